@@ -1,0 +1,31 @@
+// The one printer of elementwise expressions, in the subset of C that CUDA shares.
+//
+// Values are held in registers as they lie in memory: a boolean is a byte of 0 or 1, a half type is
+// its 16 bits, and a complex number is a struct of `re` and `im`, aligned as its parts.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "graph/op_table.hpp"
+#include "lazuli/dtype.hpp"
+
+namespace lazuli::codegen {
+
+/// `lz_bool`, `lz_i8` to `lz_u64`, `lz_f16`, `lz_bf16`, `float`, `double`, `lz_c64` or `lz_c128`.
+std::string_view type_name(DType dtype);
+
+struct TypedName {
+  std::string name;  ///< an identifier or a subscript: it may be printed twice
+  DType dtype;
+};
+
+/// An expression of exactly the type `result`.
+std::string expression(graph::Op op, DType result, std::span<const TypedName> operands);
+
+/// The C library function, without its `f` suffix, that alone computes `op` on float32 or float64
+/// and that is worth a call on whole arrays ("exp", "pow"); otherwise empty.
+std::string_view array_function(graph::Op op, DType dtype);
+
+}  // namespace lazuli::codegen

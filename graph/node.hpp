@@ -1,0 +1,88 @@
+// The lazy graph: counted nodes with one output each.
+//
+// `operation`, `values` and `device` never change. `inputs`, `memory` and the marks of a walk
+// change only under the device's evaluation lock. Nothing recurses over the graph.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "graph/operation.hpp"
+#include "lazuli/array.hpp"
+
+namespace lazuli::graph {
+
+/// A block on a device. The runtime derives its bookkeeping from this.
+struct Memory {
+  void* data = nullptr;
+  std::size_t bytes = 0;
+  bool borrowed = false;  ///< the caller's: never written
+};
+
+struct Node {
+  Node(const Operation& what, Device where) : operation(what), device(where) {}
+
+  Operation operation;
+  Values values{};
+  Device device;
+  std::array<Node*, max_inputs> inputs{};
+  /// Set once evaluated, unless the node has no elements.
+  std::shared_ptr<Memory> memory;
+
+  std::atomic<std::int32_t> references{1};
+  std::atomic<bool> evaluated{false};
+  /// Was assigned to an array that held another value, as the state of a loop is.
+  std::atomic<bool> carried{false};
+  /// Has been computed inside a kernel without being stored.
+  bool computed = false;
+
+  // Estimates for the limits on growth, made when the node is.
+  std::int32_t depth = 0;         ///< the longest chain of unevaluated nodes
+  std::size_t pinned_bytes = 0;   ///< evaluated memory beneath
+  std::uint64_t newest_leaf = 0;  ///< when the latest of that memory was filled
+  std::uint64_t filled_at = 0;    ///< when this node was evaluated
+
+  /// Position in the tape that is being recorded, or -1.
+  std::int32_t position = -1;
+
+  bool is_evaluated() const { return evaluated.load(std::memory_order_acquire); }
+};
+
+inline void retain(Node* node) { node->references.fetch_add(1, std::memory_order_relaxed); }
+/// Drops one reference, and frees whatever that leaves unreachable.
+void release(Node* node) noexcept;
+
+/// A new node with one reference. Adds the options in force to `operation.flags`.
+Node* make_node(const Operation& operation, Device device, std::span<Node* const> inputs);
+
+/// Gives a node its value. The caller releases the inputs, which are returned.
+std::array<Node*, max_inputs> fill(Node& node, std::shared_ptr<Memory> memory);
+
+/// What a default-constructed array holds.
+Node* empty_node(Device device);
+
+}  // namespace lazuli::graph
+
+namespace lazuli::detail {
+
+/// The library's way into the private parts of the public classes.
+struct Access {
+  static graph::Node* node(const Array& x) {
+    return x.node_ != nullptr ? x.node_ : graph::empty_node(default_device());
+  }
+  static Array adopt(graph::Node* node) { return Array(node); }
+  static int id(Device device) { return device.id_; }
+  static Device device(int id) { return Device(id); }
+};
+
+}  // namespace lazuli::detail
+
+namespace lazuli::graph {
+
+inline Node* node_of(const Array& x) { return detail::Access::node(x); }
+/// The shape without a copy; valid while `x` holds this value.
+inline const Shape& shape_of(const Array& x) { return node_of(x)->operation.shape; }
+
+}  // namespace lazuli::graph

@@ -1,0 +1,48 @@
+#include "graph/options.hpp"
+
+#include <atomic>
+#include <mutex>
+
+#include "graph/operation.hpp"
+#include "graph/text.hpp"
+#include "lazuli/options.hpp"
+
+namespace lazuli {
+namespace {
+
+constexpr std::uint8_t flags_of(const Options& options) {
+  return static_cast<std::uint8_t>((options.fuse ? graph::may_fuse : 0) |
+                                   (options.fuse_fft ? graph::may_fuse_fft : 0) |
+                                   (options.fuse_random ? graph::may_fuse_random : 0) |
+                                   (options.allow_tf32 ? graph::may_use_tf32 : 0));
+}
+
+// Constant-initialised, so that global arrays may be made before main.
+constinit std::mutex options_mutex;
+constinit Options current_options;
+constinit std::atomic<std::uint8_t> option_flags = flags_of({});
+constinit std::atomic<std::size_t> limit_in_bytes = SIZE_MAX;
+
+}  // namespace
+
+Options options() {
+  const std::scoped_lock lock(options_mutex);
+  return current_options;
+}
+
+void set_options(const Options& options) {
+  if (options.fft_batch_size.value_or(1) < 1) {
+    graph::refuse("set_options", "fft_batch_size must be at least 1, not ",
+                  *options.fft_batch_size);
+  }
+  const std::scoped_lock lock(options_mutex);
+  current_options = options;
+  option_flags = flags_of(options);
+  limit_in_bytes = options.memory_limit.value_or(SIZE_MAX);
+}
+
+std::uint8_t graph::current_flags() { return option_flags.load(std::memory_order_relaxed); }
+
+std::size_t graph::memory_limit() { return limit_in_bytes.load(std::memory_order_relaxed); }
+
+}  // namespace lazuli

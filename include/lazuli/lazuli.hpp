@@ -1,0 +1,23 @@
+// All of Lazuli. DLPack exchange is apart, in lazuli/dlpack.hpp.
+#pragma once
+
+#include "lazuli/array.hpp"
+#include "lazuli/creation.hpp"
+#include "lazuli/device.hpp"
+#include "lazuli/dsp.hpp"
+#include "lazuli/dtype.hpp"
+#include "lazuli/elementwise.hpp"
+#include "lazuli/errors.hpp"
+#include "lazuli/eval.hpp"
+#include "lazuli/fft.hpp"
+#include "lazuli/index.hpp"
+#include "lazuli/inspect.hpp"
+#include "lazuli/interop.hpp"
+#include "lazuli/linalg.hpp"
+#include "lazuli/npy.hpp"
+#include "lazuli/options.hpp"
+#include "lazuli/random.hpp"
+#include "lazuli/rearrange.hpp"
+#include "lazuli/reduce.hpp"
+#include "lazuli/scalar.hpp"
+#include "lazuli/shape.hpp"

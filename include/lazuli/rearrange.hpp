@@ -1,0 +1,54 @@
+// Rearranging. None of these moves data until something reads it.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "lazuli/array.hpp"
+
+#pragma GCC visibility push(default)
+namespace lazuli {
+
+/// One extent may be -1.
+Array reshape(const Array& x, const Shape& shape);
+Array flatten(const Array& x);
+/// By default, reverses the axes.
+Array transpose(const Array& x, const Axes& axes = {});
+Array swapaxes(const Array& x, int first, int second);
+Array moveaxis(const Array& x, int from, int to);
+Array squeeze(const Array& x, const Axes& axes = {});
+Array expand_dims(const Array& x, int axis);
+Array broadcast_to(const Array& x, const Shape& shape);
+Array flip(const Array& x, const Axes& axes = {});
+Array roll(const Array& x, const Shape& shift, const Axes& axes);
+Array tile(const Array& x, const Shape& repeats);
+Array repeat(const Array& x, std::int64_t times, int axis);
+Array concatenate(const std::vector<Array>& arrays, int axis = 0);
+Array stack(const std::vector<Array>& arrays, int axis = 0);
+
+enum class PadMode { constant, edge, reflect, symmetric, wrap };
+struct PadOptions {
+  Named _{};
+  PadMode mode = PadMode::constant;
+  Scalar value = 0;
+  Axes axes{};
+};
+struct PadWidth {
+  std::int64_t before, after;
+};
+/// One width alone serves every padded axis.
+Array pad(const Array& x, const std::vector<PadWidth>& per_axis, PadOptions options = {});
+
+/// Windows of `size` elements, `hop` apart. The window becomes the last axis.
+Array sliding_window(const Array& x, std::int64_t size, std::int64_t hop = 1, int axis = -1);
+
+// Negative indices count from the end, and one that is still out of range is clamped.
+Array take(const Array& x, const Array& indices, int axis = 0);
+Array take_along_axis(const Array& x, const Array& indices, int axis);
+
+Array tril(const Array& x, std::int64_t k = 0);
+Array triu(const Array& x, std::int64_t k = 0);
+Array diag(const Array& x, std::int64_t k = 0);
+
+}  // namespace lazuli
+#pragma GCC visibility pop

@@ -1,0 +1,44 @@
+// Everything that the runtime keeps for one device. Contexts are made on first use and never
+// destroyed, so that global arrays and work in flight at exit find them alive.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+#include "lazuli/device.hpp"
+#include "runtime/backend.hpp"
+#include "runtime/kernel_cache.hpp"
+#include "runtime/memory_pool.hpp"
+#include "runtime/plan_cache.hpp"
+#include "runtime/streams.hpp"
+
+namespace lazuli::runtime {
+
+struct Counters {
+  std::atomic<std::int64_t> kernel_launches, fft_calls, gemm_calls, random_calls, solver_calls;
+  std::atomic<std::int64_t> plans_built;
+};
+
+struct Context {
+  explicit Context(std::unique_ptr<Backend> device_backend);
+
+  const std::unique_ptr<Backend> backend;
+  const graph::Limits limits;
+  Streams streams;
+  MemoryPool pool;
+  KernelCache kernels;
+  Counters counters{};
+
+  /// Guards this device's nodes and `plans`. Never held while compiling or waiting.
+  std::mutex evaluation;
+  PlanCache plans;
+};
+
+Context& context_of(Device device);
+
+/// Adds a device of the caller's making, which `devices()` does not list. For tests.
+Device add_device(std::unique_ptr<Backend> backend);
+
+}  // namespace lazuli::runtime
