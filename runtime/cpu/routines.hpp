@@ -1,0 +1,12 @@
+// The CPU's calls to FFTW, OpenBLAS and LAPACK, and its draws. Libraries are loaded on first use.
+#pragma once
+
+#include "runtime/backend.hpp"
+
+namespace lazuli::runtime::cpu {
+
+/// Any thread may call this. The routine does its work before `run` returns, on host memory.
+/// Products of half types are not taken.
+Routine prepare_routine(const graph::LibraryCall& call);
+
+}  // namespace lazuli::runtime::cpu
