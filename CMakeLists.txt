@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  lazuli
+  VERSION 0.1.0
+  DESCRIPTION "Lazy arrays for C++20, fused into GPU and CPU kernels at run time"
+  LANGUAGES CXX)
+
+option(LAZULI_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LAZULI_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
+option(LAZULI_BUILD_BENCH "Build the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(LAZULI_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(LAZULI_USE_CUDA "Build the CUDA backend if the toolkit's headers are found" ON)
+
+if(PROJECT_IS_TOP_LEVEL)
+  get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  if(NOT multi_config AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  enable_testing()
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+add_compile_options(-Wall -Wextra -Wshadow -Wpedantic)
+if(CMAKE_LINKER_TYPE AND CMAKE_VERSION VERSION_LESS 3.29) # which brought that variable
+  string(TOLOWER "${CMAKE_LINKER_TYPE}" linker)
+  add_link_options(-fuse-ld=${linker})
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Cuda.cmake)
+include(cmake/Embed.cmake OPTIONAL)
+include(cmake/Library.cmake)
+
+if(LAZULI_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,11 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(lazuli_test_support STATIC ${sources})
+target_link_libraries(lazuli_test_support PUBLIC lazuli_objects Catch2::Catch2)
+target_precompile_headers(lazuli_test_support PRIVATE test.hpp)
+
+# Catch2 2 puts its implementation in the file that asks for it before the first include.
+set_source_files_properties(main.cpp paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_property(
+  SOURCE paths.cpp
+  PROPERTY COMPILE_DEFINITIONS LAZULI_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+           LAZULI_BINARY_DIR="${PROJECT_BINARY_DIR}" LAZULI_PYTHON="${Python3_EXECUTABLE}")
