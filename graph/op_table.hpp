@@ -7,26 +7,52 @@
 #include <cstdint>
 #include <string_view>
 
+#include "lazuli/dtype.hpp"
+
 namespace lazuli::graph {
 
+// clang-format off
 enum class Op : std::uint8_t {
   copy,
   cast,
   where,  ///< boolean, then two values
-  add,
-  subtract,
-  multiply,
+  add, subtract, multiply,
   scale,  ///< a complex number times a real one, part by part
-  conj,
-  equal,
-  less,
-  bit_and,
+  divide, floor_divide, remainder, fmod, pow, negative, square, abs, abs2, sign, copysign, hypot,
+  maximum, minimum,
+  equal, not_equal, less, less_equal, greater, greater_equal, isnan, isinf, isfinite,
+  bit_and, bit_or, bit_xor, invert, left_shift, right_shift,
+  floor, ceil, trunc, round,
+  real, imag, conj, make_complex,
+  sqrt, cbrt, exp, exp2, expm1, log, log2, log10, log1p,
+  sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh,
+  erf, erfc, lgamma,
+};
+// clang-format on
+inline constexpr int op_count = static_cast<int>(Op::lgamma) + 1;
+
+/// From the operands' common type, the type that an op computes in and the type that it gives.
+enum class TypeRule : std::uint8_t {
+  common,
+  numeric,    ///< booleans become int8
+  inexact,    ///< booleans and integers become the narrowest float that holds them
+  quotient,   ///< booleans and integers become float64
+  predicate,  ///< gives a boolean
+  part,       ///< gives the real type
+  pair,       ///< computes as `inexact` does, but never in a half type, and gives the complex type
 };
 
 struct OpInfo {
+  Op op;
   std::string_view name;
+  TypeRule rule;
   /// Roughly the instructions that it takes for float32: 1 for `add`, about 8 for `exp`.
   int cost;
+  /// The C expression for each class of first operand, or empty where the op does not take it.
+  /// `$0` to `$2` are the operands; codegen/placeholders.hpp lists the other placeholders.
+  std::string_view boolean, integer, real, complex;
+
+  std::string_view form(DType operand) const;
 };
 
 const OpInfo& info(Op op);

@@ -45,7 +45,8 @@ std::uint16_t to_half(const Scalar& value, int fraction_bits) {
   const auto real = real_part<long double>(value);
   const int sign = std::signbit(real) ? 0x8000 : 0;
   const int infinity = 0x7fff >> fraction_bits << fraction_bits;
-  if (std::isnan(real)) return static_cast<std::uint16_t>(sign | 0x7fff);
+  if (std::isnan(real))
+    return static_cast<std::uint16_t>(sign | infinity | 1 << (fraction_bits - 1));
   if (std::isinf(real)) return static_cast<std::uint16_t>(sign | infinity);
 
   const int least_exponent = 2 - (1 << (14 - fraction_bits));

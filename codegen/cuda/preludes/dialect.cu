@@ -1,0 +1,7 @@
+// What the shared preludes leave to the dialect.
+
+#define LZ_FUNCTION __device__ __forceinline__
+
+#define LZ_OUTLINED static __device__ __attribute__((noinline))
+
+LZ_FUNCTION $real lz_lgamma$f($real x) { return lgamma$f(x); }
