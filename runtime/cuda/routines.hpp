@@ -2,27 +2,38 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include "runtime/backend.hpp"
 
 namespace lazuli::runtime::cuda {
 
-/// Keeps the library handles that a GPU's routines share, and must outlive those routines.
+class Blas;
+class RandomStream;
+class Solvers;
+
+/// Keeps the library handles that a GPU's routines share.
 class Routines {
  public:
-  /// Loads nothing.
-  Routines();
-  Routines(const Routines&) = delete;
-  Routines& operator=(const Routines&) = delete;
-  ~Routines();
-
   /// Any thread may call this. The GPU's primary context must be current here, in each call of the
   /// routine's `run`, and when the routine is destroyed.
   Routine prepare(const graph::LibraryCall& call);
 
  private:
-  struct Handles;
-  std::unique_ptr<Handles> handles_;
+  /// A handle that is made when it is first needed. A failure is tried again the next time.
+  template <class Handle>
+  class Lazy {
+   public:
+    std::shared_ptr<Handle> get();
+
+   private:
+    std::mutex making_;
+    std::shared_ptr<Handle> handle_;
+  };
+
+  Lazy<Blas> blas_;
+  Lazy<RandomStream> random_;
+  Lazy<Solvers> solvers_;
 };
 
 }  // namespace lazuli::runtime::cuda
