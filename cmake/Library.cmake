@@ -15,6 +15,8 @@ set_target_properties(
              CXX_VISIBILITY_PRESET hidden
              VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(lazuli_objects PRIVATE -fno-semantic-interposition)
+# A square root that may set errno does not vectorise.
+set_source_files_properties(runtime/cpu/draw.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 target_include_directories(lazuli_objects PUBLIC include .)
 target_link_libraries(lazuli_objects PUBLIC lazuli_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 if(COMMAND lazuli_embed_preludes)

@@ -67,18 +67,18 @@ void multiply(cublasHandle_t handle, const GemmCall& call, const RoutineArgument
   const void* const one = Blas::factor(call.dtype, 1);
   const void* const zero = Blas::factor(call.dtype, 0);
   if (call.batch == 1) {
-    Blas::check(cublas().cublasGemmEx_64(
-                    handle, operation(call.b.read), operation(call.a.read), call.n, call.m, call.k,
-                    one, b, type, call.b.pitch, a, type, call.a.pitch, zero,
-                    arguments.output, type, call.n, compute_type(call), CUBLAS_GEMM_DEFAULT),
+    Blas::check(cublas().cublasGemmEx_64(handle, operation(call.b.read), operation(call.a.read),
+                                         call.n, call.m, call.k, one, b, type, call.b.pitch, a,
+                                         type, call.a.pitch, zero, arguments.output, type, call.n,
+                                         compute_type(call), CUBLAS_GEMM_DEFAULT),
                 "cublasGemmEx");
     return;
   }
   Blas::check(cublas().cublasGemmStridedBatchedEx_64(
                   handle, operation(call.b.read), operation(call.a.read), call.n, call.m, call.k,
-                  one, b, type, call.b.pitch, call.b.batch_stride, a, type,
-                  call.a.pitch, call.a.batch_stride, zero, arguments.output, type,
-                  call.n, call.m * call.n, call.batch, compute_type(call), CUBLAS_GEMM_DEFAULT),
+                  one, b, type, call.b.pitch, call.b.batch_stride, a, type, call.a.pitch,
+                  call.a.batch_stride, zero, arguments.output, type, call.n, call.m * call.n,
+                  call.batch, compute_type(call), CUBLAS_GEMM_DEFAULT),
               "cublasGemmStridedBatchedEx");
 }
 

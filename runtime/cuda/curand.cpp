@@ -59,7 +59,8 @@ void RandomStream::draw(const graph::RandomCall& call, const RoutineArguments& a
   const graph::Values& values = *arguments.values;
   Position start{call.op, static_cast<std::uint64_t>(values[0]),
                  static_cast<std::uint64_t>(values[1])};
-  if (call.op == RandomOp::poisson) start = {call.op, graph::private_seed(start.seed, start.block), 0};
+  if (call.op == RandomOp::poisson)
+    start = {call.op, graph::private_seed(start.seed, start.block), 0};
 
   auto* const stream = static_cast<CUstream>(arguments.stream);
   check(driver().cuStreamWaitEvent(stream, last_draw_.get(), 0), "cuStreamWaitEvent");

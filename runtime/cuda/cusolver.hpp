@@ -27,7 +27,8 @@ class Solvers {
   std::mutex in_use;
   Blas blas;
   std::shared_ptr<cusolverDnContext> handle;
-  // The default settings of the Jacobi methods: sorted values, converged to the machine's precision.
+  // The default settings of the Jacobi methods: sorted values, converged to the machine's
+  // precision.
   std::shared_ptr<gesvdjInfo> svd_settings;
   std::shared_ptr<syevjInfo> eigh_settings;
 };

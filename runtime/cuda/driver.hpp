@@ -33,6 +33,7 @@ struct Driver {
   LAZULI_IMPORT(cuMemFreeHost);
   LAZULI_IMPORT(cuMemGetInfo);
   LAZULI_IMPORT(cuMemcpyAsync);
+  LAZULI_IMPORT(cuMemcpy2DAsync);
   LAZULI_IMPORT(cuMemsetD8Async);
   LAZULI_IMPORT(cuPointerGetAttributes);
 

@@ -91,7 +91,8 @@ struct Run : RoutineArguments {
   /// Fills `table` with the addresses of `count` matrices of `section`, of which `first` is one.
   float** pointers(Section table, void* first, Section section, int count) const {
     std::vector<float*> addresses(static_cast<std::size_t>(count));
-    for (int i = 0; i < count; ++i) addresses[i] = Section{0, section.bytes_each}.at<float>(first, i);
+    for (int i = 0; i < count; ++i)
+      addresses[i] = Section{0, section.bytes_each}.at<float>(first, i);
     // The driver stages pageable memory before it returns.
     copy(scratch(table), addresses.data(), addresses.size() * sizeof(float*));
     return scratch<float*>(table);
@@ -144,7 +145,9 @@ class Methods {
   Section for_each_matrix(std::int64_t count) {
     return scratch_.add(chunk_, count, itemsize(call_.dtype));
   }
-  Section work_area(int count) { return scratch_.add(1, std::max(count, 1), itemsize(call_.dtype)); }
+  Section work_area(int count) {
+    return scratch_.add(1, std::max(count, 1), itemsize(call_.dtype));
+  }
   Section integers(int count) { return scratch_.add(chunk_, count, sizeof(int)); }
   Section pointer_table() { return scratch_.add(chunk_, 1, sizeof(float*)); }
 
