@@ -57,8 +57,14 @@ class Backend {
   virtual void deallocate(void* data) noexcept = 0;
   /// Whether kernels should write straight to the caller's memory at `data`.
   virtual bool is_device_memory(const void* data) = 0;
+  /// Whether kernels can read the caller's memory at `data` at all.
+  virtual bool can_read(const void* data) = 0;
   /// Between any two of host and device memory, in stream order.
   virtual void copy(void* to, const void* from, std::size_t bytes, Stream stream) = 0;
+  /// A `copy` that has finished with the host's memory when it returns.
+  virtual void upload(void* to, const void* from, std::size_t bytes, Stream stream) = 0;
+  /// Copies a finished value, without queueing behind any stream, and waits.
+  virtual void download(void* to, const void* from, std::size_t bytes) = 0;
 
   /// The compiler, its version, options and target: with the source, all that a binary depends on.
   virtual std::string compiler_identity() = 0;
@@ -75,8 +81,10 @@ class Backend {
   /// Does whatever is slow or may fail: loads the library, plans, and sizes the work area.
   virtual Routine prepare(const graph::LibraryCall& call) = 0;
 
-  /// Where work goes outside a `StreamScope`.
+  /// Where work goes outside a `StreamScope`; null for a backend without streams.
   virtual Stream own_stream() = 0;
+  /// Whether a caller's stream belongs to this device.
+  virtual bool can_use(Stream stream) = 0;
   virtual Event record(Stream stream, bool timed) = 0;
   virtual void wait_on_stream(Stream stream, const Event& event) = 0;
   virtual void wait_on_host(const Event& event) = 0;

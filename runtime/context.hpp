@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "lazuli/device.hpp"
 #include "runtime/backend.hpp"
@@ -37,6 +38,8 @@ struct Context {
 };
 
 Context& context_of(Device device);
+/// The contexts that have been made so far.
+std::vector<Context*> live_contexts();
 
 /// Adds a device of the caller's making, which `devices()` does not list. For tests.
 Device add_device(std::unique_ptr<Backend> backend);

@@ -1,35 +1,17 @@
 #include "runtime/cuda/driver.hpp"
 
-#include <optional>
 #include <vector>
 
 #include "graph/text.hpp"
 #include "runtime/environment.hpp"
 
 namespace lazuli::runtime::cuda {
-namespace {
-
-constexpr const char* driver_file = "libcuda.so.1";
-
-std::string driver_remedy() {
-  return graph::text("install an NVIDIA driver for CUDA ", CUDA_VERSION / 1000,
-                     " or later, or set LAZULI_DEVICE=cpu");
-}
-
-}  // namespace
-
-bool has_driver() {
-  const auto library = SharedLibrary::try_open("the NVIDIA driver", {driver_file});
-  if (!library) return false;
-  const auto get_version =
-      reinterpret_cast<decltype(&cuDriverGetVersion)>(library->find("cuDriverGetVersion"));
-  int version = 0;
-  return get_version != nullptr && get_version(&version) != CUDA_ERROR_STUB_LIBRARY;
-}
 
 const Driver& driver() {
   static const auto* const loaded =
-      new Driver{SharedLibrary("the NVIDIA driver", {driver_file}, driver_remedy())};
+      new Driver{SharedLibrary("the NVIDIA driver", {driver_file},
+                               graph::text("install a driver for CUDA ", CUDA_VERSION / 1000,
+                                           " or later, or set LAZULI_DEVICE=cpu"))};
   return *loaded;
 }
 
@@ -46,16 +28,16 @@ void fail(CUresult result, std::string_view call) {
 }
 
 // A failure here goes unreported: the call that needed the context then fails with the reason.
-ContextScope::ContextScope(CUcontext context) noexcept {
+ContextScope::ContextScope(CUcontext context, bool may_stay) noexcept {
   const Driver& api = driver();
   api.cuCtxGetCurrent(&outer_);
   if (outer_ == context) return;
   api.cuCtxSetCurrent(context);
-  switched_ = true;
+  restores_ = outer_ != nullptr || !may_stay;
 }
 
 ContextScope::~ContextScope() {
-  if (switched_) driver().cuCtxSetCurrent(outer_);
+  if (restores_) driver().cuCtxSetCurrent(outer_);
 }
 
 SharedLibrary toolkit_library(const std::string& title, const std::string& file) {

@@ -26,6 +26,7 @@ struct Driver {
   LAZULI_IMPORT(cuDevicePrimaryCtxRetain);
   LAZULI_IMPORT(cuCtxGetCurrent);
   LAZULI_IMPORT(cuCtxSetCurrent);
+  LAZULI_IMPORT(cuCtxSynchronize);
 
   LAZULI_IMPORT(cuMemAlloc);
   LAZULI_IMPORT(cuMemFree);
@@ -56,6 +57,7 @@ struct Driver {
 
   LAZULI_IMPORT(cuStreamCreate);
   LAZULI_IMPORT(cuStreamDestroy);
+  LAZULI_IMPORT(cuStreamGetCtx);
   LAZULI_IMPORT(cuStreamQuery);
   LAZULI_IMPORT(cuStreamSynchronize);
   LAZULI_IMPORT(cuStreamWaitEvent);
@@ -67,8 +69,9 @@ struct Driver {
   LAZULI_IMPORT(cuEventSynchronize);
 };
 
-/// Whether an NVIDIA driver is installed. The toolkit's stub does not count.
-bool has_driver();
+/// The driver's file, by the name that the loader knows.
+inline constexpr const char* driver_file = "libcuda.so.1";
+
 /// Throws `DeviceError` where there is no driver, or it is too old.
 const Driver& driver();
 
@@ -83,14 +86,15 @@ inline void check(CUresult result, std::string_view call) {
 /// routine is destroyed.
 class ContextScope {
  public:
-  explicit ContextScope(CUcontext context) noexcept;
+  /// With `may_stay`, a thread that had no context keeps this one, which makes later scopes free.
+  explicit ContextScope(CUcontext context, bool may_stay = false) noexcept;
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope();
 
  private:
   CUcontext outer_ = nullptr;
-  bool switched_ = false;
+  bool restores_ = false;
 };
 
 /// Loads a library of the CUDA toolkit, such as `("cuFFT", "libcufft.so.12")`: from the loader's

@@ -1,0 +1,143 @@
+#include "runtime/cuda/kernel.hpp"
+
+#include "graph/text.hpp"
+#include "runtime/cuda/driver.hpp"
+#include "runtime/log.hpp"
+
+namespace lazuli::runtime::cuda {
+namespace {
+
+/// Failures of `destroy` go unreported: they mean that the context has failed or is closing.
+template <class Handle, class Destroy>
+std::shared_ptr<Handle> own(CUcontext context, Handle* handle, Destroy destroy) {
+  return {handle, [context, destroy](Handle* owned) {
+            const ContextScope scope(context);
+            destroy(owned);
+          }};
+}
+
+int attribute_of(CUfunction function, CUfunction_attribute attribute) {
+  int value = 0;
+  check(driver().cuFuncGetAttribute(&value, attribute, function), "cuFuncGetAttribute");
+  return value;
+}
+
+unsigned grid_of(const Launch& launch) {
+  if (launch.blocks > INT32_MAX) {
+    throw DeviceError(graph::text("CUDA: a launch of ", launch.blocks, " blocks is too large"));
+  }
+  return static_cast<unsigned>(launch.blocks);
+}
+
+/// The kernel's one parameter. The driver copies it, and does not write it.
+void* arguments_of(const Launch& launch) {
+  return const_cast<std::uint64_t*>(launch.arguments.data());
+}
+
+}  // namespace
+
+Kernel::Kernel(CUcontext context, const std::string& binary, const codegen::Source& source,
+               CUstream stream)
+    : threads_(static_cast<unsigned>(source.threads)),
+      shared_bytes_(static_cast<unsigned>(source.shared_bytes)) {
+  const Driver& api = driver();
+  CUmodule module = nullptr;
+  check(api.cuModuleLoadData(&module, binary.c_str()), "cuModuleLoadData");
+  module_ = own(context, module, [](CUmodule loaded) {
+    driver().cuCtxSynchronize();
+    driver().cuModuleUnload(loaded);
+  });
+  // Under lazy loading, this is the call that puts the code on the device.
+  check(api.cuModuleGetFunction(&function_, module, "lz_kernel"), "cuModuleGetFunction");
+
+  const int most_threads = attribute_of(function_, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  if (source.threads > most_threads) {
+    throw DeviceError(graph::text("CUDA: a kernel needs blocks of ", source.threads,
+                                  " threads, and its registers allow ", most_threads));
+  }
+  if (shared_bytes_ > 0) {
+    check(api.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                 static_cast<int>(shared_bytes_)),
+          "cuFuncSetAttribute");
+  }
+  if (!source.table.empty()) fill_table(source.table, stream);
+  if (is_logging()) {
+    log("kernel",
+        graph::text(threads_, " threads a block, each with ",
+                    attribute_of(function_, CU_FUNC_ATTRIBUTE_NUM_REGS), " registers and ",
+                    attribute_of(function_, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
+                    " bytes of local memory"));
+  }
+}
+
+void Kernel::fill_table(std::span<const std::byte> table, CUstream stream) {
+  const Driver& api = driver();
+  CUdeviceptr address = 0;
+  std::size_t bytes = 0;
+  check(api.cuModuleGetGlobal(&address, &bytes, module_.get(), "lz_table"), "cuModuleGetGlobal");
+  if (bytes < table.size()) {
+    throw DeviceError(
+        graph::text("CUDA: a kernel's table holds ", bytes, " bytes, not ", table.size()));
+  }
+  check(
+      api.cuMemcpyAsync(address, reinterpret_cast<CUdeviceptr>(table.data()), table.size(), stream),
+      "cuMemcpyAsync");
+  check(api.cuStreamSynchronize(stream), "cuStreamSynchronize");
+}
+
+void Kernel::launch(const Launch& launch, CUstream stream) {
+  if (launch.blocks == 0) return;
+  const Kernel& kernel = *static_cast<const Kernel*>(launch.kernel);
+  void* arguments = arguments_of(launch);
+  check(driver().cuLaunchKernel(kernel.function_, grid_of(launch), 1, 1, kernel.threads_, 1, 1,
+                                kernel.shared_bytes_, stream, &arguments, nullptr),
+        "cuLaunchKernel");
+}
+
+CUDA_KERNEL_NODE_PARAMS Graph::parameters(const Launch& launch, void*& arguments) {
+  const Kernel& kernel = *static_cast<const Kernel*>(launch.kernel);
+  arguments = arguments_of(launch);
+  CUDA_KERNEL_NODE_PARAMS node{};
+  node.func = kernel.function_;
+  node.gridDimX = grid_of(launch);
+  node.blockDimX = kernel.threads_;
+  node.gridDimY = node.gridDimZ = node.blockDimY = node.blockDimZ = 1;
+  node.sharedMemBytes = kernel.shared_bytes_;
+  node.kernelParams = &arguments;
+  return node;
+}
+
+Graph::Graph(CUcontext context, std::span<const Launch> launches) {
+  const Driver& api = driver();
+  CUgraph graph = nullptr;
+  check(api.cuGraphCreate(&graph, 0), "cuGraphCreate");
+  graph_ = own(context, graph, api.cuGraphDestroy);
+  for (const Launch& launch : launches) {
+    void* arguments = nullptr;
+    const CUDA_KERNEL_NODE_PARAMS wanted = parameters(launch, arguments);
+    const bool is_first = nodes_.empty();
+    CUgraphNode node = nullptr;
+    check(api.cuGraphAddKernelNode(&node, graph, is_first ? nullptr : &nodes_.back(),
+                                   is_first ? 0 : 1, &wanted),
+          "cuGraphAddKernelNode");
+    nodes_.push_back(node);
+    modules_.push_back(static_cast<const Kernel*>(launch.kernel)->module_);
+  }
+  CUgraphExec instance = nullptr;
+  check(api.cuGraphInstantiateWithFlags(&instance, graph, 0), "cuGraphInstantiate");
+  // The driver puts off destroying an instance until its replays have finished.
+  instance_ = own(context, instance, api.cuGraphExecDestroy);
+}
+
+void Graph::rebind(std::size_t position, const Launch& launch) {
+  void* arguments = nullptr;
+  const CUDA_KERNEL_NODE_PARAMS wanted = parameters(launch, arguments);
+  check(driver().cuGraphExecKernelNodeSetParams(instance_.get(), nodes_.at(position), &wanted),
+        "cuGraphExecKernelNodeSetParams");
+}
+
+void Graph::replay(CUstream stream) {
+  check(driver().cuGraphLaunch(instance_.get(), stream), "cuGraphLaunch");
+}
+
+}  // namespace lazuli::runtime::cuda

@@ -1,0 +1,55 @@
+// A loaded CUDA kernel, and a chain of launches as a CUDA graph. The caller makes the context
+// current, except for the destructors, which may run anywhere.
+#pragma once
+
+#include <cuda.h>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/backend.hpp"
+
+namespace lazuli::runtime::cuda {
+
+class Kernel {
+ public:
+  /// Does all the loading now, so that no launch has to. The table is filled on `stream`, and is
+  /// complete on return.
+  Kernel(CUcontext context, const std::string& binary, const codegen::Source& source,
+         CUstream stream);
+
+  static void launch(const Launch& launch, CUstream stream);
+
+ private:
+  friend class Graph;
+  void fill_table(std::span<const std::byte> table, CUstream stream);
+
+  /// Unloading waits for the device, because launches may still be running.
+  std::shared_ptr<CUmod_st> module_;
+  CUfunction function_ = nullptr;
+  unsigned threads_;
+  unsigned shared_bytes_;
+};
+
+class Graph {
+ public:
+  Graph(CUcontext context, std::span<const Launch> launches);
+
+  /// Replays that have already been started keep the old arguments.
+  void rebind(std::size_t position, const Launch& launch);
+  void replay(CUstream stream);
+
+ private:
+  /// `arguments` must outlive the result.
+  static CUDA_KERNEL_NODE_PARAMS parameters(const Launch& launch, void*& arguments);
+
+  // In this order, so that the kernels outlive the graph, and the graph its instance.
+  std::vector<std::shared_ptr<CUmod_st>> modules_;
+  std::shared_ptr<CUgraph_st> graph_;
+  std::vector<CUgraphNode> nodes_;
+  std::shared_ptr<CUgraphExec_st> instance_;
+};
+
+}  // namespace lazuli::runtime::cuda
