@@ -1,0 +1,128 @@
+// The elementwise functions that are composed of several ops, or that choose among them. Those that
+// stand for one function compute half types in float32, and round once.
+#include <numbers>
+#include <optional>
+
+#include "graph/ops/apply.hpp"
+#include "graph/ops/checks.hpp"
+#include "graph/ops/views.hpp"
+#include "lazuli/elementwise.hpp"
+#include "lazuli/reduce.hpp"
+
+namespace lazuli {
+
+using namespace graph;
+
+namespace {
+
+template <class Function>
+Array computed_as(DType dtype, const Array& x, Function function) {
+  return cast(function(cast(x, widened(dtype))), dtype);
+}
+
+/// The powers that have a cheaper form.
+std::optional<Array> plain_power(const Array& x, DType dtype, double exponent) {
+  if (exponent == 0) return filled(shape_of(x), 1, dtype, device_of(x));
+  if (exponent == 1) return cast(x, dtype);
+  if (exponent == 2) return square(cast(x, dtype));
+  if (exponent == 3) return computed_as(dtype, x, [](const Array& y) { return y * square(y); });
+  if (exponent == 4) return computed_as(dtype, x, [](const Array& y) { return square(square(y)); });
+  if (exponent == 0.5) return sqrt(cast(x, dtype));
+  if (exponent == -1) return 1 / cast(x, dtype);
+  return std::nullopt;
+}
+
+/// Whether a bound lies so far outside an integer type's range that it clips nothing.
+bool is_slack(const Operand& bound, DType dtype, bool is_low) {
+  return !bound.is_array() && !fits(bound.scalar(), dtype) &&
+         (bound.scalar().value().real() < 0) == is_low;
+}
+
+}  // namespace
+
+Array rsqrt(const Array& x) {
+  return computed_as(inexact_type(type_of(x)), x, [](const Array& y) { return 1 / sqrt(y); });
+}
+
+Array sinc(const Array& x) {
+  return computed_as(promote_weak(type_of(x), float64), x, [](const Array& y) {
+    const Array angle = y * std::numbers::pi;
+    return where(angle == 0, 1, sin(angle) / angle);
+  });
+}
+
+Array sigmoid(const Array& x) {
+  return computed_as(inexact_type(type_of(x)), x, [](const Array& y) { return 1 / (1 + exp(-y)); });
+}
+
+Array angle(const Array& x) {
+  return is_complex(type_of(x)) ? atan2(imag(x), real(x)) : atan2(0, x);
+}
+
+Array polar(const Operand& magnitude, const Operand& phase) {
+  const Device device = frame_of("polar", magnitude, phase).device;
+  const DType dtype = operand_type("polar", Op::make_complex, magnitude, phase);
+  const Array length = converted("polar", magnitude, dtype, device);
+  const Array turn = converted("polar", phase, dtype, device);
+  return make_complex(length * cos(turn), length * sin(turn));
+}
+
+Array pow(const Operand& a, const Operand& b) {
+  const DType dtype = operand_type("pow", Op::pow, a, b);
+  if (!b.is_array() && b.scalar().value().imag() == 0) {
+    const double exponent = b.scalar().value().real();
+    if (is_integer(dtype) && exponent < 0) {
+      refuse("pow", "cannot raise ", dtype, " to the negative power ", exponent,
+             ": use a floating type");
+    }
+    if (a.is_array()) {
+      if (std::optional<Array> power = plain_power(a.array(), dtype, exponent)) return *power;
+    }
+  }
+  return apply_as(Op::pow, dtype, a, b);
+}
+
+Array where(const Array& condition, const Operand& a, const Operand& b) {
+  Frame frame = frame_of("where", condition, a);
+  frame.include("where", b);
+  const DType dtype = result_type(a, b);
+  const Array mask = cast(condition, boolean);
+  const Array first = converted("where", a, dtype, frame.device);
+  const Array second = converted("where", b, dtype, frame.device);
+  return map(Op::where, dtype, frame.shape, {&mask, &first, &second});
+}
+
+Array clip(const Array& x, const Operand& low, const Operand& high) {
+  Frame frame = frame_of("clip", x, low);
+  frame.include("clip", high);
+  // A number is weak beside the other bound too, so an array among the bounds goes first.
+  const Array with_first = cast(x, result_type(x, low.is_array() ? low : high));
+  const DType dtype = result_type(with_first, low.is_array() ? high : low);
+  Array result = cast(x, dtype);
+  if (!is_slack(low, dtype, true))
+    result = maximum(result, converted("clip", low, dtype, frame.device));
+  if (is_slack(high, dtype, false)) return result;
+  return minimum(result, converted("clip", high, dtype, frame.device));
+}
+
+Array isclose(const Operand& a, const Operand& b, Tolerance tolerance) {
+  const Device device = frame_of("isclose", a, b).device;
+  const DType dtype = promote_weak(result_type(a, b), float64);
+  const Array x = cast(converted("isclose", a, dtype, device), widened(dtype));
+  const Array y = cast(converted("isclose", b, dtype, device), widened(dtype));
+  const Array is_near = abs(x - y) <= tolerance.atol + tolerance.rtol * abs(y);
+  const Array is_close = (is_near & isfinite(y)) | (x == y);
+  return tolerance.equal_nan ? is_close | (isnan(x) & isnan(y)) : is_close;
+}
+
+bool allclose(const Operand& a, const Operand& b, Tolerance tolerance) {
+  frame_of("allclose", a, b);
+  return all(isclose(a, b, tolerance)).item<bool>();
+}
+
+bool array_equal(const Array& a, const Array& b) {
+  check_same_device("array_equal", a, b);
+  return shape_of(a) == shape_of(b) && all(a == b).item<bool>();
+}
+
+}  // namespace lazuli

@@ -1,0 +1,49 @@
+#include "graph/ops/reduction.hpp"
+
+#include "graph/ops/checks.hpp"
+#include "graph/ops/views.hpp"
+
+namespace lazuli::graph {
+
+Reduction::Reduction(std::string_view operation, const Array& x, const Axes& axes, bool keepdims)
+    : operation_(operation),
+      axes_(checked_axes(operation, axes, shape_of(x)).mask),
+      keepdims_(keepdims) {
+  for (int axis = 0; axis < rank_of(x); ++axis) {
+    if (has_axis(axes_, axis)) count_ *= shape_of(x)[axis];
+  }
+}
+
+DType Reduction::chosen_type(std::optional<DType> choice, DType otherwise) const {
+  if (choice) check_dtype(operation_, *choice);
+  return choice.value_or(otherwise);
+}
+
+Array Reduction::operator()(ReduceOp op, const Array& x) const {
+  const bool has_identity = op == ReduceOp::sum || op == ReduceOp::prod;
+  if (count_ == 0) {
+    if (!has_identity) refuse(operation_, "cannot reduce an empty axis of shape ", shape_of(x));
+    return identity(x, op == ReduceOp::prod);
+  }
+  if (axes_ == 0) {
+    const bool is_position = op == ReduceOp::argmin || op == ReduceOp::argmax;
+    return is_position ? filled(shape_of(x), 0, int64, device_of(x)) : x;
+  }
+  if (has_identity && type_of(x) == boolean)
+    op = op == ReduceOp::sum ? ReduceOp::max : ReduceOp::min;
+  return reduce(op, x, axes_);
+}
+
+Array Reduction::identity(const Array& x, const Scalar& value) const {
+  Shape shape = shape_of(x);
+  for (int axis = 0; axis < rank_of(x); ++axis) {
+    if (has_axis(axes_, axis)) shape.set(axis, 1);
+  }
+  return filled(shape, value, type_of(x), device_of(x));
+}
+
+Array Reduction::finish(const Array& result, DType dtype) const {
+  return keepdims_ ? cast(result, dtype) : without_axes(cast(result, dtype), axes_);
+}
+
+}  // namespace lazuli::graph

@@ -1,0 +1,78 @@
+// Running totals, their inverse, and the positions that a running count finds.
+#include <bit>
+
+#include "graph/ops/checks.hpp"
+#include "graph/ops/reduction.hpp"
+#include "graph/ops/views.hpp"
+#include "lazuli/elementwise.hpp"
+#include "lazuli/eval.hpp"
+#include "lazuli/rearrange.hpp"
+#include "lazuli/reduce.hpp"
+
+namespace lazuli {
+
+using namespace graph;
+
+namespace {
+
+Array running(std::string_view operation, ReduceOp op, const Array& x, int axis) {
+  const int along = checked_axis(operation, axis, shape_of(x));
+  const DType dtype = sum_type(type_of(x));
+  return cast(scan(op, accumulable(x, dtype), along), dtype);
+}
+
+/// How many elements are non-zero up to each one, in as narrow a type as a search allows.
+Array nonzero_so_far(const Array& x) {
+  const DType dtype = element_count(shape_of(x)) <= INT32_MAX / 2 ? int32 : int64;
+  return scan(ReduceOp::sum, cast(cast(flatten(x), boolean), dtype), 0);
+}
+
+/// For each `k` below `size`, how many of the ascending `counts` are at most `k`: a binary search.
+/// Where all of them are, the result is their number or more.
+Array positions_passing(const Array& counts, std::int64_t size) {
+  const Device device = device_of(counts);
+  const Array wanted = iota(size, device);
+  Array position = filled({size}, 0, type_of(counts), device);
+  const auto length = static_cast<std::uint64_t>(shape_of(counts)[0]);
+  for (std::uint64_t step = std::bit_floor(length); step > 0; step /= 2) {
+    const Array is_short = gather(counts, position + (step - 1), 0) <= wanted;
+    position = where(is_short, position + step, position);
+  }
+  return cast(position, int64);
+}
+
+}  // namespace
+
+Array cumsum(const Array& x, int axis) { return running("cumsum", ReduceOp::sum, x, axis); }
+
+Array cumprod(const Array& x, int axis) { return running("cumprod", ReduceOp::prod, x, axis); }
+
+Array diff(const Array& x, DiffOptions options) {
+  if (options.n < 0) refuse("diff", "the order ", options.n, " is negative");
+  const int axis = checked_axis("diff", options.axis, shape_of(x));
+  const std::int64_t extent = shape_of(x)[axis];
+  if (options.n >= extent) return sliced(x, axis, 0, 0);
+  Array result = x;
+  for (std::int64_t count = extent - 1; count >= extent - options.n; --count) {
+    const Array later = sliced(result, axis, 1, count);
+    const Array earlier = sliced(result, axis, 0, count);
+    result = type_of(x) == boolean ? later != earlier : later - earlier;
+  }
+  return result;
+}
+
+Array flatnonzero(const Array& x) {
+  if (element_count(shape_of(x)) == 0) return blank({0}, int64, device_of(x));
+  const Array counts = nonzero_so_far(x);
+  eval(counts);
+  return positions_passing(counts, counts(-1).item<std::int64_t>());
+}
+
+Array flatnonzero(const Array& x, std::int64_t size, std::int64_t fill) {
+  if (size < 0) refuse("flatnonzero", "the size ", size, " is negative");
+  check_shape("flatnonzero", {size});
+  const Array positions = positions_passing(nonzero_so_far(x), size);
+  return where(positions < element_count(shape_of(x)), positions, fill);
+}
+
+}  // namespace lazuli
