@@ -46,6 +46,8 @@ struct Node {
 
   /// Position in the tape that is being recorded, or -1.
   std::int32_t position = -1;
+  /// Links the nodes that `release` has yet to free.
+  Node* next_doomed = nullptr;
 
   bool is_evaluated() const { return evaluated.load(std::memory_order_acquire); }
 };
@@ -56,6 +58,9 @@ void release(Node* node) noexcept;
 
 /// A new node with one reference. Adds the options in force to `operation.flags`.
 Node* make_node(const Operation& operation, Device device, std::span<Node* const> inputs);
+
+/// Sets the estimates of a node that no other thread can see yet, from its inputs.
+void estimate(Node& node);
 
 /// Gives a node its value. The caller releases the inputs, which are returned.
 std::array<Node*, max_inputs> fill(Node& node, std::shared_ptr<Memory> memory);

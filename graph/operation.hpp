@@ -80,9 +80,9 @@ struct Operation {
   AxisMask axes = 0;
   /// Strided view: the input axis that each axis walks, or `no_axis` to broadcast.
   std::array<std::int8_t, max_rank> source{};
-  Shape shape;
+  Shape shape{};
   /// Strided view and update: each axis's step. FFT: the batch size or 0, then the scratch bytes.
-  /// Solver: batch, rows, columns.
+  /// Solver: batch, rows, columns. Fold: the rows in a group.
   PerAxis steps{};
 
   template <class Enum>

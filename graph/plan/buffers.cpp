@@ -1,0 +1,170 @@
+// Gives each stored term its memory. A result takes over memory that its own task reads for the
+// last time where that is safe, and scratch is packed into one area by lifetime.
+#include <algorithm>
+#include <map>
+
+#include "graph/plan/plan.hpp"
+#include "graph/tape.hpp"
+
+namespace lazuli::graph {
+namespace {
+
+using Place = Buffer::Place;
+
+class BufferAssigner {
+ public:
+  explicit BufferAssigner(Plan& plan)
+      : plan_(plan), last_read_(plan.home.size(), none), result_of_(plan.home.size(), none), stage_of_(plan.tasks.size()) {
+    for (int stage = 0; stage < std::ssize(plan.stages); ++stage) {
+      std::fill(stage_of_.begin() + plan.stages[stage].first, stage_of_.begin() + plan.stages[stage].end, stage);
+    }
+    for (int id = 0; id < std::ssize(plan.tasks); ++id) {
+      const Task& task = plan.tasks[id];
+      for (const Access& load : task.loads) last_read_[plan.home[load.term]] = id;
+      if (is_patch(task)) last_read_[base_of(task)] = id;
+      if (task.call) last_call_ = id;
+    }
+    for (const Result& result : plan.program.results) result_of_[plan.home[result.term]] = result.entry;
+  }
+
+  void run() {
+    plan_.buffer.assign(plan_.home.size(), none);
+    for (TermId id = 0; id < std::ssize(plan_.home); ++id) {
+      const Term& term = plan_.program[id];
+      const bool is_blank = term.operation.kind == Kind::blank && term.is_stored();
+      if (term.reason == Reason::input || is_blank) settle(id, add_buffer(id, 0), 0);
+    }
+    for (int id = 0; id < std::ssize(plan_.tasks); ++id) {
+      for (const Access& store : plan_.tasks[id].stores) {
+        const TermId spent = find_spent(id, store);
+        if (spent != none) last_read_[spent] = none;
+        settle(store.term, spent == none ? add_buffer(store.term, id) : plan_.buffer[spent], id);
+        note_reuse(plan_.tasks[id], spent != none);
+      }
+    }
+    pack_scratch();
+  }
+
+ private:
+  bool is_patch(const Task& task) const { return plan_.root(task).operation.kind == Kind::patch; }
+  TermId base_of(const Task& task) const { return plan_.home[plan_.root(task).inputs[0]]; }
+  int stage_of(int task) const { return plan_.tasks.empty() ? 0 : stage_of_[task]; }
+
+  Buffer describe(TermId id, int task) const {
+    const Term& term = plan_.program[id];
+    Buffer buffer{.bytes = byte_count(term.operation)};
+    if (term.reason == Reason::input) {
+      buffer.place = Place::input;
+      buffer.entry = term.origin;
+    } else if (plan_.is_sliced[id]) {
+      const Stage& stage = plan_.stages[stage_of(task)];
+      buffer.member_bytes = buffer.bytes / static_cast<std::size_t>(stage.batch);
+      buffer.bytes = buffer.member_bytes * static_cast<std::size_t>(stage.sub_batch);
+    }
+    return buffer;
+  }
+
+  int add_buffer(TermId id, int task) {
+    plan_.buffers.push_back(describe(id, task));
+    lifetimes_.emplace_back(stage_of(task), stage_of(task));
+    return static_cast<int>(plan_.buffers.size()) - 1;
+  }
+
+  void settle(TermId id, int which, int task) {
+    const Term& term = plan_.program[id];
+    Buffer& buffer = plan_.buffers[which];
+    plan_.buffer[id] = which;
+    buffer.is_written |= term.reason != Reason::input;
+    lifetimes_[which].second = stage_of(std::max(task, last_read_[id]));
+    if (result_of_[id] != none && buffer.place == Place::scratch) {
+      buffer.place = (term.marks & external) != 0 ? Place::external : Place::result;
+      buffer.entry = result_of_[id];
+    }
+  }
+
+  void note_reuse(Task& task, bool is_reused) {
+    if (is_patch(task)) task.copies_base = !is_reused;
+    if (auto* fft = task.call ? std::get_if<FftCall>(&*task.call) : nullptr) fft->in_place = is_reused;
+  }
+
+  /// A term whose memory this store may overwrite.
+  TermId find_spent(int id, const Access& store) {
+    Task& task = plan_.tasks[id];
+    if (is_patch(task)) {
+      const TermId base = base_of(task);
+      const bool is_read = std::any_of(task.loads.begin(), task.loads.end(), [&](const Access& load) { return plan_.home[load.term] == base; });
+      return !is_read && is_free(base, id, store.term) ? base : none;
+    }
+    for (const Access& load : task.loads) {
+      const TermId source = plan_.home[load.term];
+      if (is_free(source, id, store.term) && overwrites_only_what_it_has_read(task, load, store)) return source;
+    }
+    return none;
+  }
+
+  /// Whether nothing after task `id` needs `source`, whose memory would suit `target`.
+  bool is_free(TermId source, int id, TermId target) const {
+    if (last_read_[source] != id || result_of_[source] != none) return false;
+    const Buffer& buffer = plan_.buffers[plan_.buffer[source]];
+    const Buffer wanted = describe(target, id);
+    if (buffer.bytes != wanted.bytes || buffer.member_bytes != wanted.member_bytes) return false;
+    // A later turn of the stage may need what this turn would overwrite.
+    if (plan_.stages[stage_of(id)].turns() > 1 && buffer.member_bytes == 0) return false;
+    if (buffer.place != Place::input) return true;
+
+    // An array must survive a failure, so its memory goes only once nothing more can fail.
+    const Term& owner = plan_.program[source];
+    const bool is_donated = owner.reason != Reason::input || (owner.marks & donor) != 0;
+    const bool saves_memory = result_of_[target] != none || plan_.program[target].operation.kind == Kind::patch;
+    return is_donated && saves_memory && id >= last_call_ && (plan_.program[target].marks & external) == 0;
+  }
+
+  bool overwrites_only_what_it_has_read(Task& task, const Access& load, const Access& store) const {
+    if (task.call) {
+      const auto* fft = std::get_if<FftCall>(&*task.call);
+      const bool is_whole = plan_.program[load.term].size() == plan_.program[store.term].size();
+      return fft != nullptr && is_whole && (fft->op == FftOp::forward || fft->op == FftOp::inverse);
+    }
+    const Program& program = plan_.program;
+    if (plan_.root(task).operation.kind == Kind::fold || itemsize(program.dtype(load.term)) != itemsize(program.dtype(store.term))) return false;
+    // The library's words are read a block at a time.
+    if (program[load.term].operation.kind == Kind::random) return false;
+    IndexTable& indices = task.space.indices;
+    // A row's threads all read its per-row values, and only one of them writes.
+    if (!task.space.rows().empty() && task.space.row_of(indices.variables(store.position)) == nullptr) return false;
+    const IndexId address = indices.offset(store.position, program.shape(store.term));
+    return std::all_of(task.loads.begin(), task.loads.end(), [&](const Access& other) {
+      if (plan_.home[other.term] != plan_.home[load.term]) return true;
+      return other.term == load.term && indices.offset(other.position, program.shape(other.term)) == address;
+    });
+  }
+
+  /// First fit. Buffers are in the order of their first stage.
+  void pack_scratch() {
+    std::map<std::size_t, int> live;  // by offset
+    for (int which = 0; which < std::ssize(plan_.buffers); ++which) {
+      Buffer& buffer = plan_.buffers[which];
+      if (buffer.place != Place::scratch) continue;
+      std::erase_if(live, [&](const auto& entry) { return lifetimes_[entry.second].second < lifetimes_[which].first; });
+      for (const auto& [offset, other] : live) {
+        if (buffer.offset + buffer.bytes <= offset) break;
+        buffer.offset = offset + round_up(plan_.buffers[other].bytes);
+      }
+      live[buffer.offset] = which;
+      plan_.scratch_bytes = std::max(plan_.scratch_bytes, buffer.offset + round_up(buffer.bytes));
+    }
+  }
+
+  Plan& plan_;
+  std::vector<int> last_read_;  // by term
+  std::vector<int> result_of_;
+  std::vector<int> stage_of_;                   // by task
+  std::vector<std::pair<int, int>> lifetimes_;  // by buffer: first and last stage
+  int last_call_ = none;
+};
+
+}  // namespace
+
+void assign_buffers(Plan& plan) { BufferAssigner(plan).run(); }
+
+}  // namespace lazuli::graph

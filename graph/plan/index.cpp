@@ -1,0 +1,165 @@
+#include "graph/plan/index.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace lazuli::graph {
+
+using Form = IndexExpr::Form;
+
+bool IndexExpr::operator<(const IndexExpr& other) const {
+  const auto key = [](const IndexExpr& e) {
+    return std::tie(e.form, e.subject, e.number, e.axis, e.rule, e.parts, e.position);
+  };
+  return key(*this) < key(other);
+}
+
+IndexTable::IndexTable() { intern({}); }
+
+IndexId IndexTable::intern(const IndexExpr& expr) {
+  const auto [entry, is_new] = ids_.try_emplace(expr, static_cast<IndexId>(exprs_.size()));
+  if (is_new) exprs_.push_back(expr);
+  return entry->second;
+}
+
+IndexId IndexTable::variable(int number, std::int64_t extent) {
+  return intern({.form = Form::variable, .subject = number, .number = extent,
+                 .variables = VariableSet{1} << number, .high = extent - 1});
+}
+
+IndexId IndexTable::start(int entry, int axis, std::int64_t extent) {
+  return intern({.form = Form::start, .subject = entry, .axis = axis, .high = extent - 1});
+}
+
+IndexExpr IndexTable::as_sum(IndexId id) const {
+  return exprs_[id].form == Form::sum ? exprs_[id] : IndexExpr{.parts = {{id, 1}}};
+}
+
+bool IndexTable::rejoin(std::map<IndexId, std::int64_t>& factors, std::int64_t& constant) const {
+  for (const auto& [id, factor] : factors) {
+    if (exprs_[id].form != Form::modulo) continue;
+    const auto quotient = ids_.find({.form = Form::divide, .subject = exprs_[id].subject, .number = exprs_[id].number});
+    if (quotient == ids_.end()) continue;
+    const auto partner = factors.find(quotient->second);
+    if (partner == factors.end() || partner->second != factor * exprs_[id].number) continue;
+
+    const IndexExpr whole = as_sum(exprs_[id].subject);
+    const std::int64_t scale = factor;
+    const IndexId remainder = id;
+    factors.erase(partner);
+    factors.erase(remainder);
+    constant += scale * whole.number;
+    for (const auto& [part, inner] : whole.parts) factors[part] += scale * inner;
+    return true;
+  }
+  return false;
+}
+
+IndexId IndexTable::sum(const IndexExpr::Parts& parts, std::int64_t constant) {
+  std::map<IndexId, std::int64_t> factors;
+  for (const auto& [id, factor] : parts) {
+    const IndexExpr flat = as_sum(id);
+    constant += factor * flat.number;
+    for (const auto& [part, inner] : flat.parts) factors[part] += factor * inner;
+  }
+  while (rejoin(factors, constant)) {
+  }
+
+  IndexExpr expr{.number = constant, .low = constant, .high = constant};
+  for (const auto& [id, factor] : factors) {
+    if (factor == 0) continue;
+    const IndexExpr& part = exprs_[id];
+    expr.parts.emplace_back(id, factor);
+    expr.variables |= part.variables;
+    expr.reads_data |= part.reads_data;
+    expr.low += factor * (factor > 0 ? part.low : part.high);
+    expr.high += factor * (factor > 0 ? part.high : part.low);
+  }
+  const bool is_lone = constant == 0 && expr.parts.size() == 1 && expr.parts[0].second == 1;
+  return is_lone ? expr.parts[0].first : intern(expr);
+}
+
+std::pair<IndexId, IndexId> IndexTable::split(IndexId index, std::int64_t divisor) {
+  const IndexExpr flat = as_sum(index);
+  if (flat.parts.empty()) return {sum({}, flat.number / divisor), sum({}, flat.number % divisor)};
+  IndexExpr::Parts whole;
+  IndexExpr::Parts rest;
+  for (const auto& [id, factor] : flat.parts) {
+    if (factor % divisor == 0) {
+      whole.emplace_back(id, factor / divisor);
+    } else {
+      rest.emplace_back(id, factor);
+    }
+  }
+  const IndexId remainder = sum(rest, flat.number);
+  if (exprs_[remainder].low < 0) return {0, index};
+  return {sum(whole), remainder};
+}
+
+IndexId IndexTable::divide(IndexId index, std::int64_t divisor) {
+  if (divisor == 1) return index;
+  const auto [whole, rest] = split(index, divisor);
+  const IndexExpr left = exprs_[rest];
+  if (left.high < divisor) return whole;
+  if (left.form == Form::sum && left.parts.empty()) return sum({{whole, 1}}, left.number / divisor);
+  const IndexId quotient = intern({.form = Form::divide, .subject = rest, .number = divisor,
+                                   .variables = left.variables, .high = left.high / divisor, .reads_data = left.reads_data});
+  return sum({{whole, 1}, {quotient, 1}});
+}
+
+IndexId IndexTable::modulo(IndexId index, std::int64_t divisor) {
+  if (divisor == 1) return 0;
+  const IndexId rest = split(index, divisor).second;
+  const IndexExpr left = exprs_[rest];
+  if (left.high < divisor) return rest;
+  if (left.form == Form::sum && left.parts.empty()) return sum({}, left.number % divisor);
+  return intern({.form = Form::modulo, .subject = rest, .number = divisor,
+                 .variables = left.variables, .high = divisor - 1, .reads_data = left.reads_data});
+}
+
+IndexId IndexTable::bound(IndexId index, ViewOp rule, std::int64_t extent) {
+  if (extent == 1) return 0;
+  return intern({.form = Form::bound, .subject = index, .number = extent, .rule = rule,
+                 .variables = exprs_[index].variables, .high = extent - 1, .reads_data = exprs_[index].reads_data});
+}
+
+IndexId IndexTable::loaded(TermId term, const Position& position, std::int64_t extent) {
+  if (extent == 1) return 0;
+  return intern({.form = Form::loaded, .subject = term, .number = extent, .position = position,
+                 .variables = variables(position), .high = extent - 1, .reads_data = true});
+}
+
+IndexId IndexTable::offset(const Position& position, const Shape& shape, int first, int last) {
+  IndexExpr::Parts parts;
+  std::int64_t stride = 1;
+  for (int axis = last - 1; axis >= first; --axis) {
+    parts.emplace_back(position[axis], stride);
+    stride *= shape[axis];
+  }
+  return sum(parts);
+}
+
+VariableSet IndexTable::variables(const Position& position) const {
+  VariableSet all = 0;
+  for (const IndexId id : position) all |= exprs_[id].variables;
+  return all;
+}
+
+bool IndexTable::reads_data(const Position& position) const {
+  return std::any_of(position.begin(), position.end(), [this](IndexId id) { return exprs_[id].reads_data; });
+}
+
+bool IndexTable::is_one_to_one(const Position& position, const Shape& shape) {
+  IndexExpr flat = as_sum(offset(position, shape));
+  std::sort(flat.parts.begin(), flat.parts.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+  std::int64_t stride = 1;
+  VariableSet seen = 0;
+  for (const auto& [id, factor] : flat.parts) {
+    if (exprs_[id].form != Form::variable || factor != stride) return false;
+    stride *= exprs_[id].number;
+    seen |= exprs_[id].variables;
+  }
+  return flat.number == 0 && stride == element_count(shape) && seen == variables(position);
+}
+
+}  // namespace lazuli::graph

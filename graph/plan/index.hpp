@@ -1,0 +1,91 @@
+// Index arithmetic: where in its input a term is read, in terms of a kernel's loop variables.
+//
+// Equal expressions have equal ids, so a value read twice at one place is computed once. Sums are
+// kept flat, and a quotient and its remainder rejoin; there is no other algebra.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "graph/plan/program.hpp"
+
+namespace lazuli::graph {
+
+/// A position in an `IndexTable`; 0 is the constant 0.
+using IndexId = int;
+/// An index for each axis of a term.
+using Position = std::array<IndexId, max_rank>;
+/// Bit `v` stands for variable `v`.
+using VariableSet = std::uint64_t;
+
+struct IndexExpr {
+  enum class Form : std::uint8_t {
+    sum,       ///< `number` plus each part times its factor
+    variable,  ///< number `subject`, in [0, number)
+    start,     ///< `Values[axis]` of tape entry `subject`
+    divide,    ///< index `subject`, which is not negative, over `number`
+    modulo,
+    bound,   ///< index `subject`, brought into [0, number) by `rule`
+    loaded,  ///< the value of term `subject` at `position`, wrapped and clamped into [0, number)
+  };
+  using Parts = std::vector<std::pair<IndexId, std::int64_t>>;
+
+  Form form = Form::sum;
+  int subject = none;
+  std::int64_t number = 0;
+  int axis = 0;
+  ViewOp rule = ViewOp::clamp;
+  Parts parts{};
+  Position position{};
+
+  // These follow from the above.
+  VariableSet variables = 0;
+  std::int64_t low = 0, high = 0;
+  bool reads_data = false;
+
+  bool operator<(const IndexExpr& other) const;
+};
+
+class IndexTable {
+ public:
+  IndexTable();
+
+  const IndexExpr& operator[](IndexId id) const { return exprs_[id]; }
+
+  IndexId variable(int number, std::int64_t extent);
+  /// A start that arrives with each evaluation, for an axis of `extent`.
+  IndexId start(int entry, int axis, std::int64_t extent);
+  IndexId sum(const IndexExpr::Parts& parts, std::int64_t constant = 0);
+  IndexId divide(IndexId index, std::int64_t divisor);
+  IndexId modulo(IndexId index, std::int64_t divisor);
+  IndexId bound(IndexId index, ViewOp rule, std::int64_t extent);
+  IndexId loaded(TermId term, const Position& position, std::int64_t extent);
+
+  /// The row-major offset of a position, over axes `first` to `last`, exclusive.
+  IndexId offset(const Position& position, const Shape& shape, int first, int last);
+  IndexId offset(const Position& position, const Shape& shape) {
+    return offset(position, shape, 0, static_cast<int>(shape.size()));
+  }
+
+  /// Any index as a sum.
+  IndexExpr as_sum(IndexId id) const;
+  VariableSet variables(const Position& position) const;
+  bool reads_data(const Position& position) const;
+  /// Whether a position names each element once as its variables run through their values.
+  bool is_one_to_one(const Position& position, const Shape& shape);
+
+ private:
+  IndexId intern(const IndexExpr& expr);
+  /// `index` as `divisor * first + second`, where `second` is not negative.
+  std::pair<IndexId, IndexId> split(IndexId index, std::int64_t divisor);
+  bool rejoin(std::map<IndexId, std::int64_t>& factors, std::int64_t& constant) const;
+
+  std::vector<IndexExpr> exprs_;
+  std::map<IndexExpr, IndexId> ids_;
+};
+
+}  // namespace lazuli::graph

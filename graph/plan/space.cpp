@@ -1,0 +1,190 @@
+#include "graph/plan/space.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "graph/plan/estimates.hpp"
+
+namespace lazuli::graph {
+namespace {
+
+constexpr std::size_t most_variables = 48;
+constexpr AxisMask every_axis = 0xff;
+
+std::vector<std::int64_t> moving_extents(const Shape& shape, AxisMask axes) {
+  std::vector<std::int64_t> extents;
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (has_axis(axes, axis) && shape[axis] > 1) extents.push_back(shape[axis]);
+  }
+  return extents;
+}
+
+Position without(Position position, AxisMask axes) {
+  for (int axis = 0; axis < max_rank; ++axis) {
+    if (has_axis(axes, axis)) position[axis] = 0;
+  }
+  return position;
+}
+
+}  // namespace
+
+VariableSet set_of(const Space::Loop& loop) {
+  VariableSet set = 0;
+  for (const int variable : loop) set |= VariableSet{1} << variable;
+  return set;
+}
+
+Space::Space(const Shape& shape, std::int64_t lead_rows) : lead_rows_(lead_rows) {
+  first_ = add_loop(moving_extents(shape, every_axis));
+  outer_ = first_;
+}
+
+Space::Loop Space::add_loop(const std::vector<std::int64_t>& extents) {
+  Loop loop;
+  for (const std::int64_t extent : extents) {
+    loop.push_back(static_cast<int>(extents_.size()));
+    extents_.push_back(extent);
+  }
+  return loop;
+}
+
+std::int64_t Space::extent(const Loop& loop) const { return extent(set_of(loop)); }
+
+std::int64_t Space::extent(VariableSet variables) const {
+  std::int64_t product = 1;
+  for (std::size_t variable = 0; variable < extents_.size(); ++variable) {
+    if ((variables >> variable & 1) != 0) product *= extents_[variable];
+  }
+  return product;
+}
+
+const Space::Loop* Space::row_of(VariableSet variables) const {
+  const auto row = std::find_if(rows_.begin(), rows_.end(), [&](const Loop& loop) { return (set_of(loop) & variables) != 0; });
+  return row == rows_.end() ? nullptr : &*row;
+}
+
+std::int64_t Space::evaluations(VariableSet variables) const {
+  const Loop* row = row_of(variables);
+  return extent(outer_) * (row == nullptr ? 1 : extent(*row));
+}
+
+IndexId Space::flat(std::span<const int> loop) {
+  IndexId index = 0;
+  for (const int variable : loop) {
+    index = indices.sum({{index, extents_[variable]}, {indices.variable(variable, extents_[variable]), 1}});
+  }
+  return index;
+}
+
+const Space::Loop* Space::find_row(const std::vector<std::int64_t>& extents) const {
+  const auto row = std::find_if(rows_.begin(), rows_.end(), [&](const Loop& loop) {
+    return std::equal(loop.begin(), loop.end(), extents.begin(), extents.end(),
+                      [this](int variable, std::int64_t wanted) { return extent(variable) == wanted; });
+  });
+  return row == rows_.end() ? nullptr : &*row;
+}
+
+std::optional<Position> Space::place(const Loop& loop, const Shape& shape) {
+  Position position{};
+  auto variable = loop.begin();
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (shape[axis] == 1) continue;
+    if (variable == loop.end() || extent(*variable) != shape[axis]) return {};
+    position[axis] = indices.variable(*variable++, shape[axis]);
+  }
+  return variable == loop.end() ? std::optional(position) : std::nullopt;
+}
+
+std::vector<Position> Space::walks(const Shape& shape) {
+  std::vector<Position> positions;
+  if (const auto position = place(first_, shape)) positions.push_back(*position);
+  if (const auto position = place(outer_, shape); position && outer_ != first_) positions.push_back(*position);
+  for (const auto& [input, position] : phase_inputs_) {
+    if (input == shape) positions.push_back(position);
+  }
+  return positions;
+}
+
+bool Space::can_store(const Position& position, const Shape& shape) {
+  const VariableSet variables = indices.variables(position);
+  const Loop* row = row_of(variables);
+  return variables == (set_of(outer_) | (row == nullptr ? 0 : set_of(*row))) && indices.is_one_to_one(position, shape);
+}
+
+bool Space::suits(const Lead& lead) const {
+  const std::int64_t rows = is_partitioned_ ? extent(outer_) : lead_rows_;
+  return lead.rows == 0 || rows == 0 || rows == lead.rows;
+}
+
+void Space::partition(VariableSet outer) {
+  if (is_partitioned_) return;
+  is_partitioned_ = true;
+  Loop row;
+  outer_.clear();
+  for (const int variable : first_) ((outer >> variable & 1) != 0 ? outer_ : row).push_back(variable);
+  if (!row.empty()) rows_.push_back(row);
+}
+
+bool Space::claim(VariableSet variables, std::int64_t longest_row) {
+  if (is_partitioned_ || extent(set_of(first_) & ~variables) > longest_row) return false;
+  if (lead_rows_ != 0 && lead_rows_ != extent(variables)) return false;
+  partition(variables);
+  longest_row_ = longest_row;
+  is_resident_ = true;
+  return true;
+}
+
+bool Space::admit(const Program& program, TermId phase, std::span<const Read> reads, const Limits& limits) {
+  const Operation& operation = program[phase].operation;
+  const Shape& input = program.shape(program[phase].inputs[0]);
+  const std::vector<std::int64_t> extents = moving_extents(input, operation.axes);
+  const std::int64_t length = extent_of(input, operation.axes);
+
+  // Each turn of the outer loop must need one row of the phase, and no two turns the same one.
+  const Position row = without(reads[0].position, operation.axes);
+  const VariableSet outer = indices.variables(row);
+  if (extent(outer) > element_count(input) / length || extents_.size() > most_variables) return false;
+  if (is_partitioned_ ? outer != set_of(outer_) : lead_rows_ != 0 && lead_rows_ != extent(outer)) return false;
+
+  Space trial;  // only its loops matter
+  trial.extents_ = extents_;
+  trial.first_ = first_;
+  trial.rows_ = rows_;
+  trial.is_partitioned_ = is_partitioned_;
+  trial.partition(outer);
+  if (trial.find_row(extents) == nullptr) trial.rows_.push_back(trial.add_loop(extents));
+
+  bool is_resident = is_resident_ || operation.kind == Kind::fft || trial.rows_.size() > 1;
+  for (const Read& read : reads) {
+    if (without(read.position, operation.axes) != row || indices.reads_data(read.position)) return false;
+    if (operation.kind == Kind::reduce) is_resident |= (read.context & ~outer) != 0;
+    if (operation.kind == Kind::scan) {
+      const int along = trial.find_row(extents)->front();
+      if (read.position[std::countr_zero(operation.axes)] != indices.variable(along, length)) return false;
+      is_resident |= (read.context & under_scan) != 0;
+    }
+  }
+  const std::int64_t longest = std::min(longest_row_, longest_resident_row(limits, program[phase], program));
+  const auto is_too_long = [&](const Loop& loop) { return trial.extent(loop) > longest; };
+  if (is_resident && std::any_of(trial.rows_.begin(), trial.rows_.end(), is_too_long)) return false;
+
+  partition(outer);
+  extents_ = trial.extents_;
+  rows_ = trial.rows_;
+  is_resident_ = is_resident;
+  longest_row_ = longest;
+  phase_inputs_.emplace_back(input, phase_input(program, phase, row));
+  return true;
+}
+
+Position Space::phase_input(const Program& program, TermId phase, Position at) {
+  const AxisMask axes = program[phase].operation.axes;
+  const Shape& input = program.shape(program[phase].inputs[0]);
+  auto variable = find_row(moving_extents(input, axes))->begin();
+  for (int axis = 0; axis < std::ssize(input); ++axis) {
+    if (has_axis(axes, axis)) at[axis] = indices.variable(*variable++, input[axis]);
+  }
+  return at;
+}
+
+}  // namespace lazuli::graph

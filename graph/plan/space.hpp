@@ -1,0 +1,86 @@
+// The loops of one kernel: outer variables by row variables.
+//
+// A kernel starts as a plain loop over its first result. The first reduction, scan or transform
+// that it takes in decides which variables are outer; each such phase then runs along a row of its
+// own variables, and rows with equal extents share them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "graph/plan/index.hpp"
+#include "graph/plan/limits.hpp"
+
+namespace lazuli::graph {
+
+/// One place where a kernel reads a term.
+struct Read {
+  Position position{};
+  /// The variables of all the work that leads from this read to a store, and `under_scan`.
+  VariableSet context = 0;
+};
+inline constexpr VariableSet under_scan = VariableSet{1} << 63;
+
+class Space {
+ public:
+  /// Variables, slowest first.
+  using Loop = std::vector<int>;
+
+  Space() = default;
+  /// Only a phase with `lead_rows` rows may decide what is outer; any may where that is 0.
+  Space(const Shape& shape, std::int64_t lead_rows);
+
+  IndexTable indices;
+
+  const Loop& outer() const { return outer_; }
+  const std::vector<Loop>& rows() const { return rows_; }
+  /// Whether rows stay on chip from one phase to the next. Otherwise there is at most one row, of
+  /// any length, and no element depends on a reduction.
+  bool is_resident() const { return is_resident_; }
+
+  std::int64_t extent(int variable) const { return extents_[variable]; }
+  std::int64_t extent(const Loop& loop) const;
+  std::int64_t extent(VariableSet variables) const;
+  /// How often a value that depends on these variables is computed.
+  std::int64_t evaluations(VariableSet variables) const;
+  /// The row that these variables run along; null if they are all outer.
+  const Loop* row_of(VariableSet variables) const;
+  /// The row-major count of a loop's variables.
+  IndexId flat(std::span<const int> loop);
+
+  /// The positions at which the kernel walks through an array of this shape, element by element.
+  std::vector<Position> walks(const Shape& shape);
+  /// Whether each element at `position` comes up exactly once.
+  bool can_store(const Position& position, const Shape& shape);
+  /// Whether a term with this lead could have its phases here.
+  bool suits(const Lead& lead) const;
+
+  /// Takes in a phase that is read in these places, if it fits.
+  bool admit(const Program& program, TermId phase, std::span<const Read> reads, const Limits& limits);
+  /// Makes `variables` the outer ones, if that is still open and rows of the rest stay resident.
+  bool claim(VariableSet variables, std::int64_t longest_row);
+  /// Where an admitted phase reads its input.
+  Position phase_input(const Program& program, TermId phase, Position at);
+
+ private:
+  Loop add_loop(const std::vector<std::int64_t>& extents);
+  const Loop* find_row(const std::vector<std::int64_t>& extents) const;
+  void partition(VariableSet outer);
+  std::optional<Position> place(const Loop& loop, const Shape& shape);
+
+  std::vector<std::int64_t> extents_;
+  Loop first_;  // the variables of the first result
+  Loop outer_;
+  std::vector<Loop> rows_;
+  std::vector<std::pair<Shape, Position>> phase_inputs_;
+  std::int64_t lead_rows_ = 0;
+  std::int64_t longest_row_ = INT64_MAX;
+  bool is_partitioned_ = false;
+  bool is_resident_ = false;
+};
+
+VariableSet set_of(const Space::Loop& loop);
+
+}  // namespace lazuli::graph

@@ -1,0 +1,226 @@
+// Runs the kernels on either side of a library transform by sub-batch with it, so that what passes
+// between them takes the memory of one sub-batch.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "graph/plan/plan.hpp"
+#include "graph/plan/transforms.hpp"
+
+namespace lazuli::graph {
+namespace {
+
+/// Tasks that take turns, and the terms that pass between them and nowhere else.
+struct Chain {
+  std::map<int, BatchLoop> tasks;
+  std::vector<TermId> sliced;
+  std::int64_t batch = 1, sub_batch = 1;
+};
+
+class StageFormer {
+ public:
+  StageFormer(Plan& plan, const Limits& limits)
+      : plan_(plan), limits_(limits), users_(plan.home.size()), writer_(plan.home.size(), none),
+        is_pinned_(plan.home.size()), chain_of_(plan.tasks.size(), none) {
+    for (int task = 0; task < std::ssize(plan.tasks); ++task) {
+      for (const TermId term : inputs_of(task)) users_[term].insert(task);
+      for (const Access& store : plan.tasks[task].stores) {
+        users_[store.term].insert(task);
+        writer_[store.term] = task;
+      }
+    }
+    for (const Result& result : plan.program.results) is_pinned_[plan.home[result.term]] = true;
+  }
+
+  void run() {
+    plan_.is_sliced.assign(plan_.home.size(), false);
+    for (int task = 0; task < std::ssize(plan_.tasks); ++task) {
+      if (chain_of_[task] == none && is_transform(task)) form_chain(task);
+    }
+    // A chain runs where its last task stood.
+    std::vector<Task> ordered;
+    for (int task = 0; task < std::ssize(plan_.tasks); ++task) {
+      const Chain chain = chain_of_[task] == none ? Chain{{{task, BatchLoop::unbatched}}, {}} : chains_[chain_of_[task]];
+      if (chain.tasks.rbegin()->first != task) continue;
+      const auto first = static_cast<int>(ordered.size());
+      for (const auto& [member, loop] : chain.tasks) {
+        ordered.push_back(std::move(plan_.tasks[member]));
+        ordered.back().batch_loop = loop;
+      }
+      plan_.stages.push_back({first, static_cast<int>(ordered.size()), chain.batch, chain.sub_batch});
+    }
+    plan_.tasks = std::move(ordered);
+  }
+
+ private:
+  std::vector<TermId> inputs_of(int task) const {
+    std::vector<TermId> terms;
+    for (const Access& load : plan_.tasks[task].loads) terms.push_back(plan_.home[load.term]);
+    const Term& root = plan_.root(plan_.tasks[task]);
+    if (root.operation.kind == Kind::patch) terms.push_back(plan_.home[root.inputs[0]]);
+    return terms;
+  }
+
+  bool is_transform(int task) const {
+    const auto& call = plan_.tasks[task].call;
+    const FftCall* fft = call ? std::get_if<FftCall>(&*call) : nullptr;
+    return fft != nullptr && !fft->interleaved;
+  }
+
+  Transform transform(int task) const { return transform_of(plan_.root(plan_.tasks[task]), plan_.program); }
+
+  void form_chain(int task) {
+    const Chain alone{{{task, BatchLoop::outer}}, {}, transform(task).batch()};
+    Chain chain = grow(alone);
+    if (!can_take_turns(chain)) chain = alone;
+    chain.sub_batch = sub_batch(chain);
+    if (chain.sub_batch >= chain.batch) return;
+    for (const auto& member : chain.tasks) chain_of_[member.first] = static_cast<int>(chains_.size());
+    for (const TermId term : chain.sliced) plan_.is_sliced[term] = true;
+    chains_.push_back(chain);
+  }
+
+  Chain grow(Chain chain) {
+    std::vector<int> pending{chain.tasks.begin()->first};
+    std::set<TermId> tried;
+    while (!pending.empty()) {
+      const int task = pending.back();
+      pending.pop_back();
+      std::vector<TermId> terms = inputs_of(task);
+      for (const Access& store : plan_.tasks[task].stores) terms.push_back(store.term);
+      for (const TermId term : terms) {
+        if (writer_[term] == none || is_pinned_[term] || !tried.insert(term).second) continue;
+        const std::optional<std::map<int, BatchLoop>> users = batch_loops(term, chain);
+        if (!users) continue;
+        chain.sliced.push_back(term);
+        for (const auto& user : *users) {
+          if (chain.tasks.insert(user).second) pending.push_back(user.first);
+        }
+      }
+    }
+    return chain;
+  }
+
+  /// How each task that touches a term would go through the batch, if all of them can.
+  std::optional<std::map<int, BatchLoop>> batch_loops(TermId term, const Chain& chain) {
+    std::map<int, BatchLoop> loops;
+    for (const int task : users_[term]) {
+      const BatchLoop loop = batch_loop(task, term, chain.batch);
+      const auto member = chain.tasks.find(task);
+      const bool conflicts = member == chain.tasks.end() ? chain_of_[task] != none || has_other_batch_size(task, chain) : member->second != loop;
+      if (loop == BatchLoop::unbatched || conflicts) return {};
+      loops[task] = loop;
+    }
+    return loops;
+  }
+
+  bool has_other_batch_size(int task, const Chain& chain) const {
+    if (!is_transform(task) || transform(task).batch_size == 0) return false;
+    return std::any_of(chain.tasks.begin(), chain.tasks.end(), [&](const auto& member) {
+      const std::int64_t size = is_transform(member.first) ? transform(member.first).batch_size : 0;
+      return size != 0 && size != transform(task).batch_size;
+    });
+  }
+
+  /// The loop along which a task touches one member of the batch in `term` at a time, in order.
+  BatchLoop batch_loop(int id, TermId term, std::int64_t batch) {
+    Task& task = plan_.tasks[id];
+    if (task.call) {
+      if (!is_transform(id) || transform(id).batch() != batch) return BatchLoop::unbatched;
+      const Access& load = task.loads[0];
+      const bool is_whole = plan_.program[load.term].size() == plan_.program[plan_.root(task).inputs[0]].size();
+      return plan_.home[load.term] != term || is_whole ? BatchLoop::outer : BatchLoop::unbatched;
+    }
+    const Kind kind = plan_.root(task).operation.kind;
+    if (kind == Kind::patch || kind == Kind::fold) return BatchLoop::unbatched;
+    if (walks_batch(task, task.space.outer(), term, batch)) return BatchLoop::outer;
+    const bool only_reduces = !task.space.is_resident() && task.space.rows().size() == 1 &&
+        std::none_of(task.terms.begin(), task.terms.end(), [this](TermId member) { return plan_.program[member].operation.kind == Kind::scan; });
+    return only_reduces && walks_batch(task, task.space.rows()[0], term, batch) ? BatchLoop::row : BatchLoop::unbatched;
+  }
+
+  bool walks_batch(Task& task, const Space::Loop& loop, TermId term, std::int64_t batch) {
+    Space::Loop leading;
+    for (const int variable : loop) {
+      if (task.space.extent(leading) < batch) leading.push_back(variable);
+    }
+    if (task.space.extent(leading) != batch) return false;
+    const IndexId member = task.space.flat(leading);
+    const auto is_in_member = [&](const Access& access) {
+      if (plan_.home[access.term] != term) return true;
+      const Shape& shape = plan_.program.shape(access.term);
+      int axes = 0;
+      std::int64_t count = 1;
+      while (count < batch && axes < std::ssize(shape)) count *= shape[axes++];
+      return count == batch && task.space.indices.offset(access.position, shape, 0, axes) == member;
+    };
+    return std::all_of(task.loads.begin(), task.loads.end(), is_in_member) && std::all_of(task.stores.begin(), task.stores.end(), is_in_member);
+  }
+
+  /// Whether every value that a task of the chain makes is ready for each of its readers.
+  bool can_take_turns(const Chain& chain) {
+    const int last = chain.tasks.rbegin()->first;
+    for (const auto& [task, loop] : chain.tasks) {
+      for (const Access& store : plan_.tasks[task].stores) {
+        for (const int user : users_[store.term]) {
+          const auto member = chain.tasks.find(user);
+          if (member == chain.tasks.end()) {
+            if (user < last) return false;
+          } else if (user != task && (batch_loop(task, store.term, chain.batch) != loop || batch_loop(user, store.term, chain.batch) != member->second)) {
+            return false;
+          }
+        }
+      }
+    }
+    return true;
+  }
+
+  std::int64_t sub_batch(const Chain& chain) const {
+    std::int64_t chosen = 0;
+    std::size_t budget = SIZE_MAX;
+    std::size_t work_bytes = 0;
+    bool is_capped = false;
+    for (const auto& member : chain.tasks) {
+      if (!is_transform(member.first)) continue;
+      const Transform fft = transform(member.first);
+      chosen = std::max(chosen, fft.batch_size);
+      budget = std::min(budget, fft.scratch_bytes);
+      work_bytes = std::max(work_bytes, byte_count(plan_.root(plan_.tasks[member.first]).operation));
+      is_capped |= fft.is_capped();
+    }
+    if (chosen != 0) return chosen;
+    // With no scratch to save, one call is the fastest.
+    if (chain.sliced.empty() && !is_capped) return chain.batch;
+    if (!limits_.gpu && budget == Options{}.fft_scratch_bytes) budget = cache_share * static_cast<std::size_t>(limits_.processors);
+
+    std::size_t bytes = 0;
+    for (const TermId term : chain.sliced) bytes += byte_count(plan_.program[term].operation);
+    const std::size_t member_bytes = std::max(bytes, work_bytes) / static_cast<std::size_t>(chain.batch);
+    const auto fitting = static_cast<std::int64_t>(budget / member_bytes);
+    const std::int64_t most = std::max<std::int64_t>(fitting, limits_.gpu || is_capped ? 1 : limits_.processors);
+    if (most >= chain.batch) return chain.batch;
+    // Even turns, of a size that keeps the kernels' vector accesses aligned.
+    constexpr std::int64_t granule = 16;
+    if (most < granule) return most;
+    const std::int64_t turns = (chain.batch + most - 1) / most;
+    const std::int64_t even = (chain.batch + turns - 1) / turns;
+    return std::min((even + granule - 1) / granule, most / granule) * granule;
+  }
+
+  /// The bytes of a sub-batch that one CPU thread keeps in cache.
+  static constexpr std::size_t cache_share = 2 << 20;
+
+  Plan& plan_;
+  const Limits& limits_;
+  std::vector<std::set<int>> users_;  // by term
+  std::vector<int> writer_;
+  std::vector<bool> is_pinned_;
+  std::vector<int> chain_of_;  // by task
+  std::vector<Chain> chains_;
+};
+
+}  // namespace
+
+void form_stages(Plan& plan, const Limits& limits) { StageFormer(plan, limits).run(); }
+
+}  // namespace lazuli::graph
