@@ -1,0 +1,38 @@
+#include <algorithm>
+
+#include "codegen/cpu/emit.hpp"
+#include "codegen/traffic.hpp"
+
+namespace lazuli::codegen::cpu {
+namespace {
+
+/// Enough work to be worth waking a thread for.
+constexpr std::int64_t task_elements = 32768;
+/// Shorter rows would leave a vector's lanes idle.
+constexpr std::int64_t shortest_vector_row = 16;
+
+}  // namespace
+
+Schedule choose_schedule(const Kernel& kernel, const graph::Limits& limits) {
+  const std::vector<std::int64_t> rows = kernel.rows();
+  const std::int64_t length = rows.empty() ? 1 : kernel.extent_in_launch(rows[0]);
+  const std::int64_t outer = kernel.extent_in_launch(0);
+  Schedule schedule;
+  schedule.span = length;
+  schedule.lanes_across = rows.empty() || (outer > 1 && length < shortest_vector_row) || rows_are_strided(kernel);
+  if (schedule.lanes_across && length >= shortest_vector_row) schedule.chunk = 1024;
+
+  const std::int64_t granule = schedule.lanes_across ? schedule.chunk : 1;
+  schedule.outer_per_task = (task_elements / length / granule + 1) * granule;
+  const std::int64_t tasks = (outer + schedule.outer_per_task - 1) / schedule.outer_per_task;
+  const std::int64_t wanted = 4 * std::int64_t{limits.processors};
+  if (!rows.empty() && !kernel.is_resident && kernel.may_split && limits.processors > 1 && 2 * tasks < wanted) {
+    const std::int64_t worthwhile = std::min(outer, granule) * length / (2 * task_elements);
+    const std::int64_t slots = std::clamp<std::int64_t>(std::min(wanted / tasks, worthwhile), 1, length);
+    schedule.span = (length + slots - 1) / slots;
+    schedule.slots = (length + schedule.span - 1) / schedule.span;
+  }
+  return schedule;
+}
+
+}  // namespace lazuli::codegen::cpu

@@ -1,0 +1,110 @@
+// Loops, indices, and moving a group of lanes to and from memory.
+
+#define LZ_UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
+
+#define LZ_ROLLED _Pragma("unroll 1")
+
+#ifndef LZ_SHARED_BYTES
+#define LZ_SHARED_BYTES(name) extern __shared__ __align__(16) unsigned char name[]
+#endif
+
+template <class A, class B>
+LZ_FUNCTION A lz_least(A a, B b) {
+  return a < b ? a : b;
+}
+
+// Division of a number that is not negative, by a reciprocal that the host has worked out.
+LZ_FUNCTION int lz_quotient(int n, int reciprocal, int shift) {
+  return (int)(__umulhi((unsigned)n, (unsigned)reciprocal) >> shift);
+}
+LZ_FUNCTION lz_i64 lz_quotient(lz_i64 n, lz_i64 reciprocal, int shift) {
+  return (lz_i64)(__umul64hi((lz_u64)n, (lz_u64)reciprocal) >> shift);
+}
+
+// What one instruction moves.
+template <int bytes>
+struct lz_bytes {
+  alignas(bytes) unsigned words[bytes / 4];
+};
+template <>
+struct lz_bytes<2> {
+  unsigned short half_word;
+};
+template <>
+struct lz_bytes<1> {
+  unsigned char byte;
+};
+
+template <int width, class T>
+LZ_FUNCTION void lz_load(T* lanes, const T* memory) {
+  const auto moved = *(const lz_bytes<width * sizeof(T)>*)memory;
+  __builtin_memcpy(lanes, &moved, sizeof moved);
+}
+
+template <class T>
+LZ_FUNCTION T lz_fetch(const T* memory) {
+  T value;
+  lz_load<1>(&value, memory);
+  return value;
+}
+
+template <int width, class T>
+LZ_FUNCTION void lz_store(T* memory, const T* lanes) {
+  lz_bytes<width * sizeof(T)> moved;
+  __builtin_memcpy(&moved, lanes, sizeof moved);
+  *(decltype(moved)*)memory = moved;
+}
+
+// Narrow elements at any address, through the aligned words that hold them.
+template <int width, class T>
+LZ_FUNCTION void lz_load_shifted(T* lanes, const T* memory) {
+  constexpr int count = width * sizeof(T) / 4;
+  const unsigned skew = (unsigned)(lz_u64)memory % 4;
+  const unsigned* aligned = (const unsigned*)((const char*)memory - skew);
+  unsigned words[count + 1];
+  LZ_UNROLLED(i, count + 1) words[i] = i < count || skew != 0 ? aligned[i] : 0;
+  LZ_UNROLLED(i, count) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
+  __builtin_memcpy(lanes, words, 4 * count);
+}
+
+// Where the address may be unaligned, or only `left` elements may exist.
+template <int width, class T>
+LZ_FUNCTION void lz_load_any(T* lanes, const T* memory, lz_i64 left) {
+  constexpr int bytes = width * sizeof(T);
+  if (left >= width && (lz_u64)memory % bytes == 0) return lz_load<width>(lanes, memory);
+  if constexpr (sizeof(T) < 4 && bytes >= 8) {
+    if (left >= width) return lz_load_shifted<width>(lanes, memory);
+  }
+  LZ_UNROLLED(l, width) lanes[l] = lz_fetch(memory + (l < left ? l : 0));
+}
+
+template <int width, class T>
+LZ_FUNCTION void lz_store_any(T* memory, const T* lanes, lz_i64 left) {
+  if (left >= width && (lz_u64)memory % (width * sizeof(T)) == 0) {
+    return lz_store<width>(memory, lanes);
+  }
+  LZ_UNROLLED(l, width) {
+    if (l < left) lz_store<1>(memory + l, lanes + l);
+  }
+}
+
+// The lanes from element `index` of a draw on, out of the block that holds them.
+template <int width, class T, class Index>
+LZ_FUNCTION void lz_draw(T* lanes, lz_block block, Index index) {
+  constexpr int count = 16 / sizeof(T);
+  T all[count];
+  __builtin_memcpy(all, &block, 16);
+  LZ_UNROLLED(l, width) {
+    lanes[l] = all[l];
+    LZ_UNROLLED(group, count / width) {
+      if ((unsigned)index % count == group * width) lanes[l] = all[group * width + l];
+    }
+  }
+}
+
+template <class T, class Index>
+LZ_FUNCTION T lz_drawn(lz_block block, Index index) {
+  T value;
+  lz_draw<1>(&value, block, index);
+  return value;
+}

@@ -1,0 +1,124 @@
+// Reductions and scans along a row. A thread works through its own elements, and the prelude's
+// templates combine the threads of the row.
+#include <bit>
+
+#include "codegen/cuda/frame.hpp"
+#include "codegen/expression.hpp"
+#include "codegen/reducer.hpp"
+
+namespace lazuli::codegen::cuda {
+namespace {
+
+Reducer::State members_of(std::string object) {
+  return [object = std::move(object)](std::string_view field) { return text(object, ".", field); };
+}
+
+/// The phase's state, which has an entry for each row that the thread holds.
+Reducer::State state_of(Frame& frame, ValueId id) {
+  return members_of(text(frame.printer.name(id), "_state[", frame.schedule.outer_width > 1 ? "l" : "0", "]"));
+}
+
+Reducer reducer_of(const Frame& frame, ValueId id) { return {frame.kernel, id, frame.schedule.form == Form::streamed}; }
+
+std::string for_each_row(const Frame& frame) {
+  return frame.schedule.outer_width > 1 ? text("LZ_UNROLLED(l, ", frame.schedule.outer_width, ") ") : "";
+}
+
+bool can_shuffle(const Schedule& schedule) {
+  return !schedule.is_strided && std::has_single_bit(static_cast<unsigned>(schedule.along)) && schedule.threads() % 32 == 0;
+}
+
+void need_exchange(Frame& frame, std::size_t bytes_per_warp, std::size_t bytes_per_thread) {
+  const auto threads = static_cast<std::size_t>(frame.schedule.threads());
+  if (frame.schedule.along <= (can_shuffle(frame.schedule) ? 32 : 1)) return;
+  frame.need_shared(can_shuffle(frame.schedule) ? threads / 32 * bytes_per_warp : threads * bytes_per_thread);
+}
+
+/// A careful sum is slow, so it takes in a step's elements as one plain partial sum.
+Sink reduction_sink(Frame& frame, ValueId id, Lines& afterwards) {
+  const Reducer reducer = reducer_of(frame, id);
+  const Reducer::State state = state_of(frame, id);
+  if (!reducer.is_careful()) {
+    return {frame.kernel[id].operands, [reducer, state](const Element& element) {
+              return element.if_valid + reducer.absorb(state, element.values[0], element.values.back());
+            }};
+  }
+  const std::string part = frame.printer.name(id) + "_part";
+  const std::string own = text(part, frame.schedule.outer_width > 1 ? "[l]" : "[0]");
+  frame.out.add(frame.printer.type(id), " ", part, "[", frame.schedule.outer_width, "] = {};");
+  afterwards.add(for_each_row(frame), reducer.absorb(state, own));
+  return {frame.kernel[id].operands, [reducer, own](const Element& element) {
+            return text(element.if_valid, own, " = ", reducer.combine(own, element.values[0]), ";");
+          }};
+}
+
+Sink scan_sink(Frame& frame, ValueId id, const Sweep& sweep, Lines& afterwards) {
+  const Reducer reducer = reducer_of(frame, id);
+  const Reducer::State carry = state_of(frame, id);
+  const std::string array = frame.printer.name(id);
+  Sink sink = frame.sweeps.collect(sweep, frame.kernel[id].operands[0], array);
+  if (frame.schedule.along == 1) {
+    sink.statement = [=](const Element& element) { return text(reducer.absorb(carry, element.values[0]), " ", array, "[e] = ", reducer.result(carry), ";"); };
+    return sink;
+  }
+  const std::string type = frame.printer.type(id);
+  const std::size_t bytes = itemsize(frame.kernel[id].type);
+  need_exchange(frame, bytes * static_cast<std::size_t>(sweep.layout.groups), bytes);
+  afterwards.add("const ", type, " ", array, "_total = lz_scan_row<rows, ", sweep.layout.groups, ", ", sweep.layout.width, ", ", type, ">(", array, ", ",
+                 reducer.result(carry), ", ", Reducer(frame.kernel, id, false).fields()[0].initial, ", [](", type, " x, ", type, " y) { return ", reducer.combine("x", "y"), "; }, shared);");
+  if (frame.schedule.form == Form::streamed) afterwards.add(reducer.absorb(carry, array + "_total"));
+  return sink;
+}
+
+}  // namespace
+
+void start_phase(Frame& frame, ValueId id) {
+  const Reducer reducer = reducer_of(frame, id);
+  const Value& phase = frame.kernel[id];
+  const std::string name = frame.printer.name(id);
+  std::string members;
+  for (const Reducer::Field& field : reducer.fields()) members += text(type_name(field.type), " ", field.name, "; ");
+  frame.out.add("struct ", name, "_type { ", members, "} ", name, "_state[", frame.schedule.outer_width, "];");
+  for (const Reducer::Field& field : reducer.fields()) frame.out.add(for_each_row(frame), state_of(frame, id)(field.name), " = ", field.initial, ";");
+  if (phase.code == Code::scan && phase.operands.size() > 1) {
+    const auto seed = [&](const Element& element) { return "if (slot > 0) " + reducer.absorb(state_of(frame, id), element.values[0]); };
+    frame.sweeps.run(frame.outer_sweep(), {{{phase.operands[1]}, seed}});
+  }
+}
+
+void print_step(Frame& frame, const Pass& pass) {
+  const Sweep sweep = pass.row == 0 ? frame.outer_sweep() : frame.row_sweep(pass.row);
+  std::vector<Sink> sinks;
+  Lines afterwards;
+  for (const ValueId id : pass.phases) {
+    const bool is_scan = frame.kernel[id].code == Code::scan;
+    sinks.push_back(is_scan ? scan_sink(frame, id, sweep, afterwards) : reduction_sink(frame, id, afterwards));
+  }
+  frame.sweeps.run(sweep, sinks, pass.stores);
+  frame.out.append(afterwards);
+  for (const ValueId id : pass.phases) {
+    if (frame.kernel[id].code == Code::scan) frame.sweeps.known[id] = frame.printer.name(id) + "[e]";
+  }
+}
+
+void finish_phase(Frame& frame, ValueId id) {
+  if (frame.kernel[id].code != Code::reduce) return;
+  const Reducer reducer = reducer_of(frame, id);
+  const std::string name = frame.printer.name(id);
+  const std::string own = frame.schedule.outer_width > 1 ? "[l]" : "[0]";
+  std::size_t widest = 0;
+  for (const Reducer::Field& field : reducer.fields()) widest = std::max(widest, itemsize(field.type));
+  need_exchange(frame, widest * reducer.fields().size(), widest * reducer.fields().size());
+
+  frame.out.add(frame.printer.type(id), " ", name, "[", frame.schedule.outer_width, "];");
+  frame.out.add(for_each_row(frame), "{");
+  frame.out.add("const auto all = lz_reduce_row<rows>(", name, "_state", own, ", [](", name, "_type x, ", name, "_type y) {");
+  frame.out.add(reducer.merge(members_of("x"), members_of("y")));
+  frame.out.add("return x;");
+  frame.out.add("}, shared);");
+  frame.out.add(name, own, " = ", reducer.result(members_of("all")), ";");
+  frame.out.add("}");
+  frame.sweeps.known[id] = name + own;
+}
+
+}  // namespace lazuli::codegen::cuda

@@ -1,0 +1,61 @@
+// From a task of the plan to source, with all that a launch needs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "codegen/source.hpp"
+#include "graph/plan/plan.hpp"
+
+namespace lazuli::codegen {
+
+/// Where one 8-byte word of a kernel's arguments comes from.
+struct Argument {
+  enum class From : std::uint8_t {
+    constant,   ///< `number`
+    buffer,     ///< the address of the plan's buffer `which`
+    work_area,  ///< the address of byte `number` of the task's work area
+    offset,
+    values,       ///< word `number` of the `Values` of tape entry `which`
+    batch_begin,  ///< `number` times the first member of the sub-batch
+    batch_end,
+    turn,  ///< `number` times the count of earlier sub-batches
+  };
+
+  From from = From::constant;
+  std::int64_t number = 0;
+  int which = 0;
+  graph::Offset offset{};
+};
+
+/// The blocks of a launch: `copies` for every `outer_per_block` values of the outer coordinate.
+struct Grid {
+  std::int64_t outer_per_block = 1, copies = 1;
+};
+
+struct GeneratedKernel {
+  Source source;
+  std::vector<Argument> arguments;
+  Grid grid;
+  std::string form;  ///< for reports
+
+  std::int64_t outer = 1;  ///< in all, or for each member of a sub-batch if `is_batched`
+  bool is_batched = false;
+  bool follows_last_turn = false;  ///< runs once, after its stage's last sub-batch
+
+  std::int64_t blocks(std::int64_t members) const {
+    const std::int64_t count = is_batched ? outer * members : outer;
+    return (count + grid.outer_per_block - 1) / grid.outer_per_block * grid.copies;
+  }
+};
+
+struct GeneratedTask {
+  std::vector<GeneratedKernel> kernels;  ///< more than one where rows are split
+  std::size_t work_bytes = 0;
+};
+
+GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const graph::Task& task, const graph::Limits& limits);
+
+}  // namespace lazuli::codegen

@@ -1,0 +1,34 @@
+// Bringing an index into [0, n), and the rest of what every kernel's frame needs.
+
+#define LZ_WORD __attribute__((aligned(8)))
+
+LZ_FUNCTION $int lz_index_rotate_$s($int i, $int n) { return i >= n ? i - n : i; }
+
+LZ_FUNCTION $int lz_index_clamp_$s($int i, $int n) {
+  const $int low = i < 0 ? 0 : i;
+  return low < n - 1 ? low : n - 1;
+}
+
+// Padding is seldom wider than its array, so the division is seldom reached.
+LZ_FUNCTION $int lz_index_wrap_$s($int i, $int n) {
+  if (i < -n || i - n >= n) i %= n;
+  return i < 0 ? i + n : i >= n ? i - n : i;
+}
+
+LZ_FUNCTION $int lz_index_reflect_$s($int i, $int n) {
+  const $int turn = lz_index_wrap_$s(i, 2 * n - 2);
+  return turn < n ? turn : 2 * n - 2 - turn;
+}
+
+LZ_FUNCTION $int lz_index_mirror_$s($int i, $int n) {
+  const $int turn = lz_index_wrap_$s(i, 2 * n);
+  return turn < n ? turn : 2 * n - 1 - turn;
+}
+
+LZ_FUNCTION lz_i64 lz_index_of_signed(lz_i64 i, lz_i64 n) {
+  return lz_index_clamp_i64(i < 0 ? i + n : i, n);
+}
+
+LZ_FUNCTION lz_i64 lz_index_of_unsigned(lz_u64 i, lz_i64 n) {
+  return i < (lz_u64)n ? (lz_i64)i : n - 1;
+}

@@ -1,0 +1,56 @@
+// How a kernel's loads and stores move through memory, which is what its schedule is chosen by.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "codegen/kernel.hpp"
+
+namespace lazuli::codegen {
+
+/// A load, a store or a draw that varies with the kernel's innermost loop and reaches much memory.
+struct Stream {
+  ValueId address;
+  ValueId load;  ///< `none` for a store
+  std::int64_t item_bytes;
+  bool is_memory;  ///< false for a draw
+};
+std::vector<Stream> streams_of(const Kernel& kernel);
+
+/// How far an index moves when the coordinate of `row`, or the outer one for 0, moves by `step`.
+/// Measured at the origin, with every slice starting at 0.
+std::int64_t stride_of(const Kernel& kernel, ValueId index, std::int64_t row, std::int64_t step = 1);
+
+/// What a coordinate is divided by. Between multiples of all of these, its digits do not carry.
+std::vector<std::int64_t> divisors_of(const Kernel& kernel, std::int64_t row);
+/// The greatest common divisor of those, or 0 where there are none.
+std::int64_t run_length(const Kernel& kernel, std::int64_t row);
+
+/// Whether neighbours in memory are mostly in neighbouring rows, and not along a row.
+bool rows_are_strided(const Kernel& kernel);
+
+/// An index across a few lanes: consecutive values of one coordinate, from a multiple of their count.
+enum class Lanes : std::uint8_t { uniform, consecutive, scattered };
+
+class LaneAnalysis {
+ public:
+  /// `width` is a power of two. The coordinate is that of `row`, or the outer one for 0.
+  LaneAnalysis(const Kernel& kernel, std::int64_t row, int width);
+
+  Lanes lanes(ValueId id) const { return facts_[id].lanes; }
+  /// Whether the first lane's value is always a multiple of the width.
+  bool is_aligned(ValueId id) const { return facts_[id].multiple >= width_; }
+
+ private:
+  struct Facts {
+    Lanes lanes = Lanes::uniform;
+    std::int64_t multiple = 1;  ///< a power of two that divides the first lane's value
+  };
+  Facts facts_of(const Value& value, std::int64_t row) const;
+  Facts facts_of_sum(const Value& sum) const;
+
+  int width_;
+  std::vector<Facts> facts_;
+};
+
+}  // namespace lazuli::codegen
