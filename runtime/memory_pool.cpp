@@ -139,6 +139,7 @@ void MemoryPool::take_back(Block* block) noexcept {
 
 std::shared_ptr<Storage> MemoryPool::allocate(std::size_t bytes) {
   if (auto storage = try_allocate(bytes)) return storage;
+  const std::scoped_lock shrinking(shrinking_);
   std::unique_lock lock(mutex_);
   const std::size_t needed = bytes_in_use() + rounded(bytes);
   const std::size_t room = limit() - std::min(limit(), needed);
@@ -189,7 +190,6 @@ std::vector<MemoryPool::Block*> MemoryPool::take_oldest(std::size_t bytes_to_kee
 }
 
 void MemoryPool::shrink_cache(std::size_t bytes_to_keep) {
-  const std::scoped_lock shrinking(shrinking_);
   std::unique_lock lock(mutex_);
   const std::vector<Block*> blocks = take_oldest(bytes_to_keep);
   lock.unlock();
@@ -205,6 +205,7 @@ void MemoryPool::shrink_cache(std::size_t bytes_to_keep) {
 }
 
 void MemoryPool::trim() {
+  const std::scoped_lock shrinking(shrinking_);
   shrink_cache(0);
   const std::scoped_lock lock(mutex_);
   high_water_ = bytes_in_use();

@@ -94,7 +94,7 @@ class MemoryPool {
   std::size_t peak_ = 0;        ///< since `reset_peak`
   std::size_t high_water_ = 0;  ///< since `trim`
   std::uint64_t drops_ = 0;
-  /// Held while blocks are on their way back to the driver, so that no thread gives up too soon.
+  /// Held around `shrink_cache` and the retry after it, so that no thread gives up too soon.
   std::mutex shrinking_;
 
   Loans loans_, returns_;
