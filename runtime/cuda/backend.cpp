@@ -1,6 +1,7 @@
 // A GPU, through the driver API. It works in the device's primary context, which the CUDA runtime
 // shares, so pointers and streams pass freely between Lazuli and the caller's own code.
 #include <array>
+#include <future>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -32,6 +33,8 @@ class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(int index) : index_(index), name_(gpu_name(index)) {
     check(api_.cuDeviceGet(&device_, index), "cuDeviceGet");
+    // NVRTC loads while the context starts. If it fails, the first compile tries again and throws.
+    const std::future<void> loading = std::async([this] { compiler(); });
     check(api_.cuDevicePrimaryCtxRetain(&context_, device_), "cuDevicePrimaryCtxRetain");
     const ContextScope scope = bind();
     // Ordered with the legacy default stream, so that a plain cudaMemcpy or launch of the caller's

@@ -93,8 +93,11 @@ Compiler::Compiler(int capability) {
   makes_ptx_ = architecture != capability;
   options_ = {graph::text("--gpu-architecture=", makes_ptx_ ? "compute_" : "sm_", architecture),
               "--std=c++17", "--fmad=false"};
+  const int version = api.major * 100 + api.minor;
+  // Kernels use no textures or device runtime, whose declarations are slow to parse.
+  if (version >= 1204) options_.emplace_back("--minimal");
   // From 12.9 NVRTC starts the driver to keep a cache of its own, which would double ours.
-  if (api.major * 100 + api.minor >= 1209) options_.emplace_back("--no-cache");
+  if (version >= 1209) options_.emplace_back("--no-cache");
 
   // Patch releases report one version, and differ in their files.
   std::error_code ignored;
