@@ -1,0 +1,161 @@
+// Windows and the spectral estimates of scipy.signal.
+//
+// Nothing is reshaped or scaled between the frames and the mean over them, so that Welch's method
+// fuses into a kernel that never stores the spectrogram.
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "graph/ops/checks.hpp"
+#include "graph/ops/scaling.hpp"
+#include "lazuli/dsp.hpp"
+#include "lazuli/elementwise.hpp"
+#include "lazuli/fft.hpp"
+#include "lazuli/rearrange.hpp"
+#include "lazuli/reduce.hpp"
+
+namespace lazuli::dsp {
+namespace {
+
+using namespace graph;
+
+/// The weights of `1`, `cos(a)` and `cos(2 a)`, as `a` goes once round the circle.
+std::array<double, 3> cosine_weights(std::string_view name, Window kind) {
+  switch (kind) {
+    case Window::boxcar:
+      return {1, 0, 0};
+    case Window::hann:
+      return {0.5, -0.5, 0};
+    case Window::hamming:
+      return {0.54, -0.46, 0};
+    case Window::blackman:
+      return {0.42, -0.5, 0.08};
+  }
+  refuse(name, static_cast<int>(kind), " is not a Window");
+}
+
+Array cosine_window(std::string_view name, Window kind, std::int64_t size,
+                    const WindowOptions& options, Device device) {
+  const auto [level, first, second] = cosine_weights(name, kind);
+  if (first == 0 || size <= 1) return broadcast(constant(1, options.dtype, device), {size});
+  const auto period = static_cast<double>(options.periodic ? size : size - 1);
+  const Array position = cast(graph::iota(size, device), float64);
+  // Measured from the nearer end, so that the window is exactly symmetric.
+  const Array angle = minimum(position, period - position) * (2 * std::numbers::pi / period);
+  const Array two_terms = level + first * cos(angle);
+  return cast(second == 0 ? two_terms : two_terms + second * cos(2 * angle), options.dtype);
+}
+
+/// The checked options of an estimate, and its steps.
+class Estimate {
+ public:
+  Estimate(std::string_view name, const Array& x, const SpectrumOptions& options)
+      : axis_(checked_axis(name, options.axis, shape_of(x))),
+        x_(cast(x, promote(type_of(x), float32))),
+        fs_(options.fs),
+        detrend_(options.detrend),
+        window_(checked_window(name, options)),
+        size_(window_.size()),
+        nfft_(options.nfft.value_or(size_)) {
+    checked_new_axis(name, 0, shape_of(x));
+    if (!(fs_ > 0 && std::isfinite(fs_))) refuse(name, "fs must be positive and finite, but is ", fs_);
+    if (detrend_ != Detrend::none && detrend_ != Detrend::constant) {
+      refuse(name, static_cast<int>(detrend_), " is not a Detrend");
+    }
+    const std::int64_t overlap = options.noverlap.value_or(size_ / 2);
+    if (overlap >= size_) {
+      refuse(name, "noverlap = ", overlap, " must be less than the ", size_, " samples of a segment");
+    }
+    if (nfft_ < size_) {
+      refuse(name, "nfft = ", nfft_, " must be at least the ", size_, " samples of a segment");
+    }
+    hop_ = size_ - std::max(overlap, -max_elements);
+  }
+
+  int axis() const { return axis_; }
+
+  /// The unscaled power, with frames along the signal's axis and frequencies along a new last one.
+  Array frame_power() const {
+    Array frames = sliding_window(x_, size_, hop_, axis_);
+    if (detrend_ == Detrend::constant) frames = frames - mean(frames, -1, {.keepdims = true});
+    const Array tapered = scaled(frames, window_);
+    return abs2(is_one_sided() ? rfft(tapered, {.n = nfft_}) : lazuli::fft(tapered, {.n = nfft_}));
+  }
+
+  /// Power as a density. A one-sided spectrum counts twice each bin that has a mirror image.
+  Array as_density(const Array& power) const {
+    const Array density = power * (1 / (sum(square(window_)) * fs_));
+    if (!is_one_sided()) return density;
+    const Array bin = graph::iota(nfft_ / 2 + 1, device_of(x_));
+    return where((bin == 0) | (2 * bin == nfft_), density, 2 * density);
+  }
+
+  Array frequencies() const {
+    const DeviceScope scope(device_of(x_));
+    return is_one_sided() ? rfftfreq(nfft_, 1 / fs_, float64) : fftfreq(nfft_, 1 / fs_, float64);
+  }
+
+  /// Of the middle of each frame.
+  Array times(std::int64_t frames) const {
+    const Array starts = cast(graph::iota(frames, device_of(x_)) * hop_, float64);
+    return (starts + static_cast<double>(size_) / 2) / fs_;
+  }
+
+ private:
+  bool is_one_sided() const { return !is_complex(type_of(x_)); }
+
+  Array checked_window(std::string_view name, const SpectrumOptions& options) const {
+    const std::int64_t length = x_.shape(axis_);
+    const DType dtype = real_type(type_of(x_));
+    if (length == 0) refuse(name, "axis ", axis_, " of shape ", shape_of(x_), " has no samples");
+    if (options.nperseg < 1) refuse(name, "nperseg must be at least 1, but is ", options.nperseg);
+    if (const auto* kind = std::get_if<Window>(&options.window)) {
+      return cosine_window(name, *kind, std::min(options.nperseg, length), {.dtype = dtype},
+                           device_of(x_));
+    }
+    const auto& given = std::get<Array>(options.window);
+    check_same_device(name, x_, given);
+    if (rank_of(given) != 1 || given.size() == 0 || is_complex(type_of(given))) {
+      refuse(name, "the window must be a real vector with elements, but is ", type_of(given),
+             " of shape ", shape_of(given));
+    }
+    if (given.size() > length) {
+      refuse(name, "the window of ", given.size(), " samples is longer than the signal's ", length);
+    }
+    if (options.nperseg != given.size() && options.nperseg != SpectrumOptions{}.nperseg) {
+      refuse(name, "nperseg = ", options.nperseg, " differs from the window's length, ", given.size());
+    }
+    return cast(given, dtype);
+  }
+
+  int axis_;
+  Array x_;
+  double fs_;
+  Detrend detrend_;
+  Array window_;
+  std::int64_t size_, nfft_, hop_ = 0;
+};
+
+}  // namespace
+
+Array window(Window kind, std::int64_t size, WindowOptions options) {
+  check_dtype("window", options.dtype);
+  check_shape("window", {size});
+  if (!is_float(options.dtype)) refuse("window", "needs a real floating type, but got ", options.dtype);
+  return cosine_window("window", kind, size, options, default_device());
+}
+
+Spectrum welch(const Array& x, SpectrumOptions options) {
+  const Estimate estimate("welch", x, options);
+  const Array power = estimate.as_density(mean(estimate.frame_power(), estimate.axis()));
+  return {estimate.frequencies(), moveaxis(power, -1, estimate.axis())};
+}
+
+Spectrogram spectrogram(const Array& x, SpectrumOptions options) {
+  const Estimate estimate("spectrogram", x, options);
+  const Array power = estimate.as_density(estimate.frame_power());
+  return {estimate.frequencies(), estimate.times(power.shape(estimate.axis())),
+          swapaxes(power, estimate.axis(), -1)};
+}
+
+}  // namespace lazuli::dsp
