@@ -29,6 +29,8 @@ constexpr std::array<OpInfo, op_count> table = {{
      "$0 & $1", "($wrap)$0 * ($wrap)$1", "$0 * $1", "lz_cmultiply$f($0, $1)"},
   {Op::scale, "scale", common, 1,
      "", "", "", "lz_cscale$f($0, $1)"},
+  {Op::multiply_high, "multiply_high", common, 4,
+     "", "lz_multiply_high($0, $1)", "", ""},
   {Op::divide, "divide", quotient, 6,
      "", "", "$0 / $1", "lz_cdivide$f($0, $1)"},
   {Op::floor_divide, "floor_divide", numeric, 30,

@@ -18,6 +18,7 @@ enum class Op : std::uint8_t {
   where,  ///< boolean, then two values
   add, subtract, multiply,
   scale,  ///< a complex number times a real one, part by part
+  multiply_high,  ///< the upper half of a product of two uint64
   divide, floor_divide, remainder, fmod, pow, negative, square, abs, abs2, sign, copysign, hypot,
   maximum, minimum,
   equal, not_equal, less, less_equal, greater, greater_equal, isnan, isinf, isfinite,

@@ -190,20 +190,44 @@ Array frequencies(const Array& bins, std::int64_t n, double spacing, DType dtype
 
 }  // namespace
 
-Array fft(const Array& x, FftOptions options) { return along_one_axis("fft", FftOp::forward, x, options); }
-Array ifft(const Array& x, FftOptions options) { return along_one_axis("ifft", FftOp::inverse, x, options); }
-Array rfft(const Array& x, FftOptions options) { return along_one_axis("rfft", FftOp::real_forward, x, options); }
-Array irfft(const Array& x, FftOptions options) { return along_one_axis("irfft", FftOp::real_inverse, x, options); }
+Array fft(const Array& x, FftOptions options) {
+  return along_one_axis("fft", FftOp::forward, x, options);
+}
+Array ifft(const Array& x, FftOptions options) {
+  return along_one_axis("ifft", FftOp::inverse, x, options);
+}
+Array rfft(const Array& x, FftOptions options) {
+  return along_one_axis("rfft", FftOp::real_forward, x, options);
+}
+Array irfft(const Array& x, FftOptions options) {
+  return along_one_axis("irfft", FftOp::real_inverse, x, options);
+}
 
-Array fft2(const Array& x, FftnOptions options) { return along_axes("fft2", FftOp::forward, x, options, 2); }
-Array ifft2(const Array& x, FftnOptions options) { return along_axes("ifft2", FftOp::inverse, x, options, 2); }
-Array rfft2(const Array& x, FftnOptions options) { return along_axes("rfft2", FftOp::real_forward, x, options, 2); }
-Array irfft2(const Array& x, FftnOptions options) { return along_axes("irfft2", FftOp::real_inverse, x, options, 2); }
+Array fft2(const Array& x, FftnOptions options) {
+  return along_axes("fft2", FftOp::forward, x, options, 2);
+}
+Array ifft2(const Array& x, FftnOptions options) {
+  return along_axes("ifft2", FftOp::inverse, x, options, 2);
+}
+Array rfft2(const Array& x, FftnOptions options) {
+  return along_axes("rfft2", FftOp::real_forward, x, options, 2);
+}
+Array irfft2(const Array& x, FftnOptions options) {
+  return along_axes("irfft2", FftOp::real_inverse, x, options, 2);
+}
 
-Array fftn(const Array& x, FftnOptions options) { return along_any_axes("fftn", FftOp::forward, x, options); }
-Array ifftn(const Array& x, FftnOptions options) { return along_any_axes("ifftn", FftOp::inverse, x, options); }
-Array rfftn(const Array& x, FftnOptions options) { return along_any_axes("rfftn", FftOp::real_forward, x, options); }
-Array irfftn(const Array& x, FftnOptions options) { return along_any_axes("irfftn", FftOp::real_inverse, x, options); }
+Array fftn(const Array& x, FftnOptions options) {
+  return along_any_axes("fftn", FftOp::forward, x, options);
+}
+Array ifftn(const Array& x, FftnOptions options) {
+  return along_any_axes("ifftn", FftOp::inverse, x, options);
+}
+Array rfftn(const Array& x, FftnOptions options) {
+  return along_any_axes("rfftn", FftOp::real_forward, x, options);
+}
+Array irfftn(const Array& x, FftnOptions options) {
+  return along_any_axes("irfftn", FftOp::real_inverse, x, options);
+}
 
 Array fftshift(const Array& x, const Axes& axes) { return shifted("fftshift", x, axes, 1); }
 Array ifftshift(const Array& x, const Axes& axes) { return shifted("ifftshift", x, axes, -1); }

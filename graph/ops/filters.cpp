@@ -46,7 +46,8 @@ Array with_gain(const Array& spectrum, int axis, std::int64_t bin, double gain) 
 // frequencies, which a longer signal tells apart.
 
 Array resample_real(const Array& x, std::int64_t num, int axis, std::int64_t kept) {
-  Array spectrum = slice_along(rfft(x, {.axis = axis, .norm = Norm::forward}), axis, 0, kept / 2 + 1);
+  Array spectrum =
+      slice_along(rfft(x, {.axis = axis, .norm = Norm::forward}), axis, 0, kept / 2 + 1);
   if (kept % 2 == 0) spectrum = with_gain(spectrum, axis, kept / 2, num == kept ? 2 : 0.5);
   return irfft(spectrum, {.n = num, .axis = axis, .norm = Norm::forward});
 }

@@ -13,7 +13,8 @@ namespace lazuli::graph {
 /// Every extent but the last two; none for a vector.
 inline Shape batch_of(const Shape& shape) {
   Shape batch;
-  for (int axis = 0; axis + 2 < static_cast<int>(shape.size()); ++axis) batch.push_back(shape[axis]);
+  for (int axis = 0; axis + 2 < static_cast<int>(shape.size()); ++axis)
+    batch.push_back(shape[axis]);
   return batch;
 }
 

@@ -24,7 +24,8 @@ template <class... Parts>
 void check_inner_extents(std::string_view name, const Shape& a, const Shape& b) {
   if (a.size() == 0 || b.size() == 0) refuse_product(name, a, b, "both need at least 1 axis");
   const std::int64_t inner = b[b.size() == 1 ? -1 : -2];
-  if (a[-1] != inner) refuse_product(name, a, b, "the inner extents ", a[-1], " and ", inner, " differ");
+  if (a[-1] != inner)
+    refuse_product(name, a, b, "the inner extents ", a[-1], " and ", inner, " differ");
 }
 
 /// The leading extents of the product.
@@ -99,7 +100,9 @@ class ChainOrder {
     double cost = 0;
     std::size_t split = 0;  ///< the last matrix of the left factor
   };
-  const Choice& at(std::size_t first, std::size_t last) const { return best_[first * count_ + last]; }
+  const Choice& at(std::size_t first, std::size_t last) const {
+    return best_[first * count_ + last];
+  }
 
   std::size_t count_;
   std::vector<Choice> best_;

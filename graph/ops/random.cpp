@@ -217,7 +217,8 @@ Array Generator::integers(const Shape& shape, std::int64_t low, std::int64_t hig
 Array Generator::bits(const Shape& shape, DType dtype) {
   Draw draw("bits", shape, dtype, seed_, offset_);
   require_integer("bits", dtype);
-  return draw.finish(cast(draw.values(RandomOp::words, itemsize(dtype) < 4 ? uint32 : dtype), dtype));
+  return draw.finish(
+      cast(draw.values(RandomOp::words, itemsize(dtype) < 4 ? uint32 : dtype), dtype));
 }
 
 }  // namespace lazuli

@@ -156,8 +156,8 @@ Array solve_matrices(std::string_view name, const Array& a, const Array& b) {
   const bool is_shared = a.size() == n * n && element_count(batch) > 1 && sides.size() <= INT32_MAX;
   if (is_shared) {
     // One factorisation serves the whole batch, with its right-hand sides next to each other.
-    const Array all = solve_matrices(name, reshaped(a, {n, n}),
-                                     transposed(transposed(sides).reshape({-1, n})));
+    const Array all =
+        solve_matrices(name, reshaped(a, {n, n}), transposed(transposed(sides).reshape({-1, n})));
     return transposed(reshaped(transposed(all), with_matrix(batch, columns, n)));
   }
   const Factors factors(SolverOp::solve, finite(broadcast_batch(name, a, batch)), &sides);

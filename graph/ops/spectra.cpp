@@ -58,13 +58,15 @@ class Estimate {
         size_(window_.size()),
         nfft_(options.nfft.value_or(size_)) {
     checked_new_axis(name, 0, shape_of(x));
-    if (!(fs_ > 0 && std::isfinite(fs_))) refuse(name, "fs must be positive and finite, but is ", fs_);
+    if (!(fs_ > 0 && std::isfinite(fs_)))
+      refuse(name, "fs must be positive and finite, but is ", fs_);
     if (detrend_ != Detrend::none && detrend_ != Detrend::constant) {
       refuse(name, static_cast<int>(detrend_), " is not a Detrend");
     }
     const std::int64_t overlap = options.noverlap.value_or(size_ / 2);
     if (overlap >= size_) {
-      refuse(name, "noverlap = ", overlap, " must be less than the ", size_, " samples of a segment");
+      refuse(name, "noverlap = ", overlap, " must be less than the ", size_,
+             " samples of a segment");
     }
     if (nfft_ < size_) {
       refuse(name, "nfft = ", nfft_, " must be at least the ", size_, " samples of a segment");
@@ -123,7 +125,8 @@ class Estimate {
       refuse(name, "the window of ", given.size(), " samples is longer than the signal's ", length);
     }
     if (options.nperseg != given.size() && options.nperseg != SpectrumOptions{}.nperseg) {
-      refuse(name, "nperseg = ", options.nperseg, " differs from the window's length, ", given.size());
+      refuse(name, "nperseg = ", options.nperseg, " differs from the window's length, ",
+             given.size());
     }
     return cast(given, dtype);
   }
@@ -141,7 +144,8 @@ class Estimate {
 Array window(Window kind, std::int64_t size, WindowOptions options) {
   check_dtype("window", options.dtype);
   check_shape("window", {size});
-  if (!is_float(options.dtype)) refuse("window", "needs a real floating type, but got ", options.dtype);
+  if (!is_float(options.dtype))
+    refuse("window", "needs a real floating type, but got ", options.dtype);
   return cosine_window("window", kind, size, options, default_device());
 }
 

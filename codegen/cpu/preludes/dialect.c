@@ -82,3 +82,7 @@ $real fmod$f($real, $real);
 $real lgamma$f_r($real, int*);
 
 void sincos$f($real, $real*, $real*);
+
+LZ_FUNCTION lz_u64 lz_multiply_high(lz_u64 a, lz_u64 b) {
+  return (lz_u64)((unsigned __int128)a * b >> 64);
+}
