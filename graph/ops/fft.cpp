@@ -8,6 +8,7 @@
 
 #include "graph/ops/checks.hpp"
 #include "graph/ops/scaling.hpp"
+#include "graph/ops/views.hpp"
 #include "lazuli/elementwise.hpp"
 #include "lazuli/rearrange.hpp"
 
@@ -67,9 +68,7 @@ Array resized(const Array& x, int axis, std::int64_t extent) {
   const std::int64_t present = shape_of(x)[axis];
   if (extent == present) return x;
   if (extent > present) return pad(x, {{0, extent - present}}, {.axes = axis});
-  std::vector<Index> index(static_cast<std::size_t>(axis), Slice{});
-  index.emplace_back(Slice{0, extent});
-  return x.slice(index);
+  return sliced(x, axis, 0, extent);
 }
 
 /// Removes the highest `count` axes of `pending`, or all if there are fewer, and returns them.
@@ -124,7 +123,7 @@ double scale_factor(const Transform& t) {
   return (t.norm == Norm::forward) == t.is_forward() ? 1 / count : 1;
 }
 
-Array apply(const Transform& t, Array x) {
+Array transformed(const Transform& t, Array x) {
   check_transform(t, x);
   for (const int axis : t.axes) {
     x = resized(x, axis, t.input_is_halved(axis) ? t.lengths[axis] / 2 + 1 : t.lengths[axis]);
@@ -136,7 +135,7 @@ Array along_one_axis(std::string_view name, FftOp op, const Array& x, const FftO
   Transform t{name, op, options.norm, options.batch_size};
   t.axes.push_back(checked_axis(name, options.axis, shape_of(x)));
   t.set_length(t.last_axis(), options.n, shape_of(x));
-  return apply(t, x);
+  return transformed(t, x);
 }
 
 /// With no axes named, transforms the last `default_count`.
@@ -160,7 +159,7 @@ Array along_axes(std::string_view name, FftOp op, const Array& x, const FftnOpti
     if (given != 0) length = options.s[i] == -1 ? shape[t.axes[i]] : options.s[i];
     t.set_length(t.axes[i], length, shape);
   }
-  return apply(t, x);
+  return transformed(t, x);
 }
 
 Array along_any_axes(std::string_view name, FftOp op, const Array& x, const FftnOptions& options) {

@@ -4,6 +4,7 @@
 
 #include "graph/ops/checks.hpp"
 #include "graph/ops/scaling.hpp"
+#include "graph/ops/views.hpp"
 #include "lazuli/dsp.hpp"
 #include "lazuli/elementwise.hpp"
 #include "lazuli/fft.hpp"
@@ -25,16 +26,7 @@ int signal_axis(std::string_view name, const Array& x, int axis) {
 
 /// The position of each element of `x` along `axis`, shaped to broadcast to `x`.
 Array positions(const Array& x, int axis) {
-  Strided view;
-  view.add_axis(x.shape(axis), 0);
-  for (int later = axis + 1; later < rank_of(x); ++later) view.add_axis(1, no_axis);
-  return strided(graph::iota(x.shape(axis), device_of(x)), view);
-}
-
-Array slice_along(const Array& x, int axis, std::int64_t start, std::int64_t stop) {
-  std::vector<Index> index(static_cast<std::size_t>(axis), Slice{});
-  index.emplace_back(Slice{start, stop});
-  return x.slice(index);
+  return with_unit_axes(graph::iota(x.shape(axis), device_of(x)), 1, rank_of(x) - axis - 1);
 }
 
 /// `spectrum`, with one bin along `axis` multiplied by `gain`.
@@ -46,8 +38,7 @@ Array with_gain(const Array& spectrum, int axis, std::int64_t bin, double gain) 
 // frequencies, which a longer signal tells apart.
 
 Array resample_real(const Array& x, std::int64_t num, int axis, std::int64_t kept) {
-  Array spectrum =
-      slice_along(rfft(x, {.axis = axis, .norm = Norm::forward}), axis, 0, kept / 2 + 1);
+  Array spectrum = sliced(rfft(x, {.axis = axis, .norm = Norm::forward}), axis, 0, kept / 2 + 1);
   if (kept % 2 == 0) spectrum = with_gain(spectrum, axis, kept / 2, num == kept ? 2 : 0.5);
   return irfft(spectrum, {.n = num, .axis = axis, .norm = Norm::forward});
 }
@@ -57,8 +48,8 @@ Array resample_complex(const Array& x, std::int64_t num, int axis, std::int64_t 
   const std::int64_t half = kept / 2;
   Array spectrum = lazuli::fft(x, {.axis = axis, .norm = Norm::forward});
   if (kept % 2 == 0 && n == kept) spectrum = with_gain(spectrum, axis, half, 0.5);
-  const Array positive = slice_along(spectrum, axis, 0, half + 1);
-  const Array negative = slice_along(spectrum, axis, n - half, n);
+  const Array positive = sliced(spectrum, axis, 0, half + 1);
+  const Array negative = sliced(spectrum, axis, n - half, half);
   return ifft(pad(positive, {{0, num - half - 1}}, {.axes = axis}) +
                   pad(negative, {{num - half, 0}}, {.axes = axis}),
               {.axis = axis, .norm = Norm::forward});

@@ -5,6 +5,7 @@
 #include "graph/ops/checks.hpp"
 #include "graph/ops/matrices.hpp"
 #include "graph/ops/promotion.hpp"
+#include "graph/ops/views.hpp"
 #include "lazuli/elementwise.hpp"
 #include "lazuli/linalg.hpp"
 #include "lazuli/rearrange.hpp"
@@ -58,7 +59,7 @@ Array matrix_product(const Array& a, const Array& b, const Shape& batch) {
   const Shape shape = with_matrix(batch, m, n);
   check_shape("matmul", shape);
   if (k == 0 || element_count(shape) == 0) {
-    return broadcast(constant(0, type_of(a), device_of(a)), shape);
+    return filled(shape, 0, type_of(a), device_of(a));
   }
   if (is_inexact(type_of(a)) && rank_of(b) == 2) {
     if (rank_of(a) == 2) return gemm(a, b);

@@ -9,6 +9,7 @@
 
 #include "graph/ops/checks.hpp"
 #include "graph/ops/scaling.hpp"
+#include "graph/ops/views.hpp"
 #include "graph/philox.hpp"
 #include "lazuli/elementwise.hpp"
 
@@ -39,7 +40,7 @@ class Draw {
 
   Array tabulated_poisson(double lambda) {
     reserve(4);
-    if (lambda == 0) return broadcast(constant(0, uint32, default_device()), shape_);
+    if (lambda == 0) return filled(shape_, 0, uint32, default_device());
     return graph::random(RandomOp::poisson, shape_, uint32, default_device(), seed_, first_block_,
                          lambda);
   }

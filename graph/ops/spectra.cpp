@@ -8,6 +8,7 @@
 
 #include "graph/ops/checks.hpp"
 #include "graph/ops/scaling.hpp"
+#include "graph/ops/views.hpp"
 #include "lazuli/dsp.hpp"
 #include "lazuli/elementwise.hpp"
 #include "lazuli/fft.hpp"
@@ -37,7 +38,7 @@ std::array<double, 3> cosine_weights(std::string_view name, Window kind) {
 Array cosine_window(std::string_view name, Window kind, std::int64_t size,
                     const WindowOptions& options, Device device) {
   const auto [level, first, second] = cosine_weights(name, kind);
-  if (first == 0 || size <= 1) return broadcast(constant(1, options.dtype, device), {size});
+  if (first == 0 || size <= 1) return filled({size}, 1, options.dtype, device);
   const auto period = static_cast<double>(options.periodic ? size : size - 1);
   const Array position = cast(graph::iota(size, device), float64);
   // Measured from the nearer end, so that the window is exactly symmetric.

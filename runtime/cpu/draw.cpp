@@ -7,6 +7,10 @@
 #include <cstring>
 #include <numbers>
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #include "codegen/source.hpp"
 #include "graph/philox.hpp"
 #include "runtime/cpu/array_maths.hpp"
@@ -55,32 +59,87 @@ void apply(T* out, const T* x, int count) {
   }
 }
 
-/// `graph::philox` on a group of blocks, with each round as a loop that vectorises.
+// Instruction sets. Each has a pack of 64-bit lanes, and multiplies a lane's low half by a word,
+// which compilers do not find for themselves.
+struct Portable {
+  using Pack = std::uint64_t;
+  static void multiply(Pack& x, std::uint32_t by) { x = Pack{graph::low_word(x)} * by; }
+};
+#ifdef __x86_64__
+struct Avx2 {
+  using Pack [[gnu::vector_size(32)]] = std::uint64_t;
+  [[gnu::target("avx2")]] static void multiply(Pack& x, std::uint32_t by) {
+    x = Pack(_mm256_mul_epu32(__m256i(x), _mm256_set1_epi64x(by)));
+  }
+};
+struct Avx512 {
+  using Pack [[gnu::vector_size(64)]] = std::uint64_t;
+  [[gnu::target("avx512f")]] static void multiply(Pack& x, std::uint32_t by) {
+    x = Pack(_mm512_maskz_mul_epu32(0xFF, __m512i(x), _mm512_set1_epi64(by)));
+  }
+};
+#endif
+
+/// `graph::philox` on a pack of blocks. Only the low half of each lane counts.
+template <class Set>
+struct Counters {
+  using Pack = typename Set::Pack;
+  static constexpr int lanes = sizeof(Pack) / sizeof(std::uint64_t);
+
+  [[gnu::always_inline]] void start(std::uint64_t first_block, const std::uint64_t* blocks) {
+    std::memcpy(&x2, blocks, sizeof x2);
+    x2 += first_block;
+    x0 = x2 >> graph::philox_subsequence_bits;
+    x1 = x0 >> 32;
+    x2 &= (1U << graph::philox_subsequence_bits) - 1;
+    x3 = Pack{};
+  }
+  [[gnu::always_inline]] void round(std::uint64_t key0, std::uint64_t key1) {
+    Pack a = x0;
+    Pack b = x2;
+    Set::multiply(a, graph::philox_multipliers[0]);
+    Set::multiply(b, graph::philox_multipliers[1]);
+    x0 = (b >> 32) ^ (x1 ^ key0);
+    x2 = (a >> 32) ^ (x3 ^ key1);
+    x1 = b;
+    x3 = a;
+  }
+  /// Words 0 and 1 of each block go to `front`, and words 2 and 3 to `back`.
+  [[gnu::always_inline]] void store(std::uint64_t* front, std::uint64_t* back) {
+    x0 = (x0 & UINT32_MAX) | (x1 << 32);
+    x2 = (x2 & UINT32_MAX) | (x3 << 32);
+    std::memcpy(front, &x0, sizeof x0);
+    std::memcpy(back, &x2, sizeof x2);
+  }
+
+  Pack x0, x1, x2, x3;
+};
+
+template <class Set>
 [[gnu::always_inline]] inline void philox_group(const Source& source, const std::uint64_t* blocks,
                                                 std::uint32_t* words) {
-  using namespace graph;
-  alignas(64) std::array<std::array<std::uint32_t, group>, 4> x;
-  for (int i = 0; i < group; ++i) {
-    const std::uint64_t block = source.first_block + blocks[i];
-    x[0][i] = low_word(block >> philox_subsequence_bits);
-    x[1][i] = high_word(block >> philox_subsequence_bits);
-    x[2][i] = low_word(block) % (1U << philox_subsequence_bits);
-    x[3][i] = 0;
-  }
-  std::array key = {low_word(source.seed), high_word(source.seed)};
-  for (int round = 0; round < philox_rounds; ++round) {
-    for (int i = 0; i < group; ++i) {
-      const std::uint32_t a = x[0][i];
-      const std::uint32_t b = x[2][i];
-      x[0][i] = high_word(std::uint64_t{b} * philox_multipliers[1]) ^ x[1][i] ^ key[0];
-      x[2][i] = high_word(std::uint64_t{a} * philox_multipliers[0]) ^ x[3][i] ^ key[1];
-      x[1][i] = b * philox_multipliers[1];
-      x[3][i] = a * philox_multipliers[0];
+  constexpr int lanes = Counters<Set>::lanes;
+  alignas(64) std::array<std::uint64_t, group> front;
+  alignas(64) std::array<std::uint64_t, group> back;
+  // Two packs at a time hide each other's latency.
+  for (int i = 0; i < group; i += 2 * lanes) {
+    Counters<Set> a;
+    Counters<Set> b;
+    a.start(source.first_block, blocks + i);
+    b.start(source.first_block, blocks + i + lanes);
+#pragma GCC unroll 10
+    for (std::uint64_t round = 0; round < graph::philox_rounds; ++round) {
+      const std::uint64_t key0 = source.seed + round * graph::philox_key_steps[0];
+      const std::uint64_t key1 = (source.seed >> 32) + round * graph::philox_key_steps[1];
+      a.round(key0, key1);
+      b.round(key0, key1);
     }
-    key = {key[0] + philox_key_steps[0], key[1] + philox_key_steps[1]};
+    a.store(&front[i], &back[i]);
+    b.store(&front[i + lanes], &back[i + lanes]);
   }
   for (int i = 0; i < group; ++i) {
-    for (int lane = 0; lane < 4; ++lane) words[4 * i + lane] = x[lane][i];
+    std::memcpy(words + 4 * i, &front[i], sizeof front[i]);
+    std::memcpy(words + 4 * i + 2, &back[i], sizeof back[i]);
   }
 }
 
@@ -123,7 +182,8 @@ template <class T>
   std::memcpy(tile.words.data(), normals.data(), 2 * sizeof(T) * static_cast<std::size_t>(pairs));
 }
 
-[[gnu::always_inline]] inline void fill_tile(const Source& source, Tile& tile) {
+template <class Set>
+[[gnu::always_inline]] inline void fill_tile(const Source source, Tile& tile) {
   const int padded = tile.padded_count();
   std::fill(tile.blocks.begin() + tile.count, tile.blocks.begin() + padded, tile.blocks[0]);
   if (source.words != nullptr) {
@@ -132,7 +192,7 @@ template <class T>
     }
   } else {
     for (int i = 0; i < padded; i += group) {
-      philox_group(source, &tile.blocks[i], &tile.words[4 * i]);
+      philox_group<Set>(source, &tile.blocks[i], &tile.words[4 * i]);
     }
   }
   if (source.op == RandomOp::normal32) box_muller<float>(tile);
@@ -152,15 +212,15 @@ struct Loops {
 };
 
 // A macro, because the instruction set is an attribute of a function.
-#define LAZULI_DEFINE_LOOPS(name, attributes)                                             \
-  attributes void name##_fill(const Source& source, Tile& t) { fill_tile(source, t); }    \
-  attributes bool name##_run(const long long* p, int n) { return are_consecutive(p, n); } \
+#define LAZULI_DEFINE_LOOPS(name, Set, attributes)                                          \
+  attributes void name##_fill(const Source& source, Tile& t) { fill_tile<Set>(source, t); } \
+  attributes bool name##_run(const long long* p, int n) { return are_consecutive(p, n); }   \
   constexpr Loops name{name##_fill, name##_run};
 
-LAZULI_DEFINE_LOOPS(baseline_loops, )
+LAZULI_DEFINE_LOOPS(baseline_loops, Portable, )
 #ifdef __x86_64__
-LAZULI_DEFINE_LOOPS(avx2_loops, [[gnu::target("avx2")]])
-LAZULI_DEFINE_LOOPS(avx512_loops, [[gnu::target("avx512f,avx512dq,avx512vl")]])
+LAZULI_DEFINE_LOOPS(avx2_loops, Avx2, [[gnu::target("avx2")]])
+LAZULI_DEFINE_LOOPS(avx512_loops, Avx512, [[gnu::target("avx512f,avx512dq,avx512vl")]])
 #endif
 
 Loops widest_loops() {
