@@ -4,19 +4,18 @@ struct alignas(16) lz_block {
 };
 
 // Philox4x32-10 in cuRAND's order. The keys are the same for every thread, so a round costs two
-// wide multiplies and two three-way XORs.
+// wide multiplies and two three-way XORs. A product written in 64 bits would cost an add more.
 LZ_FUNCTION lz_block lz_philox(unsigned long long seed, unsigned long long block) {
   unsigned x0 = (unsigned)(block >> 16), x1 = (unsigned)(block >> 48);
   unsigned x2 = (unsigned)block & 0xffffu, x3 = 0;
   unsigned key0 = (unsigned)seed, key1 = (unsigned)(seed >> 32);
 #pragma unroll
   for (int i = 0; i < 10; ++i) {
-    const unsigned long long a = (unsigned long long)x0 * 0xD2511F53u;
-    const unsigned long long b = (unsigned long long)x2 * 0xCD9E8D57u;
-    x0 = (unsigned)(b >> 32) ^ x1 ^ key0;
-    x1 = (unsigned)b;
-    x2 = (unsigned)(a >> 32) ^ x3 ^ key1;
-    x3 = (unsigned)a;
+    const unsigned a = x0, b = x2;
+    x0 = __umulhi(b, 0xCD9E8D57u) ^ x1 ^ key0;
+    x1 = b * 0xCD9E8D57u;
+    x2 = __umulhi(a, 0xD2511F53u) ^ x3 ^ key1;
+    x3 = a * 0xD2511F53u;
     key0 += 0x9E3779B9u;
     key1 += 0xBB67AE85u;
   }
