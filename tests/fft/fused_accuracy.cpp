@@ -1,0 +1,168 @@
+// The error of the transforms inside kernels, against a reference in long double.
+#include <atomic>
+#include <cmath>
+#include <complex>
+#include <future>
+#include <numbers>
+#include <thread>
+
+#include "graph/dtypes.hpp"
+#include "graph/operation.hpp"
+#include "tests/support/library_routes.hpp"
+#include "tests/support/test.hpp"
+
+namespace lazuli::test {
+namespace {
+
+using graph::FftOp;
+using Precise = std::complex<long double>;
+using Row = std::vector<Precise>;
+
+/// The transform by its definition, split by the smallest prime factor. `roots` goes once round the
+/// circle in a multiple of `n` steps.
+Row reference(const Precise* x, std::size_t n, std::size_t stride, const Row& roots) {
+  if (n == 1) return {*x};
+  std::size_t prime = 2;
+  while (n % prime != 0) ++prime;
+  Row y(n);
+  for (std::size_t j = 0; j < prime; ++j) {
+    const Row part = reference(x + j * stride, n / prime, stride * prime, roots);
+    for (std::size_t k = 0; k < n; ++k) {
+      y[k] += part[k % part.size()] * roots[j * k % n * (roots.size() / n)];
+    }
+  }
+  return y;
+}
+
+Row precise_values(const Array& x) {
+  const auto widen = [&]<class T>(T /*type*/) {
+    const std::vector<T> values = x.to_vector<T>();
+    return Row(values.begin(), values.end());
+  };
+  if (x.dtype() == complex64) return widen(std::complex<float>());
+  if (x.dtype() == complex128) return widen(std::complex<double>());
+  return x.dtype() == float32 ? widen(float()) : widen(double());
+}
+
+struct Case {
+  FftOp op;
+  DType precision;
+  std::int64_t n;
+
+  bool is_forward() const { return op == FftOp::forward || op == FftOp::real_forward; }
+  /// Enough that the error, which is a random quantity, varies by a few percent.
+  std::int64_t rows() const { return 4096 / n + 2; }
+
+  Array input() const {
+    return noise({rows(), op == FftOp::real_inverse ? n / 2 + 1 : n},
+                 op == FftOp::real_forward ? precision : graph::complex_type(precision));
+  }
+
+  /// Doubling rounds nothing, and gives the transform a neighbour to fuse with.
+  Array transform(const Array& x, std::optional<std::int64_t> batch_size = {}) const {
+    const FftOptions options{
+        .n = n, .norm = is_forward() ? Norm::backward : Norm::forward, .batch_size = batch_size};
+    constexpr std::array functions = {fft, ifft, rfft, irfft};
+    return functions[graph::code(op)](x + x, options);
+  }
+
+  Row expected(const Array& x) const {
+    const auto length = static_cast<std::size_t>(n);
+    Row roots(length);
+    const long double turn = (is_forward() ? -2 : 2) * std::numbers::pi_v<long double>;
+    for (std::size_t k = 0; k < length; ++k) roots[k] = std::polar(1.0L, turn * k / length);
+
+    const Row values = precise_values(x);
+    Row all;
+    for (auto at = values.begin(); at != values.end(); at += x.shape(1)) {
+      Row row(at, at + x.shape(1));
+      while (row.size() < length) row.push_back(std::conj(row[length - row.size()]));
+      Row y = reference(row.data(), length, 1, roots);
+      if (op == FftOp::real_forward) y.resize(length / 2 + 1);
+      for (const Precise z : y) all.push_back(2.0L * (op == FftOp::real_inverse ? z.real() : z));
+    }
+    return all;
+  }
+};
+
+std::ostream& operator<<(std::ostream& out, const Case& c) {
+  constexpr std::array names = {"fft", "ifft", "rfft", "irfft"};
+  return out << names[graph::code(c.op)] << " of length " << c.n << " in " << c.precision;
+}
+
+double error_of(const Array& actual, const Row& expected) {
+  const Row values = precise_values(actual);
+  long double error = 0;
+  long double size = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    error += std::norm(values.at(i) - expected[i]);
+    size += std::norm(expected[i]);
+  }
+  return static_cast<double>(std::sqrt(error / size));
+}
+
+struct Errors {
+  bool is_fused = false;
+  double by_default = 0, by_library = 0;
+};
+
+Errors measure(const Case& c) {
+  const Array x = c.input();
+  const Row expected = c.expected(x);
+  const Array y = c.transform(x);
+  const bool is_fused = calls_of(StepKind::fft, {y}) == 0;
+  return {is_fused, error_of(y, expected), error_of(c.transform(x, c.rows()), expected)};
+}
+
+/// On the default device, with a thread for each core, since most of the time goes to compiling.
+std::vector<Errors> measure_all(const std::vector<Case>& cases) {
+  std::vector<Errors> errors(cases.size());
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&, device = default_device()] {
+    const DeviceScope scope(device);
+    for (std::size_t i = next++; i < cases.size(); i = next++) errors[i] = measure(cases[i]);
+  };
+  std::vector<std::future<void>> workers(std::max(1U, std::thread::hardware_concurrency()));
+  for (auto& worker : workers) worker = std::async(std::launch::async, work);
+  for (auto& worker : workers) worker.get();
+  return errors;
+}
+
+}  // namespace
+
+TEST_CASE("each radix and each kind of transform is good to a few roundings") {
+  ON_EACH_BACKEND();
+  using enum FftOp;
+  const std::vector<Case> cases = {
+      {forward, float32, 8},         {forward, float32, 4096},     {inverse, float32, 210},
+      {forward, float32, 6000},      {inverse, float64, 343},      {forward, float64, 1024},
+      {real_forward, float32, 1024}, {real_forward, float32, 81},  {real_forward, float64, 10},
+      {real_inverse, float32, 1000}, {real_inverse, float64, 105}, {real_inverse, float64, 128}};
+  const std::vector<Errors> errors = measure_all(cases);
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    INFO(cases[i]);
+    CHECK(errors[i].is_fused == (default_device() != Device::cpu()));
+    // The roundings of the passes add in quadrature.
+    const double epsilon = cases[i].precision == float32 ? 0x1p-23 : 0x1p-52;
+    CHECK(errors[i].by_default < 0.75 * epsilon * std::sqrt(std::log2(cases[i].n)));
+  }
+}
+
+TEST_CASE("at every length, a fused transform has at most twice cuFFT's error", "[gpu][sweep]") {
+  ON_GPU();
+  using enum FftOp;
+  std::vector<Case> cases;
+  for (std::int64_t n = 8; n <= 8192; n = next_fast_len(n + 1)) {
+    for (const FftOp op : {forward, inverse, real_forward, real_inverse}) {
+      for (const DType precision : {float32, float64}) cases.push_back({op, precision, n});
+    }
+  }
+  const std::vector<Errors> errors = measure_all(cases);
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    INFO(cases[i]);
+    if (cases[i].precision == float32) CHECK(errors[i].is_fused);
+    CHECK(errors[i].by_default <= 2 * errors[i].by_library);
+  }
+}
+
+}  // namespace lazuli::test
