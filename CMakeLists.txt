@@ -1,7 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
+
+file(READ include/lazuli/version.hpp version_header)
+string(REGEX MATCH "MAJOR ([0-9]+).*MINOR ([0-9]+).*PATCH ([0-9]+)" _ "${version_header}")
 project(
   lazuli
-  VERSION 0.1.0
+  VERSION ${CMAKE_MATCH_1}.${CMAKE_MATCH_2}.${CMAKE_MATCH_3}
   DESCRIPTION "Lazy arrays for C++20, fused into GPU and CPU kernels at run time"
   LANGUAGES CXX)
 

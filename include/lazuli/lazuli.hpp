@@ -21,3 +21,4 @@
 #include "lazuli/reduce.hpp"
 #include "lazuli/scalar.hpp"
 #include "lazuli/shape.hpp"
+#include "lazuli/version.hpp"

@@ -1,0 +1,139 @@
+// save_npy. A reader of the target sees the old file or the new one, and never a part of either.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+#include <span>
+#include <system_error>
+
+#include "graph/text.hpp"
+#include "lazuli/npy.hpp"
+#include "runtime/npy/header.hpp"
+
+namespace lazuli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_call(bool succeeded) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category());
+}
+
+class Writer {
+ public:
+  Writer(const fs::path& path, int flags)
+      : file_(open(path.c_str(), flags | O_WRONLY | O_CLOEXEC, 0666)) {
+    check_call(file_ >= 0);
+  }
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer() { close(file_); }
+
+  void put(std::string_view bytes) const {
+    while (!bytes.empty()) {
+      const ssize_t written = write(file_, bytes.data(), bytes.size());
+      check_call(written >= 0 || errno == EINTR);
+      if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+    }
+  }
+  int descriptor() const { return file_; }
+
+ private:
+  int file_;
+};
+
+/// The file that `path` leads to, whether or not it exists yet, so that a link stays a link.
+fs::path past_links(fs::path path) {
+  while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);
+  return path;
+}
+
+void replace_file(const fs::path& path, std::string_view contents) {
+  struct stat old {};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  check_call(exists ? access(path.c_str(), W_OK) == 0 : errno == ENOENT);
+  // Renaming onto a pipe or /dev/null would remove it.
+  if (exists && !S_ISREG(old.st_mode)) return Writer(path, 0).put(contents);
+
+  const fs::path target = past_links(path);
+  const fs::path draft =
+      target.parent_path() / graph::text(".lazuli-", getpid(), "-", std::random_device()());
+  const Writer file(draft, O_CREAT | O_EXCL);
+  try {
+    if (exists) check_call(fchmod(file.descriptor(), old.st_mode & 0777) == 0);
+    file.put(contents);
+    check_call(fsync(file.descriptor()) == 0);
+    fs::rename(draft, target);
+  } catch (...) {
+    unlink(draft.c_str());
+    throw;
+  }
+}
+
+template <Number N>
+void copy_as(const Array& x, char* to) {
+  x.copy_to(std::span(reinterpret_cast<N*>(to), static_cast<std::size_t>(x.size())));
+}
+
+void copy_bytes(const Array& x, char* to) {
+  switch (x.dtype()) {
+    case boolean:
+      return copy_as<bool>(x, to);
+    case int8:
+      return copy_as<std::int8_t>(x, to);
+    case int16:
+      return copy_as<std::int16_t>(x, to);
+    case int32:
+      return copy_as<std::int32_t>(x, to);
+    case int64:
+      return copy_as<std::int64_t>(x, to);
+    case uint8:
+      return copy_as<std::uint8_t>(x, to);
+    case uint16:
+      return copy_as<std::uint16_t>(x, to);
+    case uint32:
+      return copy_as<std::uint32_t>(x, to);
+    case uint64:
+      return copy_as<std::uint64_t>(x, to);
+    case float16:
+      return copy_as<std::uint16_t>(x.view(uint16), to);
+    case bfloat16:
+    case float32:
+      return copy_as<float>(x, to);
+    case float64:
+      return copy_as<double>(x, to);
+    case complex64:
+      return copy_as<std::complex<float>>(x, to);
+    case complex128:
+      return copy_as<std::complex<double>>(x, to);
+  }
+}
+
+std::string file_contents(const Array& x) {
+  // NumPy has no bfloat16, and float32 holds every such value.
+  const DType dtype = x.dtype() == bfloat16 ? float32 : x.dtype();
+  std::string contents = runtime::npy::format_header(dtype, x.shape());
+  const std::size_t header_bytes = contents.size();
+  contents.resize(header_bytes + static_cast<std::size_t>(x.size()) * itemsize(dtype));
+  copy_bytes(x, contents.data() + header_bytes);
+  return contents;
+}
+
+}  // namespace
+
+void save_npy(const std::filesystem::path& path, const Array& x) {
+  const auto because = [&path](std::string_view cause) {
+    return graph::text("save_npy: cannot write '", path.string(), "': ", cause);
+  };
+  try {
+    replace_file(path, file_contents(x));
+  } catch (const std::system_error& error) {
+    throw FileError(because(error.code().message()));
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemory(because("the host has no room for its contents"));
+  }
+}
+
+}  // namespace lazuli
