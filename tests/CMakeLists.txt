@@ -5,7 +5,6 @@
 # `tests`, the names of its CTest tests. Subfolders are not searched for sources.
 
 find_package(Catch2 REQUIRED)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 # The tests' time goes to the library and its kernels, so optimising them only slows the build.
 add_compile_options(-O0)

@@ -1,0 +1,15 @@
+add_executable(lazuli-bench copy_rows.cpp fft_rows.cpp job_rows.cpp main.cpp measure.cpp
+                            reference.cpp shape_rows.cpp startup_rows.cpp)
+target_link_libraries(lazuli-bench PRIVATE lazuli_program_support Threads::Threads)
+target_precompile_headers(lazuli-bench PRIVATE measure.hpp)
+if(TARGET lazuli_cuda_support)
+  target_sources(lazuli-bench PRIVATE gpu_rows.cpp)
+  target_link_libraries(lazuli-bench PRIVATE lazuli_cuda_support)
+endif()
+
+if(LAZULI_BUILD_TESTS)
+  # No time is judged: this checks the twelve results and that the scripts still work.
+  add_test(NAME bench.jobs
+           COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/run.py" --program
+                   $<TARGET_FILE:lazuli-bench> --suites cpu --shrink 256 --rounds 1)
+endif()

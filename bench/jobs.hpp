@@ -1,0 +1,81 @@
+// The twelve jobs, as a user would write them. peers.py has the same ones for the other libraries.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "lazuli/lazuli.hpp"
+
+namespace bench::jobs {
+
+namespace lz = lazuli;
+using lz::Array;
+
+inline constexpr double rate = 0.02, volatility = 0.3;
+inline constexpr int heat_steps = 1000;
+
+inline Array triad(const Array& x, const Array& y, const Array& z) { return 2 * x + 3 * y - z; }
+
+/// The prices of calls and of puts.
+inline std::vector<Array> black_scholes(const Array& u, const Array& v, const Array& w) {
+  const Array spot = 50 + 100 * u, strike = 50 + 100 * v, years = 0.25 + w;
+  const Array spread = volatility * lz::sqrt(years);
+  const Array d1 =
+      (lz::log(spot / strike) + (rate + 0.5 * volatility * volatility) * years) / spread;
+  const auto cdf = [](const Array& d) { return 0.5 + 0.5 * lz::erf(d * std::sqrt(0.5)); };
+  const Array discounted = strike * lz::exp(-rate * years);
+  const Array call = spot * cdf(d1) - discounted * cdf(d1 - spread);
+  return {call, call - spot + discounted};
+}
+
+inline Array relative_error(const Array& a, const Array& b) {
+  const Array scale = lz::maximum(lz::abs(a), lz::abs(b));
+  return lz::max(lz::where(scale > 0, lz::abs(a - b) / scale, 0));
+}
+
+inline Array softmax(const Array& x) {
+  const Array e = lz::exp(x - lz::max(x, 1, {.keepdims = true}));
+  return e / lz::sum(e, 1, {.keepdims = true});
+}
+
+inline Array standardize(const Array& x) {
+  const Array centred = x - lz::mean(x, 0, {.keepdims = true});
+  return centred / lz::sqrt(lz::mean(centred * centred, 0, {.keepdims = true}));
+}
+
+inline Array monte_carlo(lz::Generator& generator, std::int64_t paths) {
+  const Array price = 100 * lz::exp(-0.025 + 0.3 * generator.normal({paths}));
+  return lz::mean(lz::where(price > 105, price - 105, 0));
+}
+
+inline Array pulse_compression(const Array& pulses, const Array& window, const Array& reply) {
+  return lz::abs2(lz::ifft(lz::fft(pulses * window) * reply));
+}
+
+inline Array welch(const Array& x, const Array& window) {
+  const Array frames = lz::sliding_window(x, window.size(), window.size() / 2);
+  return lz::mean(lz::abs2(lz::rfft(frames * window)), 0);
+}
+
+inline Array filter_2d(const Array& images, const Array& gain) {
+  return lz::irfft2(lz::rfft2(images) * gain);
+}
+
+inline Array nearest_centre(const Array& points, const Array& centres) {
+  return lz::argmin(lz::sum(centres * centres, 1) - 2 * lz::matmul(points, centres.T()), 1);
+}
+
+inline Array matrix_chain(const Array& a, const Array& b, const Array& v) {
+  return lz::multi_dot({a, b, v});
+}
+
+inline Array heat_loop(Array u) {
+  for (int step = 0; step < heat_steps; ++step) {
+    u = u + 0.1 * (lz::roll(u, 1, 0) + lz::roll(u, -1, 0) + lz::roll(u, 1, 1) + lz::roll(u, -1, 1) -
+                   4 * u);
+  }
+  return u;
+}
+
+}  // namespace bench::jobs

@@ -1,0 +1,326 @@
+"""The twelve jobs in the other array libraries, with the sizes and the method of measure.hpp.
+
+run.py starts one process of this script for each peer. It first runs every job once, so that all
+peers compile at the same time, and prints a line. It times nothing until it reads a line, which
+run.py sends when the machine is otherwise idle. Products are true float32, without TF32.
+"""
+
+import argparse
+import contextlib
+import importlib
+import json
+import math
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+Array = Any
+Shape = tuple[int, ...]
+Function = Callable[..., Any]
+
+HEAT_STEPS = 1000
+RATE, VOLATILITY = 0.02, 0.3
+
+
+class Peer:
+    """The jobs, written once against a NumPy-like module. A subclass adds what differs."""
+
+    calls = 10
+
+    def __init__(self, module: str, shrink: int) -> None:
+        self.xp: Any = importlib.import_module(module)
+        self.version: str = importlib.import_module(module.split(".")[0]).__version__
+        self.shrink = shrink
+        self.paths = (1 << 28) // shrink
+        self.key: Any = None
+
+    def uniform(self, shape: Shape) -> Array:
+        raise NotImplementedError
+
+    def normal(self, key: Any, count: int) -> Array:
+        raise NotImplementedError
+
+    def erf(self, x: Array) -> Array:
+        raise NotImplementedError
+
+    def frames(self, x: Array, size: int) -> Array:
+        """Windows that overlap by half."""
+        count, step = 2 * x.size // size - 1, x.itemsize
+        return self.xp.lib.stride_tricks.as_strided(x, (count, size), (size // 2 * step, step))
+
+    def wait(self, result: Any) -> None:
+        """Returns once all work has ended."""
+
+    def free_memory(self) -> None:
+        """Hands cached device memory back, for the peer that is being timed."""
+
+    def compiled(self, function: Function) -> Function:
+        return function
+
+    def repeated(self, step: Function) -> Function:
+        def loop(u: Array) -> Array:
+            for _ in range(HEAT_STEPS):
+                u = step(u)
+            return u
+
+        return loop
+
+    def triad(self, x: Array, y: Array, z: Array) -> Array:
+        return 2.0 * x + 3.0 * y - z
+
+    def black_scholes(self, u: Array, v: Array, w: Array) -> tuple[Array, Array]:
+        def cdf(d: Array) -> Array:
+            return 0.5 + 0.5 * self.erf(d * math.sqrt(0.5))
+
+        spot, strike, years = 50.0 + 100.0 * u, 50.0 + 100.0 * v, 0.25 + w
+        spread = VOLATILITY * self.xp.sqrt(years)
+        d1 = (self.xp.log(spot / strike) + (RATE + 0.5 * VOLATILITY**2) * years) / spread
+        discounted = strike * self.xp.exp(-RATE * years)
+        call = spot * cdf(d1) - discounted * cdf(d1 - spread)
+        return call, call - spot + discounted
+
+    def relative_error(self, a: Array, b: Array) -> Array:
+        xp = self.xp
+        scale = xp.maximum(xp.abs(a), xp.abs(b))
+        return xp.max(xp.where(scale > 0, xp.abs(a - b) / scale, 0.0))
+
+    def softmax(self, x: Array) -> Array:
+        e = self.xp.exp(x - self.xp.amax(x, axis=1, keepdims=True))
+        return e / e.sum(axis=1, keepdims=True)
+
+    def standardize(self, x: Array) -> Array:
+        xp = self.xp
+        centred = x - xp.mean(x, axis=0, keepdims=True)
+        return centred / xp.sqrt(xp.mean(centred * centred, axis=0, keepdims=True))
+
+    def monte_carlo(self, key: Any) -> Array:
+        price = 100.0 * self.xp.exp(-0.025 + 0.3 * self.normal(key, self.paths))
+        return self.xp.where(price > 105.0, price - 105.0, 0.0).mean()
+
+    def pulse_compression(self, pulses: Array, window: Array, reply: Array) -> Array:
+        return power(self.xp.fft.ifft(self.xp.fft.fft(pulses * window) * reply))
+
+    def welch(self, x: Array, window: Array) -> Array:
+        spectra = self.xp.fft.rfft(self.frames(x, window.shape[0]) * window)
+        return self.xp.mean(power(spectra), axis=0)
+
+    def filter_2d(self, images: Array, gain: Array) -> Array:
+        return self.xp.fft.irfft2(self.xp.fft.rfft2(images) * gain)
+
+    def nearest_centre(self, points: Array, centres: Array) -> Array:
+        lengths = self.xp.sum(centres * centres, axis=1)
+        return self.xp.argmin(lengths - 2.0 * (points @ centres.T), axis=1)
+
+    def matrix_chain(self, a: Array, b: Array, v: Array) -> Array:
+        return self.xp.linalg.multi_dot([a, b, v])
+
+    def heat_loop(self, u: Array) -> Array:
+        """One step, which `repeated` makes into the loop."""
+        roll = self.xp.roll
+        around = roll(u, 1, 0) + roll(u, -1, 0) + roll(u, 1, 1) + roll(u, -1, 1)
+        return u + 0.1 * (around - 4.0 * u)
+
+
+def power(z: Array) -> Array:
+    return z.real * z.real + z.imag * z.imag
+
+
+class NumPy(Peer):
+    calls = 1
+
+    def __init__(self, shrink: int) -> None:
+        super().__init__("numpy", shrink)
+        self.special = importlib.import_module("scipy.special")
+        self.generator = self.xp.random.default_rng(1)
+
+    def uniform(self, shape: Shape) -> Array:
+        return self.generator.random(shape, dtype="float32")
+
+    def normal(self, key: Any, count: int) -> Array:
+        return self.generator.standard_normal(count, dtype="float32")
+
+    def erf(self, x: Array) -> Array:
+        return self.special.erf(x)
+
+
+class CuPy(Peer):
+    def __init__(self, shrink: int) -> None:
+        super().__init__("cupy", shrink)
+        self.special = importlib.import_module("cupyx.scipy.special")
+
+    def uniform(self, shape: Shape) -> Array:
+        return self.xp.random.random_sample(shape, dtype=self.xp.float32)
+
+    def normal(self, key: Any, count: int) -> Array:
+        return self.xp.random.standard_normal(count, dtype=self.xp.float32)
+
+    def erf(self, x: Array) -> Array:
+        return self.special.erf(x)
+
+    def matrix_chain(self, a: Array, b: Array, v: Array) -> Array:
+        """CuPy has no multi_dot, so it is given the best order."""
+        return a @ (b @ v)
+
+    def wait(self, result: Any) -> None:
+        self.xp.cuda.runtime.deviceSynchronize()
+
+    def free_memory(self) -> None:
+        self.xp.get_default_memory_pool().free_all_blocks()
+
+
+class Torch(Peer):
+    def __init__(self, shrink: int) -> None:
+        super().__init__("torch", shrink)
+
+    def uniform(self, shape: Shape) -> Array:
+        return self.xp.rand(shape, device="cuda")
+
+    def normal(self, key: Any, count: int) -> Array:
+        return self.xp.randn(count, device="cuda")
+
+    def erf(self, x: Array) -> Array:
+        return self.xp.erf(x)
+
+    def frames(self, x: Array, size: int) -> Array:
+        return x.unfold(0, size, size // 2)
+
+    def wait(self, result: Any) -> None:
+        self.xp.cuda.synchronize()
+
+    def free_memory(self) -> None:
+        self.xp.cuda.empty_cache()
+
+
+class CompiledTorch(Torch):
+    def compiled(self, function: Function) -> Function:
+        fast: Function = self.xp.compile(function, dynamic=False)
+        return fast
+
+
+class Jax(Peer):
+    def __init__(self, shrink: int) -> None:
+        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        os.environ["JAX_PLATFORMS"] = "cuda"  # or it would fall back to the CPU and lose unfairly
+        super().__init__("jax.numpy", shrink)
+        self.jax = importlib.import_module("jax")
+        self.special = importlib.import_module("jax.scipy.special")
+        self.jax.config.update("jax_default_matmul_precision", "highest")
+        self.key = self.jax.random.key(1)
+
+    def uniform(self, shape: Shape) -> Array:
+        self.key, used = self.jax.random.split(self.key)
+        return self.jax.random.uniform(used, shape)
+
+    def normal(self, key: Any, count: int) -> Array:
+        return self.jax.random.normal(key, (count,))
+
+    def erf(self, x: Array) -> Array:
+        return self.special.erf(x)
+
+    def frames(self, x: Array, size: int) -> Array:
+        """JAX has no strided views, and this is faster than a gather."""
+        hops = x.reshape(-1, size // 2)
+        return self.xp.concatenate([hops[:-1], hops[1:]], axis=1)
+
+    def wait(self, result: Any) -> None:
+        self.jax.block_until_ready(result)
+
+    def compiled(self, function: Function) -> Function:
+        fast: Function = self.jax.jit(function)
+        return fast
+
+    def repeated(self, step: Function) -> Function:
+        loop = self.jax.lax.fori_loop
+        return self.compiled(lambda u: loop(0, HEAT_STEPS, lambda _, state: step(state), u))
+
+
+PEERS: dict[str, Callable[[int], Peer]] = {
+    "numpy": NumPy,
+    "cupy": CuPy,
+    "torch": Torch,
+    "compile": CompiledTorch,
+    "jax": Jax,
+}
+
+
+def inputs_of(peer: Peer, job: str) -> list[Array]:
+    def large(leading: int, *rest: int) -> Shape:
+        return (max(leading // peer.shrink, 1), *rest)
+
+    def side(full: int) -> int:
+        return max(round(math.sqrt(full * full // peer.shrink)), 4)
+
+    n = side(8192)
+    shapes: dict[str, list[Shape]] = {
+        "triad": [large(1 << 27)] * 3,
+        "black_scholes": [large(1 << 26)] * 3,
+        "relative_error": [large(1 << 27)] * 2,
+        "softmax": [large(65536, 2048)],
+        "standardize": [large(65536, 2048)],
+        "monte_carlo": [],
+        "pulse_compression": [large(16384, 4096), (4096,), (4096,)],
+        "welch": [large(1 << 27), (1024,)],
+        "filter_2d": [large(128, 1024, 1024), (1024, 513)],
+        "nearest_centre": [large(1 << 20, 32), (256, 32)],
+        "matrix_chain": [(n, n), (n, n), (n, 16)],
+        "heat_loop": [(side(256), side(256))],
+    }
+    arrays = [peer.uniform(shape) for shape in shapes[job]]
+    if job == "pulse_compression":
+        for position in (0, 2):
+            arrays[position] = arrays[position] + 1j * peer.uniform(shapes[job][position])
+    return arrays or [peer.key]
+
+
+def milliseconds(peer: Peer, job: str, function: Function, rounds: int) -> float:
+    """The median of `rounds` rounds. With none, runs the job once and returns 0."""
+    arrays = inputs_of(peer, job)
+    calls = 1 if job == "heat_loop" else peer.calls
+    peer.wait(function(*arrays))
+    times = []
+    for _ in range(rounds + 1 if rounds else 0):
+        start = time.perf_counter()
+        for _ in range(calls):
+            result = function(*arrays)
+        peer.wait(result)
+        times.append((time.perf_counter() - start) * 1e3 / calls)
+    return statistics.median(times[1:] or [0.0])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer", choices=PEERS)
+    parser.add_argument("jobs", nargs="+")
+    parser.add_argument("--shrink", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=7)
+    options = parser.parse_args()
+    replies = sys.stdout
+    sys.stdout = sys.stderr
+
+    peer = PEERS[options.peer](options.shrink)
+    functions = {job: peer.compiled(getattr(peer, job)) for job in options.jobs}
+    if "heat_loop" in functions:
+        functions["heat_loop"] = peer.repeated(functions["heat_loop"])
+    for job, function in functions.items():
+        # The peers share the device here. A failure that is real comes again below.
+        with contextlib.suppress(Exception):
+            milliseconds(peer, job, function, 0)
+        peer.free_memory()
+    print("ready", file=replies, flush=True)
+    sys.stdin.readline()
+
+    rows: dict[str, dict[str, Any]] = {}
+    for job, function in functions.items():
+        try:
+            rows[job] = {"ms": milliseconds(peer, job, function, options.rounds)}
+        except Exception as error:  # noqa: BLE001 - each library has its own errors
+            rows[job] = {"failure": repr(error)[:200]}
+        peer.free_memory()
+    print(json.dumps({"version": peer.version, "rows": rows}), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,21 @@
+# What the samples and the benchmark share. None of it is installed.
+
+add_library(lazuli_program_support STATIC command_line.cpp console.cpp)
+target_include_directories(lazuli_program_support PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(lazuli_program_support PUBLIC lazuli::lazuli)
+
+# Unlike the library, programs that make CUDA calls of their own link the toolkit.
+if(LAZULI_HAS_CUDA)
+  set(toolkit "")
+  foreach(name cudart nvrtc cufft cublas)
+    find_library(LAZULI_${name}_LIBRARY ${name} HINTS "${LAZULI_CUDA_LIBRARY_DIR}")
+    list(APPEND toolkit "${LAZULI_${name}_LIBRARY}")
+  endforeach()
+  if(NOT toolkit MATCHES "-NOTFOUND")
+    add_library(lazuli_cuda_support STATIC cuda.cpp)
+    target_link_libraries(lazuli_cuda_support PUBLIC lazuli_program_support lazuli_cuda_headers
+                                                     ${toolkit} ${CMAKE_DL_LIBS})
+    # An RPATH, unlike a RUNPATH, also serves NVRTC when it loads its own builtins.
+    target_link_options(lazuli_cuda_support INTERFACE LINKER:--disable-new-dtags)
+  endif()
+endif()

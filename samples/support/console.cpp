@@ -1,0 +1,35 @@
+#include "samples/support/console.hpp"
+
+#include <cmath>
+#include <iostream>
+#include <sstream>
+#include <stdexcept>
+
+namespace sample {
+
+void check_that(const std::string& what, bool holds) {
+  if (!holds) throw std::runtime_error("check failed: " + what);
+  std::cout << "ok: " << what << '\n';
+}
+
+void check_near(const std::string& what, double value, double expected, double tolerance) {
+  std::ostringstream line;
+  line << what << " is " << value << " (expected " << expected << " within " << tolerance << ")";
+  check_that(line.str(), std::abs(value - expected) <= tolerance);
+}
+
+void check_below(const std::string& what, double value, double limit) {
+  std::ostringstream line;
+  line << what << " is " << value << " (limit " << limit << ")";
+  check_that(line.str(), value <= limit);
+}
+
+void Progress::reached(std::int64_t done) {
+  if (since_report_.milliseconds() < 1000 || done == 0) return;
+  since_report_ = {};
+  const double each = since_start_.milliseconds() / 1000 / static_cast<double>(done);
+  std::cout << "  " << done << " of " << total_ << ", about "
+            << std::ceil(each * static_cast<double>(total_ - done)) << " s left" << std::endl;
+}
+
+}  // namespace sample
