@@ -136,4 +136,12 @@ int run(int argc, char** argv, const std::string& about,
   }
 }
 
+int run_lesson(int argc, char** argv, const std::string& about,
+               const std::vector<void (*)()>& parts) {
+  return run(argc, argv, about, [&parts](CommandLine& options) {
+    options.finish();
+    for (const auto part : parts) part();
+  });
+}
+
 }  // namespace sample

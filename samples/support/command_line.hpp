@@ -46,5 +46,8 @@ struct Skipped : std::runtime_error {
 /// The body of `main`: calls `program`, and turns any exception into one line and a status.
 int run(int argc, char** argv, const std::string& about,
         const std::function<void(CommandLine&)>& program);
+/// `run`, for a program with no options that is a list of parts.
+int run_lesson(int argc, char** argv, const std::string& about,
+               const std::vector<void (*)()>& parts);
 
 }  // namespace sample

@@ -24,6 +24,15 @@ void check_below(const std::string& what, double value, double limit) {
   check_that(line.str(), value <= limit);
 }
 
+void check_refused(const std::string& what, const std::function<lazuli::Array()>& write) {
+  try {
+    static_cast<void>(write());
+  } catch (const lazuli::ArgumentError& error) {
+    return check_that(what + " is refused with \"" + error.what() + '"', true);
+  }
+  check_that(what + " is refused", false);
+}
+
 void Progress::reached(std::int64_t done) {
   if (since_report_.milliseconds() < 1000 || done == 0) return;
   since_report_ = {};

@@ -3,7 +3,10 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <string>
+
+#include "lazuli/array.hpp"
 
 namespace sample {
 
@@ -12,6 +15,8 @@ void check_near(const std::string& what, double value, double expected, double t
 /// Prints the check, and throws unless `value` is at most `limit`. NaN fails.
 void check_below(const std::string& what, double value, double limit);
 void check_that(const std::string& what, bool holds);
+/// Prints the `ArgumentError` that `write` throws, and throws if there is none.
+void check_refused(const std::string& what, const std::function<lazuli::Array()>& write);
 
 class Stopwatch {
  public:

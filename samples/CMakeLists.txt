@@ -1,0 +1,31 @@
+# Each sample checks its own result, so CTest runs it: `ARGS` are the small sizes for that.
+function(lazuli_add_sample source)
+  cmake_parse_arguments(sample "" "" "LINK;ARGS" ${ARGN})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE lazuli_program_support ${sample_LINK})
+  if(LAZULI_BUILD_TESTS)
+    add_test(NAME samples.${name} COMMAND ${name} ${sample_ARGS})
+    set_tests_properties(samples.${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endfunction()
+
+foreach(lesson transforms fft_options random_numbers vectors reductions)
+  lazuli_add_sample(lessons/${lesson}.cpp)
+endforeach()
+
+if(TARGET lazuli_cuda_support)
+  lazuli_add_sample(streaming.cpp LINK lazuli_cuda_support ARGS --blocks 6)
+endif()
+
+if(NOT TARGET lazuli_figures)
+  message(STATUS "Lazuli: leaving out the samples that draw, because libpng was not found")
+  return()
+endif()
+
+lazuli_add_sample(spectrogram.cpp LINK lazuli_figures lazuli_recordings)
+lazuli_add_sample(radar.cpp LINK lazuli_figures ARGS --pulses 64 --samples 512)
+lazuli_add_sample(navier_stokes.cpp LINK lazuli_figures ARGS --size 48 --time 1)
+lazuli_add_sample(option_pricing.cpp LINK lazuli_figures ARGS --paths 50000 --fixings 12)
+lazuli_add_sample(deconvolution.cpp LINK lazuli_figures ARGS --size 96 --iterations 40)
+lazuli_add_sample(kmeans.cpp LINK lazuli_figures ARGS --points 20000 --clusters 5)
