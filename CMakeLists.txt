@@ -35,8 +35,18 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/Cuda.cmake)
-include(cmake/Embed.cmake OPTIONAL)
+include(cmake/Embed.cmake)
 include(cmake/Library.cmake)
+
+# It reports on the disk cache, which the public API does not show.
+add_executable(lazuli-info tools/info.cpp)
+target_link_libraries(lazuli-info PRIVATE lazuli_objects)
+
+if(LAZULI_INSTALL)
+  include(cmake/Install.cmake)
+else()
+  set_target_properties(lazuli-info PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 if(LAZULI_BUILD_TESTS)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)

@@ -2,17 +2,16 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <memory>
 #include <new>
 #include <optional>
-#include <system_error>
 
 #include "graph/text.hpp"
 #include "lazuli/creation.hpp"
 #include "lazuli/npy.hpp"
+#include "runtime/descriptor.hpp"
 #include "runtime/npy/header.hpp"
 
 namespace lazuli {
@@ -60,7 +59,7 @@ class Reader {
   struct Close {
     void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
   };
-  [[noreturn]] static void fail() { throw FileError(std::generic_category().message(errno)); }
+  [[noreturn]] static void fail() { throw FileError(runtime::last_system_error()); }
 
   std::unique_ptr<std::FILE, Close> file_;
   std::optional<std::uint64_t> left_;

@@ -10,6 +10,7 @@
 
 #include "graph/text.hpp"
 #include "lazuli/npy.hpp"
+#include "runtime/descriptor.hpp"
 #include "runtime/npy/header.hpp"
 
 namespace lazuli {
@@ -20,29 +21,6 @@ namespace fs = std::filesystem;
 void check_call(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
 }
-
-class Writer {
- public:
-  Writer(const fs::path& path, int flags)
-      : file_(open(path.c_str(), flags | O_WRONLY | O_CLOEXEC, 0666)) {
-    check_call(file_ >= 0);
-  }
-  Writer(const Writer&) = delete;
-  Writer& operator=(const Writer&) = delete;
-  ~Writer() { close(file_); }
-
-  void put(std::string_view bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t written = write(file_, bytes.data(), bytes.size());
-      check_call(written >= 0 || errno == EINTR);
-      if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
-    }
-  }
-  int descriptor() const { return file_; }
-
- private:
-  int file_;
-};
 
 /// The file that `path` leads to, whether or not it exists yet, so that a link stays a link.
 fs::path past_links(fs::path path) {
@@ -55,16 +33,20 @@ void replace_file(const fs::path& path, std::string_view contents) {
   const bool exists = stat(path.c_str(), &old) == 0;
   check_call(exists ? access(path.c_str(), W_OK) == 0 : errno == ENOENT);
   // Renaming onto a pipe or /dev/null would remove it.
-  if (exists && !S_ISREG(old.st_mode)) return Writer(path, 0).put(contents);
+  if (exists && !S_ISREG(old.st_mode)) {
+    const runtime::Descriptor special(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    return check_call(special && special.write_all(contents));
+  }
 
   const fs::path target = past_links(path);
   const fs::path draft =
       target.parent_path() / graph::text(".lazuli-", getpid(), "-", std::random_device()());
-  const Writer file(draft, O_CREAT | O_EXCL);
+  const runtime::Descriptor file(
+      open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  check_call(static_cast<bool>(file));
   try {
-    if (exists) check_call(fchmod(file.descriptor(), old.st_mode & 0777) == 0);
-    file.put(contents);
-    check_call(fsync(file.descriptor()) == 0);
+    if (exists) check_call(fchmod(file.number(), old.st_mode & 0777) == 0);
+    check_call(file.write_all(contents) && fsync(file.number()) == 0);
     fs::rename(draft, target);
   } catch (...) {
     unlink(draft.c_str());

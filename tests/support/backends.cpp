@@ -6,10 +6,9 @@
 #include <stdexcept>
 #include <string>
 
+#include "tests/support/host_backend.hpp"
+
 namespace lazuli::test {
-
-Device host_cuda_device();
-
 namespace {
 
 Device backend_named(const std::string& name) {

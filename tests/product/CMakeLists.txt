@@ -1,0 +1,36 @@
+set(scripts "${CMAKE_CURRENT_LIST_DIR}/python")
+
+add_test(NAME product.info COMMAND lazuli-info)
+
+if(LAZULI_BUILD_SAMPLES)
+  find_package(PNG QUIET)
+  if(PNG_FOUND)
+    add_test(NAME product.spectrogram COMMAND "${Python3_EXECUTABLE}" "${scripts}/spectrogram.py"
+                                              $<TARGET_FILE:spectrogram>)
+  endif()
+endif()
+
+find_path(LAZULI_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
+if(LAZULI_DLPACK_INCLUDE_DIR)
+  add_library(dlpack_module MODULE "${scripts}/dlpack_module.cpp")
+  target_include_directories(dlpack_module SYSTEM PRIVATE "${LAZULI_DLPACK_INCLUDE_DIR}")
+  target_link_libraries(dlpack_module PRIVATE lazuli::lazuli)
+  add_test(NAME product.dlpack_numpy COMMAND "${Python3_EXECUTABLE}" "${scripts}/dlpack_numpy.py"
+                                             $<TARGET_FILE:dlpack_module>)
+endif()
+
+# The C++ examples in README.md and docs/.
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*.md")
+list(APPEND pages "${PROJECT_SOURCE_DIR}/README.md")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} "${scripts}/examples.py")
+set(examples "${CMAKE_CURRENT_BINARY_DIR}/examples")
+execute_process(COMMAND "${Python3_EXECUTABLE}" "${scripts}/examples.py" "${examples}" ${pages}
+                OUTPUT_VARIABLE programs COMMAND_ERROR_IS_FATAL ANY)
+foreach(program IN LISTS programs)
+  add_executable(docs_${program} "${examples}/${program}.cpp")
+  target_link_libraries(docs_${program} PRIVATE lazuli::lazuli lazuli_cuda_headers)
+  target_compile_options(docs_${program} PRIVATE -Wno-unused -Wno-shadow)
+  add_test(NAME docs.${program} COMMAND docs_${program} WORKING_DIRECTORY "${examples}")
+  set_tests_properties(docs.${program} PROPERTIES ENVIRONMENT LAZULI_DEVICE=cpu)
+endforeach()
+add_test(NAME docs.links COMMAND "${Python3_EXECUTABLE}" "${scripts}/links.py" ${pages})
