@@ -8,10 +8,19 @@ if(NOT LAZULI_HAS_CUDA)
   list(FILTER sources EXCLUDE REGEX "/runtime/cuda/.*\\.cpp$")
 endif()
 
+# With CMAKE_UNITY_BUILD, each folder is compiled as one unit.
+foreach(source IN LISTS sources)
+  cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE folder)
+  cmake_path(GET folder PARENT_PATH folder)
+  string(MAKE_C_IDENTIFIER "${folder}" group)
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+endforeach()
+
 add_library(lazuli_objects OBJECT ${sources})
 set_target_properties(
   lazuli_objects
   PROPERTIES POSITION_INDEPENDENT_CODE ON
+             UNITY_BUILD_MODE GROUP
              CXX_VISIBILITY_PRESET hidden
              VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(lazuli_objects PRIVATE -fno-semantic-interposition)

@@ -4,7 +4,8 @@ target_link_libraries(lazuli_test_support PUBLIC lazuli_objects Catch2::Catch2)
 target_precompile_headers(lazuli_test_support PRIVATE test.hpp)
 
 # Catch2 2 puts its implementation in the file that asks for it before the first include.
-set_source_files_properties(main.cpp paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(main.cpp paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                                                          SKIP_UNITY_BUILD_INCLUSION ON)
 set_property(
   SOURCE paths.cpp
   PROPERTY COMPILE_DEFINITIONS LAZULI_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

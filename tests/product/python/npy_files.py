@@ -1,4 +1,4 @@
-"""`write FOLDER` saves arrays in every form that NumPy has. `check FOLDER` reads Lazuli's copies."""
+"""Saves arrays in every form that NumPy has, and checks the copies that Lazuli makes of them."""
 
 import sys
 from pathlib import Path
