@@ -89,7 +89,7 @@ class Peer:
 
     def softmax(self, x: Array) -> Array:
         e = self.xp.exp(x - self.xp.amax(x, axis=1, keepdims=True))
-        return e / e.sum(axis=1, keepdims=True)
+        return e / self.xp.sum(e, axis=1, keepdims=True)
 
     def standardize(self, x: Array) -> Array:
         xp = self.xp
@@ -98,7 +98,7 @@ class Peer:
 
     def monte_carlo(self, key: Any) -> Array:
         price = 100.0 * self.xp.exp(-0.025 + 0.3 * self.normal(key, self.paths))
-        return self.xp.where(price > 105.0, price - 105.0, 0.0).mean()
+        return self.xp.mean(self.xp.where(price > 105.0, price - 105.0, 0.0))
 
     def pulse_compression(self, pulses: Array, window: Array, reply: Array) -> Array:
         return power(self.xp.fft.ifft(self.xp.fft.fft(pulses * window) * reply))
