@@ -9,7 +9,10 @@ namespace lazuli::test {
 
 std::filesystem::path source_dir() { return LAZULI_SOURCE_DIR; }
 std::filesystem::path binary_dir() { return LAZULI_BINARY_DIR; }
-std::filesystem::path python() { return LAZULI_PYTHON; }
+std::filesystem::path python() {
+  // Tests may be run on another machine than the one that built them.
+  return std::filesystem::exists(LAZULI_PYTHON) ? LAZULI_PYTHON : "python3";
+}
 
 TemporaryFolder::TemporaryFolder() {
   std::string name = std::filesystem::temp_directory_path() / "lazuli-test-XXXXXX";
