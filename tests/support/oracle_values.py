@@ -57,27 +57,41 @@ def special(name: DTypeLike) -> Array:
     return np.array([*sizes, *(-float(size) for size in sizes), np.nan]).astype(dtype)
 
 
-def precisely(function: Callable[..., Any], *arguments: Array) -> Array:
-    """`function` in at least double precision, rounded to the type that it would have given.
+def natively(function: Callable[..., Any], *arguments: Array) -> Array:
+    """`function` in the arguments' own precision, under Lazuli's two rules for half types.
 
-    Where NumPy would make float16 from 8-bit integers, the type is float32.
+    bfloat16 is computed in float32, and so are 8-bit integers that NumPy would make float16.
     """
     if arguments[0].dtype == bfloat16:
-        usual = np.asarray(function(*(x.astype(np.float32) for x in arguments))).dtype
-        usual = bfloat16 if usual == np.float32 else usual
-    else:
-        usual = np.asarray(function(*arguments)).dtype
-    if usual.kind in "biu":
-        return np.asarray(function(*arguments))
-    if usual == np.float16 and all(x.dtype != np.float16 for x in arguments):
-        usual = np.dtype(np.float32)
+        result = np.asarray(function(*(x.astype(np.float32) for x in arguments)))
+        return result.astype(bfloat16) if result.dtype == np.float32 else result
+    result = np.asarray(function(*arguments))
+    if result.dtype == np.float16 and all(x.dtype != np.float16 for x in arguments):
+        return np.asarray(function(*(x.astype(np.float32) for x in arguments)))
+    return result
+
+
+def precisely(function: Callable[..., Any], *arguments: Array) -> Array:
+    """`function` in double precision, rounded to the type that `natively` gives."""
+    usual = natively(function, *arguments)
+    if usual.dtype.kind in "biu":
+        return usual
     wide = (x.astype(np.complex128 if x.dtype.kind == "c" else np.float64) for x in arguments)
-    return np.asarray(function(*wide)).astype(usual)
+    return np.asarray(function(*wide)).astype(usual.dtype)
+
+
+def refuses(function: Callable[..., Any], *arguments: Array) -> bool:
+    """Whether `function` does not take arguments of these types."""
+    try:
+        natively(function, *arguments)
+    except TypeError:
+        return True
+    return False
 
 
 def new_scope() -> dict[str, Any]:
     """What each test starts with. `rng` is seeded, and `sample` draws from it."""
     rng = np.random.default_rng(1)
-    helpers = {helper.__name__: helper for helper in (join, pairs, special, precisely)}
+    helpers = {f.__name__: f for f in (join, pairs, special, natively, precisely, refuses)}
     modules = {"np": np, "scipy": scipy, "ml_dtypes": ml_dtypes}
     return {**modules, **helpers, "bfloat16": bfloat16, "rng": rng, "sample": partial(sample, rng)}

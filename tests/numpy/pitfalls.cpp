@@ -1,0 +1,96 @@
+// Views, aliasing, reductions and arithmetic that array libraries are known to get wrong.
+#include "tests/numpy/common.hpp"
+
+namespace lazuli::test {
+namespace {
+
+TEST_CASE("an array can be updated from its own transpose") {
+  ON_EACH_BACKEND();
+  Array x = array({{1, 2}, {3, 4}});
+  x += x.T();
+  CHECK(equal(x, {2, 5, 5, 8}));
+
+  Oracle numpy;
+  Array large = numpy.input("large", "sample((1000, 1000), 'float32')");
+  large += large.T();
+  CHECK(equal(large, numpy.value("large + large.T")));
+}
+
+TEST_CASE("a shift can be stored onto its source") {
+  ON_EACH_BACKEND();
+  Array x = array({0, 1, 2, 3, 4});
+  x = fftshift(x);
+  CHECK(equal(x, {3, 4, 0, 1, 2}));
+  Array y = array({0, 1, 2, 3, 4});
+  y.at(Slice{}) = ifftshift(y);
+  CHECK(equal(y, {2, 3, 4, 0, 1}));
+}
+
+TEST_CASE("a matrix can be squared into itself") {
+  ON_EACH_BACKEND();
+  Array x = array({{1.0F, 2.0F}, {3.0F, 4.0F}});
+  x = matmul(x, x);
+  CHECK(equal(x, {7, 10, 15, 22}));
+}
+
+TEST_CASE("a negative stride fuses") {
+  ON_EACH_BACKEND();
+  CHECK(equal(flip(array({1, 2, 3})) * 10, {30, 20, 10}));
+}
+
+TEST_CASE("misaligned slices and odd rows are read rightly") {
+  ON_EACH_BACKEND();
+  Oracle numpy;
+  const Array x = numpy.input("x", "np.arange(1025, dtype='float32')");
+  for (const int offset : {1, 2, 3, 4}) {
+    numpy.expect(x(Slice{offset, {}}) + 1, text("x[", offset, ":] + 1"));
+    numpy.check();
+    numpy.expect(x.reshape({25, 41})(Slice{}, Slice{offset, offset + 36}) + 1,
+                 text("x.reshape(25, 41)[:, ", offset, ":", offset + 36, "] + 1"));
+    numpy.check();
+  }
+}
+
+TEST_CASE("max and argmax do not skip NaN") {
+  ON_EACH_BACKEND();
+  const Array x = array({2.0, not_a_number, 9.0, not_a_number});
+  CHECK(equal(max(x), {not_a_number}));
+  CHECK(equal(argmax(x), {1}));
+  CHECK(equal(argmin(x), {1}));
+  CHECK(equal(max(array({{1.0, 8.0}, {not_a_number, 2.0}}), 0), {not_a_number, 8}));
+}
+
+TEST_CASE("ties go to the first, however far apart") {
+  ON_EACH_BACKEND();
+  CHECK(equal(argmax(array({1, 6, 6, 6})), {1}));
+  std::vector<float> values(2'100'000);
+  values[70'001] = values[1'070'001] = values[2'070'001] = 6;
+  CHECK(equal(argmax(array(values)), {70'001}));
+  CHECK(equal(argmin(-array(values)), {70'001}));
+}
+
+TEST_CASE("a float32 sum does not stall, and a mean divides last") {
+  ON_EACH_BACKEND();
+  CHECK(equal(sum(ones({1 << 25, 2}), 0), {33554432, 33554432}));
+  CHECK(equal(mean(ones({1000})), {1}));
+  CHECK(equal(mean(ones({49}, complex128)), {1}));
+  CHECK(equal(sum(ones({4096}, float16)), {4096}));
+}
+
+TEST_CASE("floor division and remainders of negative numbers round down") {
+  ON_EACH_BACKEND();
+  const Array a = array({-9, 9, 5, INT32_MIN});
+  const Array b = array({4, -4, 0, -1});
+  CHECK(equal(floor_divide(a, b), {-3, -3, 0, INT32_MIN}));
+  CHECK(equal(a % b, {3, -3, 0, 0}));
+  CHECK(equal(array({-1.5}) % 4, {2.5}));
+}
+
+TEST_CASE("a float32 product keeps all its bits") {
+  ON_EACH_BACKEND();
+  const Array matrix = full({256, 256}, 2049.0F);
+  CHECK(equal(matmul(eye(256), matrix), matrix));
+}
+
+}  // namespace
+}  // namespace lazuli::test
