@@ -6,7 +6,6 @@
 
 #include "graph/dtypes.hpp"
 #include "graph/text.hpp"
-#include "tests/support/host_backend.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/test.hpp"
 
@@ -20,15 +19,6 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline const std::vector<DType> all_types = {boolean,  int8,    int16,   int32,     int64,
                                              uint8,    uint16,  uint32,  uint64,    float16,
                                              bfloat16, float32, float64, complex64, complex128};
-
-/// Whether the default device runs CUDA source on the host, where kernels are slow to compile.
-inline bool is_emulated() {
-#ifdef LAZULI_HAS_CUDA
-  return default_device() == host_cuda_device();
-#else
-  return false;
-#endif
-}
 
 /// Every case, or on an emulated device the few that stand for them.
 template <class Case>

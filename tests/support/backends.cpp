@@ -34,6 +34,14 @@ std::string chosen_names() {
 
 bool has_gpu() { return std::ranges::any_of(devices(), &Device::is_cuda); }
 
+bool is_emulated() {
+#ifdef LAZULI_HAS_CUDA
+  return default_device() == host_cuda_device();
+#else
+  return false;
+#endif
+}
+
 const std::vector<Device>& backends() {
   static const std::vector<Device> chosen = [] {
     std::vector<Device> found;

@@ -12,6 +12,8 @@ namespace lazuli::test {
 
 bool has_gpu();
 const std::vector<Device>& backends();
+/// Whether the default device runs CUDA source on the host, where kernels are slow to compile.
+bool is_emulated();
 
 }  // namespace lazuli::test
 
