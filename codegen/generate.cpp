@@ -1,11 +1,30 @@
 #include "codegen/generate.hpp"
 
+#include <algorithm>
+#include <map>
+
 #include "codegen/cpu/emit.hpp"
 #include "codegen/cuda/emit.hpp"
 #include "codegen/split.hpp"
 
 namespace lazuli::codegen {
 namespace {
+
+/// Each element counts once, however often the cache serves it.
+void count_bytes(const Kernel& kernel, std::int64_t slots, GeneratedKernel& generated) {
+  const auto bytes = [&](int port, std::int64_t visits) {
+    return static_cast<std::size_t>(std::min(visits, kernel.ports[port].count)) * itemsize(kernel.ports[port].type);
+  };
+  std::map<int, std::int64_t> reads;
+  for (const ValueId id : kernel.live()) {
+    const Value& value = kernel[id];
+    if (value.port == none) continue;
+    const std::int64_t visits = (value.has_outer ? kernel.outer : 1) * std::max<std::int64_t>(value.row, 1);
+    reads[value.port] = std::min(reads[value.port] + visits * (value.code == Code::draw ? 4 : 1), kernel.ports[value.port].count);
+  }
+  for (const auto& [port, visits] : reads) generated.bytes_read += bytes(port, visits);
+  for (const Store& store : kernel.stores) generated.bytes_written += bytes(store.port, kernel.outer * (store.row == 0 ? slots : store.row));
+}
 
 /// `choose` gives a target's schedule; `emit` is found from the schedule's namespace.
 template <class Choose>
@@ -15,6 +34,7 @@ GeneratedTask generate_with(const Kernel& whole, const graph::Limits& limits, Ch
     GeneratedKernel& generated = task.kernels.emplace_back(emit(kernel, schedule));
     generated.is_batched = kernel.is_batched(0);
     generated.outer = generated.is_batched ? kernel.batching.member : kernel.outer;
+    count_bytes(kernel, schedule.slots * kernel.batching.turns, generated);
   };
   const auto schedule = choose(whole, limits);
   const bool rows_take_turns = whole.batching.loop == graph::BatchLoop::row;

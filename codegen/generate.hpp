@@ -39,7 +39,9 @@ struct GeneratedKernel {
   Source source;
   std::vector<Argument> arguments;
   Grid grid;
-  std::string form;  ///< for reports
+  // For reports.
+  std::string form;
+  std::size_t bytes_read = 0, bytes_written = 0;
 
   std::int64_t outer = 1;  ///< in all, or for each member of a sub-batch if `is_batched`
   bool is_batched = false;

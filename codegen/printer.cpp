@@ -149,7 +149,7 @@ std::string Printer::expression(ValueId id, std::span<const std::string> operand
     }
     case Code::scalar: return scalar(id);
     case Code::load:
-      if (dialect_ == Dialect::cuda && is_complex(value.type)) return text("lz_fetch(", pointer(value.port), " + ", operands[0], ")");
+      if (dialect_ == Dialect::cuda && is_complex(value.type) && kernel_.ports[value.port].is_aligned) return text("lz_fetch(", pointer(value.port), " + ", operands[0], ")");
       return text(pointer(value.port), "[", operands[0], "]");
     default: break;
   }

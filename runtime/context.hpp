@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "graph/tape.hpp"
 #include "lazuli/device.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/kernel_cache.hpp"
@@ -32,9 +33,13 @@ struct Context {
   KernelCache kernels;
   Counters counters{};
 
-  /// Guards this device's nodes and `plans`. Never held while compiling or waiting.
+  /// Guards this device's nodes and what follows. Never held while compiling or waiting.
   std::mutex evaluation;
   PlanCache plans;
+  // The working space of an evaluation, kept for its capacity.
+  graph::Tape tape;
+  std::vector<std::byte*> addresses;
+  std::vector<graph::Node*> spent;
 };
 
 Context& context_of(Device device);

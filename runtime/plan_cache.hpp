@@ -19,6 +19,9 @@ class PlanCache {
   /// Freeing a plan may wait for the device, so the caller does it once it holds no lock.
   using Dropped = std::vector<std::shared_ptr<Executable>>;
 
+  static constexpr std::size_t capacity = 2048;
+
+  std::size_t size() const { return entries_.size(); }
   /// Null on a miss.
   std::shared_ptr<Executable> find(Key key);
   /// Replaces any plan with the same key. `weight` is its share of the cache's capacity.

@@ -100,8 +100,16 @@ TermId route_bitcast(Rewriter& rewriter, Term term) {
   return rewriter.add(term);
 }
 
+/// The caller's complex numbers may be aligned as their parts, which is too little for a library.
+TermId route_input(Rewriter& rewriter, const Term& term) {
+  const TermId input = rewriter.add(term);
+  if ((term.marks & aligned) != 0 || !is_complex(term.operation.dtype)) return input;
+  return rewriter.map(Op::copy, term.operation.dtype, term.operation.shape, {input});
+}
+
 TermId route(Rewriter& rewriter, TermId id, const Term& term, bool is_patch) {
   switch (term.operation.kind) {
+    case Kind::buffer: return route_input(rewriter, term);
     case Kind::fft: return route_fft(rewriter, id, term);
     case Kind::reduce: return route_reduce(rewriter, term);
     case Kind::random: return route_random(rewriter, id, term);

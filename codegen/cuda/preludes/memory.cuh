@@ -75,7 +75,7 @@ LZ_FUNCTION void lz_load_any(T* lanes, const T* memory, lz_i64 left) {
   if constexpr (sizeof(T) < 4 && bytes >= 8) {
     if (left >= width) return lz_load_shifted<width>(lanes, memory);
   }
-  LZ_UNROLLED(l, width) lanes[l] = lz_fetch(memory + (l < left ? l : 0));
+  LZ_UNROLLED(l, width) lanes[l] = memory[l < left ? l : 0];
 }
 
 template <int width, class T>

@@ -1,0 +1,121 @@
+// Every way of dealing work out to threads, at sizes on either side of the choices between them.
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "tests/fusion/reference.hpp"
+
+using namespace lazuli::test;
+
+namespace {
+
+/// An array of shape (before, along, after).
+struct Rows {
+  std::int64_t before, along, after;
+
+  lz::Shape shape() const { return {before, along, after}; }
+  std::size_t at(std::int64_t row, std::int64_t k) const {
+    return static_cast<std::size_t>((row / after * along + k) * after + row % after);
+  }
+};
+
+struct Expected {
+  std::vector<double> sums, peaks, running, centred;
+};
+
+Expected along_rows(const Rows& rows, const std::vector<double>& x) {
+  Expected expected{{}, {}, x, x};
+  for (std::int64_t row = 0; row < rows.before * rows.after; ++row) {
+    double sum = 0;
+    std::int64_t peak = 0;
+    for (std::int64_t k = 0; k < rows.along; ++k) {
+      expected.running[rows.at(row, k)] = sum += x[rows.at(row, k)];
+      if (x[rows.at(row, k)] > x[rows.at(row, peak)]) peak = k;
+    }
+    for (std::int64_t k = 0; k < rows.along; ++k) expected.centred[rows.at(row, k)] -= sum;
+    expected.sums.push_back(sum);
+    expected.peaks.push_back(static_cast<double>(peak));
+  }
+  return expected;
+}
+
+void check_rows(const Rows& rows, lz::DType dtype) {
+  CAPTURE(rows.shape(), dtype);
+  const std::vector<double> values = scrambled(count_of(rows.shape()));
+  const Expected expected = along_rows(rows, values);
+  const lz::Array x = stored(values, rows.shape(), dtype);
+  const lz::Array sums = lz::sum(x, 1);
+  const lz::Array peaks = lz::argmax(x, 1);
+  lz::eval(sums, peaks);
+  CHECK(equal(sums, expected.sums));
+  CHECK(equal(peaks, expected.peaks));
+  CHECK(equal(lz::cumsum(x, 1), expected.running));
+  CHECK(equal(x - lz::sum(x, 1, {.keepdims = true}), expected.centred));
+}
+
+}  // namespace
+
+TEST_CASE("contiguous rows of every length reduce, scan and broadcast") {
+  ON_EACH_BACKEND();
+  for (const Rows& rows : {Rows{300, 3, 1}, {70, 29, 1}, {9, 1000, 1}, {3, 4096, 1}, {20, 5001, 1}, {2, 70000, 1}, {1, 200003, 1}}) {
+    check_rows(rows, lz::float32);
+  }
+}
+
+TEST_CASE("strided rows of every length reduce, scan and broadcast") {
+  ON_EACH_BACKEND();
+  for (const Rows& rows : {Rows{1, 3, 9000}, {5, 29, 7}, {2, 600, 64}, {1, 30000, 3}, {1, 5000, 132}}) check_rows(rows, lz::float32);
+}
+
+TEST_CASE("narrow and wide types take their own vector widths") {
+  ON_EACH_BACKEND();
+  for (const lz::DType dtype : {lz::int8, lz::float64, lz::complex64}) {
+    check_rows({3, 40001, 1}, dtype);
+    check_rows({1, 1100, 48}, dtype);
+  }
+}
+
+TEST_CASE("slices at every offset and of every length load correctly") {
+  ON_EACH_BACKEND();
+  const std::vector<double> values = scrambled(300000);
+  for (const lz::DType dtype : {lz::int8, lz::float16, lz::float32, lz::complex64}) {
+    const lz::Array x = stored(values, {300000}, dtype);
+    for (const std::int64_t start : {0, 1, 2, 3, 16}) {
+      const std::int64_t stop = 299901 + start * 5;
+      CAPTURE(dtype, start);
+      std::vector<double> expected(values.begin() + start, values.begin() + stop);
+      for (double& value : expected) value += 1;
+      CHECK(equal(x(lz::Slice{start, stop}) + 1, expected));
+    }
+  }
+}
+
+TEST_CASE("permutations go through tiles of any shape") {
+  ON_EACH_BACKEND();
+  const std::vector<std::pair<std::array<std::int64_t, 3>, std::array<int, 3>>> cases = {
+      {{1, 130, 257}, {0, 2, 1}}, {{1, 5000, 3}, {0, 2, 1}}, {{1, 3, 5000}, {0, 2, 1}}, {{7, 33, 65}, {0, 2, 1}}, {{20, 17, 40}, {2, 1, 0}}, {{40, 50, 3}, {1, 0, 2}}};
+  for (const lz::DType dtype : {lz::int8, lz::float32, lz::complex128}) {
+    for (const auto& [extents, order] : cases) {
+      const lz::Shape shape{extents[0], extents[1], extents[2]};
+      CAPTURE(dtype, shape);
+      const std::vector<double> values = scrambled(count_of(shape));
+      const std::array strides = {extents[1] * extents[2], extents[2], std::int64_t{1}};
+      std::vector<double> expected;
+      for (std::int64_t i = 0; i < extents[order[0]]; ++i) {
+        for (std::int64_t j = 0; j < extents[order[1]]; ++j) {
+          for (std::int64_t k = 0; k < extents[order[2]]; ++k) expected.push_back(values[i * strides[order[0]] + j * strides[order[1]] + k * strides[order[2]]]);
+        }
+      }
+      CHECK(equal(lz::transpose(stored(values, shape, dtype), {order[0], order[1], order[2]}), expected));
+    }
+  }
+}
+
+TEST_CASE("a reduction of a transposed array follows memory, and a position does not") {
+  ON_EACH_BACKEND();
+  std::vector<double> values = scrambled(std::int64_t{300} * 200);
+  values[7 * 200 + 150] = values[250 * 200 + 3] = 99;
+  const lz::Array x = stored(values, {300, 200});
+  CHECK(equal(lz::sum(x.T()), {std::accumulate(values.begin(), values.end(), 0.0)}));
+  CHECK(equal(lz::argmax(x.T()), {3 * 300 + 250}));
+}
