@@ -104,7 +104,7 @@ void SweepPrinter::close_loop() {
     }
     out_.append(loop_.group);
     if (layout.width == 1) {
-      out_.add("const int l = 0, e = u;");
+      out_.add("[[maybe_unused]] const int l = 0, e = u;");
       out_.append(loop_.lane);
     } else if (!loop_.lane.empty()) {
       out_.add("LZ_UNROLLED(l, ", layout.width, ") {");

@@ -38,7 +38,7 @@ struct lz_bytes<1> {
 template <int width, class T>
 LZ_FUNCTION void lz_load(T* lanes, const T* memory) {
   const auto moved = *(const lz_bytes<width * sizeof(T)>*)memory;
-  __builtin_memcpy(lanes, &moved, sizeof moved);
+  memcpy(lanes, &moved, sizeof moved);
 }
 
 template <class T>
@@ -51,7 +51,7 @@ LZ_FUNCTION T lz_fetch(const T* memory) {
 template <int width, class T>
 LZ_FUNCTION void lz_store(T* memory, const T* lanes) {
   lz_bytes<width * sizeof(T)> moved;
-  __builtin_memcpy(&moved, lanes, sizeof moved);
+  memcpy(&moved, lanes, sizeof moved);
   *(decltype(moved)*)memory = moved;
 }
 
@@ -64,7 +64,7 @@ LZ_FUNCTION void lz_load_shifted(T* lanes, const T* memory) {
   unsigned words[count + 1];
   LZ_UNROLLED(i, count + 1) words[i] = i < count || skew != 0 ? aligned[i] : 0;
   LZ_UNROLLED(i, count) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
-  __builtin_memcpy(lanes, words, 4 * count);
+  memcpy(lanes, words, 4 * count);
 }
 
 // Where the address may be unaligned, or only `left` elements may exist.
@@ -93,7 +93,7 @@ template <int width, class T, class Index>
 LZ_FUNCTION void lz_draw(T* lanes, lz_block block, Index index) {
   constexpr int count = 16 / sizeof(T);
   T all[count];
-  __builtin_memcpy(all, &block, 16);
+  memcpy(all, &block, 16);
   LZ_UNROLLED(l, width) {
     lanes[l] = all[l];
     LZ_UNROLLED(group, count / width) {

@@ -24,9 +24,9 @@ struct lz_rows {
 template <class T>
 LZ_FUNCTION T lz_shuffle(T value, unsigned lane) {
   unsigned words[(sizeof(T) + 3) / 4] = {};
-  __builtin_memcpy(words, &value, sizeof value);
+  memcpy(words, &value, sizeof value);
   LZ_UNROLLED(i, (int)(sizeof words / 4)) words[i] = __shfl_sync(0xffffffffu, words[i], lane);
-  __builtin_memcpy(&value, words, sizeof value);
+  memcpy(&value, words, sizeof value);
   return value;
 }
 

@@ -143,3 +143,5 @@ inline void sincospi(T x, T* sine, T* cosine) {
 inline void sincospif(float x, float* sine, float* cosine) { sincospi(x, sine, cosine); }
 
 #line 1 "kernel.cu"
+
+#define memcpy __builtin_memcpy
