@@ -1,6 +1,6 @@
-// Transforms through FFTW.
+// Transforms through FFTW, one axis at a time, so that a single image is spread over the threads.
 //
-// A batch is cut into chunks by size alone, and plans are estimated and never timed, so the bits
+// An axis is cut into chunks by size alone, and plans are estimated and never timed, so the bits
 // depend on neither the thread count nor the run. A chunk that is strided, or not aligned as the
 // plan was, goes through a buffer.
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <new>
+#include <vector>
 
 #include "graph/text.hpp"
 #include "runtime/cpu/routines.hpp"
@@ -24,7 +25,10 @@ constexpr unsigned fftw_estimate = 1U << 6;
 /// What FFTW's SIMD code asks of an array that it was not planned on.
 constexpr std::size_t fftw_alignment = 16;
 /// Small enough for a chunk's input and output to stay in the second-level cache.
-constexpr std::size_t chunk_bytes = 128 << 10;
+constexpr std::int64_t chunk_bytes = 128 << 10;
+/// A tile of columns is two cache lines wide, or wider where the columns are short.
+constexpr std::int64_t tile_width_bytes = 128;
+constexpr std::int64_t least_tile_bytes = 16 << 10;
 
 /// `fftw_iodim64`.
 struct Dimension {
@@ -69,45 +73,26 @@ Fftw& fftw_for(DType precision) {
   return *twice;
 }
 
-/// The input or the output of one transform.
-struct Side {
-  Side(const FftCall& call, bool is_input) : extents(call.lengths) {
-    const FftOp real_here = is_input ? FftOp::real_forward : FftOp::real_inverse;
-    const FftOp halved_here = is_input ? FftOp::real_inverse : FftOp::real_forward;
-    if (call.op == halved_here) extents[call.rank - 1] = extents[call.rank - 1] / 2 + 1;
-    for (int axis = 0; axis < call.rank; ++axis) count *= extents[axis];
-    item_bytes = itemsize(call.precision) * (call.op == real_here ? 1 : 2);
-  }
-
-  std::size_t bytes(std::int64_t transforms) const {
-    return static_cast<std::size_t>(count * transforms) * item_bytes;
-  }
-
-  std::array<std::int64_t, 3> extents;
-  std::int64_t count = 1;
-  std::size_t item_bytes = 0;
-};
-
-/// `batch` transforms, laid out as `call` says. Interleaved ones run in place.
+/// Transforms along one axis, repeated across another.
 class Plan {
  public:
-  Plan(const FftCall& call, std::int64_t batch) : fftw_(fftw_for(call.precision)), op_(call.op) {
-    const Side in(call, true);
-    const Side out(call, false);
-    std::array<Dimension, 3> axes{};
-    std::ptrdiff_t in_stride = call.interleaved ? batch : 1;
-    std::ptrdiff_t out_stride = in_stride;
-    for (int axis = call.rank - 1; axis >= 0; --axis) {
-      axes[axis] = {call.lengths[axis], in_stride, out_stride};
-      in_stride *= in.extents[axis];
-      out_stride *= out.extents[axis];
+  Plan(Fftw& fftw, FftOp op, const Dimension& along, const Dimension& across, bool in_place)
+      : fftw_(fftw), op_(op) {
+    // An estimate looks at the arrays' addresses and never at their contents.
+    alignas(64) std::array<std::byte, 128> stand_in{};
+    void* const in = stand_in.data();
+    void* const out = stand_in.data() + (in_place ? 0 : 64);
+    const std::lock_guard lock(fftw.planner);
+    if (op == FftOp::real_forward || op == FftOp::real_inverse) {
+      auto* const plan = op == FftOp::real_forward ? fftw.plan_from_real : fftw.plan_to_real;
+      plan_ = plan(1, &along, 1, &across, in, out, fftw_estimate);
+    } else {
+      const int sign = op == FftOp::forward ? -1 : 1;
+      plan_ = fftw.plan_complex(1, &along, 1, &across, in, out, sign, fftw_estimate);
     }
-    const Dimension loop =
-        call.interleaved ? Dimension{batch, 1, 1} : Dimension{batch, in.count, out.count};
-    plan_ = make(call.rank, axes.data(), loop, call.in_place || call.interleaved);
     if (plan_ == nullptr) {
       throw DeviceError(
-          graph::text("FFTW cannot plan ", batch, " transforms of ", in.count, " elements"));
+          graph::text("FFTW cannot plan ", across.length, " transforms of length ", along.length));
     }
   }
   Plan(const Plan&) = delete;
@@ -124,20 +109,6 @@ class Plan {
   }
 
  private:
-  void* make(int rank, const Dimension* axes, const Dimension& loop, bool in_place) {
-    // An estimate looks at the arrays' addresses and never at their contents.
-    alignas(64) std::array<std::byte, 128> stand_in{};
-    void* const in = stand_in.data();
-    void* const out = stand_in.data() + (in_place ? 0 : 64);
-    const std::lock_guard lock(fftw_.planner);
-    if (op_ == FftOp::real_forward || op_ == FftOp::real_inverse) {
-      auto* const plan = op_ == FftOp::real_forward ? fftw_.plan_from_real : fftw_.plan_to_real;
-      return plan(rank, axes, 1, &loop, in, out, fftw_estimate);
-    }
-    return fftw_.plan_complex(rank, axes, 1, &loop, in, out, op_ == FftOp::forward ? -1 : 1,
-                              fftw_estimate);
-  }
-
   Fftw& fftw_;
   FftOp op_;
   void* plan_ = nullptr;
@@ -158,83 +129,135 @@ bool is_aligned(const void* data) {
   return reinterpret_cast<std::uintptr_t>(data) % fftw_alignment == 0;
 }
 
-class Transforms {
- public:
-  explicit Transforms(const FftCall& call)
-      : call_(call),
-        in_(call, true),
-        out_(call, false),
-        chunk_(chunk_size()),
-        whole_(call, chunk_) {
-    if (call.batch % chunk_ != 0) rest_ = std::make_unique<Plan>(call, call.batch % chunk_);
+void copy_rows(std::byte* to, std::int64_t to_pitch, const std::byte* from, std::int64_t from_pitch,
+               std::int64_t width, std::int64_t rows) {
+  for (std::int64_t row = 0; row < rows; ++row) {
+    std::memcpy(to + row * to_pitch, from + row * from_pitch, static_cast<std::size_t>(width));
+  }
+}
+
+/// Transforms cut into chunks of one size and a rest, with a plan for each.
+struct Chunks {
+  template <class MakePlan>
+  Chunks(std::int64_t transforms, std::int64_t most, const MakePlan& make_plan)
+      : total(transforms), size(std::min(most, transforms)), whole(make_plan(size)) {
+    if (total % size != 0) rest = make_plan(total % size);
   }
 
-  void run(std::byte* in, std::byte* out) const {
-    parallel_for((call_.batch + chunk_ - 1) / chunk_, [&](std::int64_t index) {
-      const std::int64_t first = index * chunk_;
-      const std::int64_t count = std::min(chunk_, call_.batch - first);
-      if (call_.interleaved) {
-        const std::size_t offset = static_cast<std::size_t>(first) * in_.item_bytes;
-        run_columns(in + offset, out + offset, count);
-      } else {
-        run_rows(in + in_.bytes(first), out + out_.bytes(first), count);
+  std::int64_t count() const { return (total + size - 1) / size; }
+  std::int64_t size_of(std::int64_t chunk) const { return std::min(size, total - chunk * size); }
+  const Plan& plan_of(std::int64_t chunk) const { return size_of(chunk) == size ? *whole : *rest; }
+
+  std::int64_t total, size;
+  std::shared_ptr<const Plan> whole, rest;
+};
+
+/// Transforms one axis of an array.
+using Pass = std::function<void(std::byte* in, std::byte* out)>;
+
+void execute_aligned(const Plan& plan, std::byte* in, std::size_t in_bytes, std::byte* out,
+                     std::size_t out_bytes) {
+  Buffer staged_in;
+  Buffer staged_out;
+  std::byte* from = in;
+  std::byte* to = out;
+  if (!is_aligned(in)) {
+    staged_in = make_buffer(in_bytes);
+    from = staged_in.get();
+    std::memcpy(from, in, in_bytes);
+  }
+  if (in == out) {
+    to = from;
+  } else if (!is_aligned(out)) {
+    staged_out = make_buffer(out_bytes);
+    to = staged_out.get();
+  }
+  plan.execute(from, to);
+  if (to != out) std::memcpy(out, to, out_bytes);
+}
+
+/// Along the last axis of `(rows, n)`.
+Pass row_pass(const FftCall& call, std::int64_t rows, std::int64_t n) {
+  const auto real_bytes = static_cast<std::int64_t>(itemsize(call.precision));
+  const std::int64_t in_count = call.op == FftOp::real_inverse ? n / 2 + 1 : n;
+  const std::int64_t out_count = call.op == FftOp::real_forward ? n / 2 + 1 : n;
+  const std::int64_t in_row = in_count * real_bytes * (call.op == FftOp::real_forward ? 1 : 2);
+  const std::int64_t out_row = out_count * real_bytes * (call.op == FftOp::real_inverse ? 1 : 2);
+  // A multiple of 4 rows keeps every chunk aligned.
+  const std::int64_t most = std::max<std::int64_t>(chunk_bytes / in_row / 4 * 4, 1);
+  const Chunks chunks(rows, most, [&](std::int64_t count) {
+    return std::make_shared<Plan>(fftw_for(call.precision), call.op, Dimension{n, 1, 1},
+                                  Dimension{count, in_count, out_count}, call.in_place);
+  });
+  return [=](std::byte* in, std::byte* out) {
+    parallel_for(chunks.count(), [&](std::int64_t chunk) {
+      const std::int64_t first = chunk * chunks.size;
+      const std::int64_t count = chunks.size_of(chunk);
+      execute_aligned(chunks.plan_of(chunk), in + first * in_row,
+                      static_cast<std::size_t>(count * in_row), out + first * out_row,
+                      static_cast<std::size_t>(count * out_row));
+    });
+  };
+}
+
+/// Along the middle axis of complex `(slabs, n, columns)`. A few columns at a time are copied to a
+/// tile, because FFTW's estimated plans thrash the cache at long strides.
+Pass column_pass(const FftCall& call, std::int64_t slabs, std::int64_t n, std::int64_t columns) {
+  const FftOp op =
+      call.op == FftOp::forward || call.op == FftOp::real_forward ? FftOp::forward : FftOp::inverse;
+  const auto item = static_cast<std::int64_t>(2 * itemsize(call.precision));
+  const std::int64_t most = std::max(tile_width_bytes, least_tile_bytes / n / 64 * 64) / item;
+  const Chunks chunks(columns, most, [&](std::int64_t count) {
+    return std::make_shared<Plan>(fftw_for(call.precision), op, Dimension{n, count, count},
+                                  Dimension{count, 1, 1}, true);
+  });
+  const std::int64_t tiles = slabs * chunks.count();
+  const std::int64_t tile_bytes = n * chunks.size * item;
+  const std::int64_t per_task = std::max<std::int64_t>(chunk_bytes / tile_bytes, 4);
+  const std::int64_t pitch = columns * item;
+  return [=](std::byte* in, std::byte* out) {
+    parallel_for((tiles + per_task - 1) / per_task, [&](std::int64_t task) {
+      const Buffer tile = make_buffer(static_cast<std::size_t>(tile_bytes));
+      for (std::int64_t i = task * per_task; i < std::min(tiles, (task + 1) * per_task); ++i) {
+        const std::int64_t chunk = i % chunks.count();
+        const std::int64_t corner = i / chunks.count() * n * pitch + chunk * chunks.size * item;
+        const std::int64_t width = chunks.size_of(chunk) * item;
+        copy_rows(tile.get(), width, in + corner, pitch, width, n);
+        chunks.plan_of(chunk).execute(tile.get(), tile.get());
+        copy_rows(out + corner, pitch, tile.get(), width, width, n);
       }
     });
+  };
+}
+
+/// The passes of a call, from the last axis to the first.
+std::vector<Pass> passes_of(const FftCall& call) {
+  std::int64_t outer = call.interleaved ? 1 : call.batch;
+  for (int axis = 0; axis < call.rank; ++axis) outer *= call.lengths[axis];
+  std::int64_t inner = call.interleaved ? call.batch : 1;
+  const bool is_real = call.op == FftOp::real_forward || call.op == FftOp::real_inverse;
+  std::vector<Pass> passes;
+  for (int axis = call.rank - 1; axis >= 0; --axis) {
+    const std::int64_t n = call.lengths[axis];
+    const bool is_last = passes.empty() && !call.interleaved;
+    outer /= n;
+    passes.push_back(is_last ? row_pass(call, outer, n) : column_pass(call, outer, n, inner));
+    inner *= is_last && is_real ? n / 2 + 1 : n;
   }
-
- private:
-  std::int64_t chunk_size() const {
-    auto size = static_cast<std::int64_t>(chunk_bytes / in_.bytes(1));
-    // A multiple of 4 keeps every chunk aligned; 8 columns fill a cache line.
-    size = std::max<std::int64_t>(size / 4 * 4, call_.interleaved ? 8 : 1);
-    return std::min(size, call_.batch);
-  }
-
-  const Plan& plan_for(std::int64_t count) const { return count == chunk_ ? whole_ : *rest_; }
-
-  void run_rows(std::byte* in, std::byte* out, std::int64_t count) const {
-    Buffer staged_in;
-    Buffer staged_out;
-    std::byte* from = in;
-    std::byte* to = out;
-    if (!is_aligned(in)) {
-      staged_in = make_buffer(in_.bytes(count));
-      from = staged_in.get();
-      std::memcpy(from, in, in_.bytes(count));
-    }
-    if (call_.in_place) {
-      to = from;
-    } else if (!is_aligned(out)) {
-      staged_out = make_buffer(out_.bytes(count));
-      to = staged_out.get();
-    }
-    plan_for(count).execute(from, to);
-    if (to != out) std::memcpy(out, to, out_.bytes(count));
-  }
-
-  void run_columns(const std::byte* in, std::byte* out, std::int64_t count) const {
-    const std::size_t width = static_cast<std::size_t>(count) * in_.item_bytes;
-    const std::size_t pitch = static_cast<std::size_t>(call_.batch) * in_.item_bytes;
-    const auto rows = static_cast<std::size_t>(in_.count);
-    const Buffer tile = make_buffer(rows * width);
-    for (std::size_t r = 0; r < rows; ++r) std::memcpy(&tile[r * width], in + r * pitch, width);
-    plan_for(count).execute(tile.get(), tile.get());
-    for (std::size_t r = 0; r < rows; ++r) std::memcpy(out + r * pitch, &tile[r * width], width);
-  }
-
-  FftCall call_;
-  Side in_, out_;
-  std::int64_t chunk_;
-  Plan whole_;
-  std::unique_ptr<Plan> rest_;
-};
+  return passes;
+}
 
 }  // namespace
 
 Routine prepare_fft(const FftCall& call) {
-  return {0, [transforms = std::make_shared<const Transforms>(call)](const RoutineArguments& a) {
-            transforms->run(static_cast<std::byte*>(a.inputs[0]),
-                            static_cast<std::byte*>(a.output));
+  return {0, [passes = passes_of(call), op = call.op](const RoutineArguments& arguments) {
+            auto* const in = static_cast<std::byte*>(arguments.inputs[0]);
+            auto* const out = static_cast<std::byte*>(arguments.output);
+            // The other axes are transformed in place, on whichever side is complex.
+            std::byte* const spectrum = op == FftOp::real_inverse ? in : out;
+            if (op != FftOp::real_inverse) passes.front()(in, out);
+            for (std::size_t i = 1; i < passes.size(); ++i) passes[i](spectrum, spectrum);
+            if (op == FftOp::real_inverse) passes.front()(in, out);
           }};
 }
 
