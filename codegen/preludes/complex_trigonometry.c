@@ -7,9 +7,8 @@ LZ_FUNCTION $complex lz_cswap$f($complex z) { return lz_complex$f(z.im, z.re); }
 // Past 22, cosh and sinh both equal half the exponential in either precision.
 LZ_OUTLINED $complex lz_csinh$f($complex z) {
   if (z.im == 0) return lz_complex$f(sinh$f(z.re), z.im);
-  if (((z.re == 0) | lz_isinf$f(z.re)) & !lz_isfinite$f(z.im)) {
-    return lz_complex$f(z.re, lz_nan$f());
-  }
+  if ((z.re == 0) & !lz_isfinite$f(z.im)) return lz_complex$f(z.re, lz_nan$f());
+  if (lz_isinf$f(z.re) & !lz_isfinite$f(z.im)) return lz_complex$f(lz_infinity$f(), lz_nan$f());
   const $complex turn = lz_cis$f(z.im);
   if (fabs$f(z.re) > 22) {
     const $complex direction = lz_complex$f(z.re < 0 ? -turn.re : turn.re, turn.im);
@@ -19,7 +18,9 @@ LZ_OUTLINED $complex lz_csinh$f($complex z) {
 }
 
 LZ_OUTLINED $complex lz_ccosh$f($complex z) {
-  if (z.im == 0) return lz_complex$f(cosh$f(z.re), z.im * copysign$f(1.0$f, z.re));
+  if (z.im == 0) {
+    return lz_complex$f(cosh$f(z.re), z.re != z.re ? z.im : z.im * copysign$f(1.0$f, z.re));
+  }
   if ((z.re == 0) & !lz_isfinite$f(z.im)) return lz_complex$f(lz_nan$f(), 0);
   if (lz_isinf$f(z.re) & !lz_isfinite$f(z.im)) return lz_complex$f(lz_infinity$f(), lz_nan$f());
   const $complex turn = lz_cis$f(z.im);

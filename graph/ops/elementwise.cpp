@@ -43,7 +43,10 @@ Array lgamma(const Array& x) { return apply(Op::lgamma, x); }
 Array floor(const Array& x) { return apply(Op::floor, x); }
 Array ceil(const Array& x) { return apply(Op::ceil, x); }
 Array trunc(const Array& x) { return apply(Op::trunc, x); }
-Array round(const Array& x) { return apply(Op::round, x); }
+Array round(const Array& x) {
+  // NumPy keeps integers as they are, but not booleans.
+  return x.dtype() == boolean ? x.astype(float32) : apply(Op::round, x);
+}
 Array isnan(const Array& x) { return apply(Op::isnan, x); }
 Array isinf(const Array& x) { return apply(Op::isinf, x); }
 Array isfinite(const Array& x) { return apply(Op::isfinite, x); }

@@ -24,6 +24,8 @@ def real_only(function):
 def abs2(v):
     return v.real * v.real + v.imag * v.imag if v.dtype.kind == 'c' else v * v
 def lgamma(v):
+    if abs(v) < 1e-300:  # where SciPy overflows
+        return -np.log(abs(v))
     return np.inf if np.isinf(v) else scipy.special.gammaln(v)
 def make_complex(re, im):
     return join(re, im, np.result_type(np.hypot(re, im), np.complex64))
@@ -44,7 +46,6 @@ using Binary = Row<Array(const Operand&, const Operand&)>;
 
 constexpr Match library{.ulps = 4};
 constexpr Match composed{.ulps = 8};
-// Annex G of the C standard leaves the signs of some zeros and infinities open.
 constexpr Match composed_any_zero{.ulps = 8, .any_zero = true};
 constexpr Match cancelling{.ulps = 8, .floor = 1, .any_zero = true};
 
