@@ -1,6 +1,6 @@
 // One block of the stream: four Philox words, or the 16 bytes of values made from them.
-struct alignas(16) lz_block {
-  unsigned w[4];
+struct lz_block {
+  alignas(16) unsigned w[4];
 };
 
 // Philox4x32-10 in cuRAND's order. The keys are the same for every thread, so a round costs two
