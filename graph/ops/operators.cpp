@@ -1,6 +1,8 @@
 // The operators of `Array`.
 #include "graph/ops/apply.hpp"
 
+// GCC does not pass a header's visibility on to the friends that it declares.
+#pragma GCC visibility push(default)
 namespace lazuli {
 
 using graph::apply;
@@ -69,3 +71,4 @@ Array& Array::operator>>=(const Operand& other) & {
 }
 
 }  // namespace lazuli
+#pragma GCC visibility pop
