@@ -63,20 +63,17 @@ std::string compile_in(const std::string& parent, std::vector<std::string> comma
 }
 
 /// A named level and not `native`, so that a cache shared by unlike machines keeps them apart.
-std::string target_option() {
+///
+/// Even with contraction off, GCC's vectoriser fuses a complex product into `vfmaddsub` in some
+/// loops and not in others. So kernels get no FMA, and no AVX-512, which brings FMA with it.
+std::vector<std::string> with_target(std::vector<std::string> options) {
 #ifdef __x86_64__
   __builtin_cpu_init();
-  if (!__builtin_cpu_supports("sse4.2")) return "-march=x86-64";
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
-      !__builtin_cpu_supports("bmi2")) {
-    return "-march=x86-64-v2";
-  }
-  const bool has_avx512 = __builtin_cpu_supports("avx512vl") &&
-                          __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
-  return has_avx512 ? "-march=x86-64-v4" : "-march=x86-64-v3";
-#else
-  return "-mtune=generic";
+  const char* level = __builtin_cpu_supports("sse4.2") ? "-march=x86-64-v2" : "-march=x86-64";
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) level = "-march=x86-64-v3";
+  options.insert(options.end(), {level, "-mno-fma"});
 #endif
+  return options;
 }
 
 /// The loader takes two objects with one path for the same object, and descriptors are reused. So
@@ -131,10 +128,10 @@ const Compiler& c_compiler() {
     const auto chosen = environment("LAZULI_CC");
     return new Compiler(
         chosen ? std::vector{*chosen} : std::vector<std::string>{"cc", "gcc", "clang"},
-        {"-x", "c", "-std=gnu11", "-O3", target_option(), "-ffp-contract=off", "-fno-math-errno",
-         "-fno-trapping-math", "-fwrapv", "-fno-strict-aliasing", "-fopenmp-simd",
-         "-fno-semantic-interposition", "-fno-stack-protector", "-nostartfiles",
-         "-Werror=implicit-function-declaration"},
+        with_target({"-x", "c", "-std=gnu11", "-O3", "-ffp-contract=off", "-fno-math-errno",
+                     "-fno-trapping-math", "-fwrapv", "-fno-strict-aliasing", "-fopenmp-simd",
+                     "-fno-semantic-interposition", "-fno-stack-protector", "-nostartfiles",
+                     "-Werror=implicit-function-declaration"}),
         "the CPU backend needs a C compiler; install gcc, or name one in LAZULI_CC");
   }();
   return *compiler;
