@@ -117,7 +117,7 @@ void navier_stokes(sample::CommandLine& options) {
   }
   lz::synchronize();
   std::cout << steps << " steps in " << watch.milliseconds() << " ms\n";
-  sample::check_near("the energy lost, over what viscosity took",
+  sample::check_near("the ratio of energy lost to energy dissipated",
                      ((flow.energy(start) - flow.energy(w)) / lost).item<double>(), 1, 1e-3);
 
   sample::Figure figure({.panels = 2, .panel_width = 512, .panel_height = 512});

@@ -3,6 +3,7 @@
 // Each part is tried with a tiny job, so the advice is the error that a program would get.
 #include <link.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <iomanip>
@@ -94,7 +95,10 @@ bool report_device(Device device) {
   const DeviceScope scope(device);
   bool healthy = report("compiler", [device] {
     const std::string identity = runtime::context_of(device).backend->compiler_identity();
-    return identity.substr(0, identity.find('\n'));
+    // The program, and on the next line its version.
+    std::string start = identity.substr(0, identity.find('\n', identity.find('\n') + 1));
+    std::ranges::replace(start, '\n', ' ');
+    return start;
   });
   for (const Part& part : parts()) {
     healthy &= report(part.name, [&] {

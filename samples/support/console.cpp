@@ -34,11 +34,17 @@ void check_refused(const std::string& what, const std::function<lazuli::Array()>
 }
 
 void Progress::reached(std::int64_t done) {
-  if (since_report_.milliseconds() < 1000 || done == 0) return;
+  const double seconds = since_report_.milliseconds() / 1000;
+  if (seconds < 1) return;
+  std::cout << "  " << done << " of " << total_;
+  // The first stretch includes compiling, so it says nothing of the pace.
+  if (reported_ > 0) {
+    const double pace = seconds / static_cast<double>(done - reported_);
+    std::cout << ", about " << std::ceil(pace * static_cast<double>(total_ - done)) << " s left";
+  }
+  std::cout << std::endl;
+  reported_ = done;
   since_report_ = {};
-  const double each = since_start_.milliseconds() / 1000 / static_cast<double>(done);
-  std::cout << "  " << done << " of " << total_ << ", about "
-            << std::ceil(each * static_cast<double>(total_ - done)) << " s left" << std::endl;
 }
 
 }  // namespace sample

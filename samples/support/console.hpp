@@ -36,8 +36,8 @@ class Progress {
   void reached(std::int64_t done);
 
  private:
-  std::int64_t total_;
-  Stopwatch since_start_, since_report_;
+  std::int64_t total_, reported_ = 0;
+  Stopwatch since_report_;
 };
 
 }  // namespace sample

@@ -84,10 +84,10 @@ void Figure::vertical_scale(const Axis& axis, double edge, double outwards) {
   canvas_.line({edge, top}, {edge, top + height});
   for (const auto& [value, label] : ticks(axis)) {
     const double y = std::round(top + (1 - fraction(axis, value)) * height);
-    canvas_.line({edge, y}, {edge + 5 * outwards, y});
-    canvas_.text({edge + 9 * outwards, y}, label, {.anchor = outwards < 0 ? 1.0 : 0.0});
+    canvas_.line({edge, y}, {edge + 4 * outwards, y});
+    canvas_.text({edge + 12 * outwards, y}, label, {.anchor = outwards < 0 ? 1.0 : 0.0});
   }
-  canvas_.text({edge + 66 * outwards, top + height / 2}, axis.label,
+  canvas_.text({edge + 69 * outwards, top + height / 2}, axis.label,
                {.height = 12, .upwards = true});
 }
 
