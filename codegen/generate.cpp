@@ -13,17 +13,22 @@ namespace {
 /// Each element counts once, however often the cache serves it.
 void count_bytes(const Kernel& kernel, std::int64_t slots, GeneratedKernel& generated) {
   const auto bytes = [&](int port, std::int64_t visits) {
-    return static_cast<std::size_t>(std::min(visits, kernel.ports[port].count)) * itemsize(kernel.ports[port].type);
+    return static_cast<std::size_t>(std::min(visits, kernel.ports[port].count)) *
+           itemsize(kernel.ports[port].type);
   };
   std::map<int, std::int64_t> reads;
   for (const ValueId id : kernel.live()) {
     const Value& value = kernel[id];
     if (value.port == none) continue;
-    const std::int64_t visits = (value.has_outer ? kernel.outer : 1) * std::max<std::int64_t>(value.row, 1);
-    reads[value.port] = std::min(reads[value.port] + visits * (value.code == Code::draw ? 4 : 1), kernel.ports[value.port].count);
+    const std::int64_t visits =
+        (value.has_outer ? kernel.outer : 1) * std::max<std::int64_t>(value.row, 1);
+    reads[value.port] = std::min(reads[value.port] + visits * (value.code == Code::draw ? 4 : 1),
+                                 kernel.ports[value.port].count);
   }
   for (const auto& [port, visits] : reads) generated.bytes_read += bytes(port, visits);
-  for (const Store& store : kernel.stores) generated.bytes_written += bytes(store.port, kernel.outer * (store.row == 0 ? slots : store.row));
+  for (const Store& store : kernel.stores)
+    generated.bytes_written +=
+        bytes(store.port, kernel.outer * (store.row == 0 ? slots : store.row));
 }
 
 /// `choose` gives a target's schedule; `emit` is found from the schedule's namespace.
@@ -58,9 +63,11 @@ GeneratedTask generate_with(const Kernel& whole, const graph::Limits& limits, Ch
 
 }  // namespace
 
-GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const graph::Task& task, const graph::Limits& limits) {
+GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const graph::Task& task,
+                       const graph::Limits& limits) {
   const Kernel kernel = lower(plan, stage, task, limits);
-  return limits.gpu ? generate_with(kernel, limits, cuda::choose_schedule) : generate_with(kernel, limits, cpu::choose_schedule);
+  return limits.gpu ? generate_with(kernel, limits, cuda::choose_schedule)
+                    : generate_with(kernel, limits, cpu::choose_schedule);
 }
 
 }  // namespace lazuli::codegen

@@ -58,6 +58,7 @@ struct GeneratedTask {
   std::size_t work_bytes = 0;
 };
 
-GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const graph::Task& task, const graph::Limits& limits);
+GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const graph::Task& task,
+                       const graph::Limits& limits);
 
 }  // namespace lazuli::codegen

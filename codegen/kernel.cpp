@@ -26,13 +26,19 @@ ValueId Kernel::coordinate(std::int64_t row) {
   return add({.code = Code::coordinate, .type = index_type, .row = row, .has_outer = row == 0});
 }
 
-ValueId Kernel::sum(const std::vector<ValueId>& operands, const std::vector<std::int64_t>& factors, const graph::Offset& offset) {
+ValueId Kernel::sum(const std::vector<ValueId>& operands, const std::vector<std::int64_t>& factors,
+                    const graph::Offset& offset) {
   if (operands.size() == 1 && factors[0] == 1 && offset.is_zero()) return operands[0];
-  return add({.code = Code::sum, .type = index_type, .operands = operands, .factors = factors, .offset = offset});
+  return add({.code = Code::sum,
+              .type = index_type,
+              .operands = operands,
+              .factors = factors,
+              .offset = offset});
 }
 
 // The planner bounds a kernel's size, and so the depth of this and every other walk over one.
-std::vector<ValueId> Kernel::cone(std::span<const ValueId> roots, const std::function<bool(ValueId)>& is_known) const {
+std::vector<ValueId> Kernel::cone(std::span<const ValueId> roots,
+                                  const std::function<bool(ValueId)>& is_known) const {
   std::vector<ValueId> order;
   std::vector<bool> seen(values.size());
   const auto visit = [&](const auto& self, ValueId id) -> void {
@@ -59,7 +65,8 @@ std::vector<ValueId> Kernel::live(Code code) const {
 
 std::vector<std::int64_t> Kernel::rows() const {
   std::set<std::int64_t> lengths;
-  for (const ValueId id : live()) lengths.insert(values[id].is_phase() ? values[id].number : values[id].row);
+  for (const ValueId id : live())
+    lengths.insert(values[id].is_phase() ? values[id].number : values[id].row);
   for (const Store& store : stores) lengths.insert(store.row);
   lengths.erase(0);
   return {lengths.rbegin(), lengths.rend()};

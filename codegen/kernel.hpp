@@ -52,7 +52,7 @@ struct Value {
   std::vector<std::int64_t> factors{};
   graph::Offset offset{};
   int port = none;
-  int entry = none;  ///< the tape entry with the `Values` of a scalar or a draw
+  int entry = none;        ///< the tape entry with the `Values` of a scalar or a draw
   graph::Values values{};  ///< a scalar's own, without one
 
   std::int64_t row = 0;  ///< the length of the row that it varies along, or 0
@@ -112,10 +112,12 @@ struct Kernel {
   /// Works out what the value varies with.
   ValueId add(Value value);
   ValueId coordinate(std::int64_t row);
-  ValueId sum(const std::vector<ValueId>& operands, const std::vector<std::int64_t>& factors, const graph::Offset& offset = {});
+  ValueId sum(const std::vector<ValueId>& operands, const std::vector<std::int64_t>& factors,
+              const graph::Offset& offset = {});
 
   /// What `roots` are computed from, each after its operands, without entering `is_known` values.
-  std::vector<ValueId> cone(std::span<const ValueId> roots, const std::function<bool(ValueId)>& is_known) const;
+  std::vector<ValueId> cone(std::span<const ValueId> roots,
+                            const std::function<bool(ValueId)>& is_known) const;
   /// All that the stores need.
   std::vector<ValueId> live() const;
   std::vector<ValueId> live(Code code) const;
@@ -129,6 +131,7 @@ struct Kernel {
 };
 
 /// The kernel for one task of a plan.
-Kernel lower(const graph::Plan& plan, const graph::Stage& stage, graph::Task task, const graph::Limits& limits);
+Kernel lower(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
+             const graph::Limits& limits);
 
 }  // namespace lazuli::codegen

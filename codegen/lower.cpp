@@ -26,15 +26,23 @@ using Form = IndexExpr::Form;
 
 class Lowering {
  public:
-  Lowering(const graph::Plan& plan, const graph::Stage& stage, graph::Task task, const graph::Limits& limits)
-      : plan_(plan), program_(plan.program), stage_(stage), task_(std::move(task)), space_(task_.space),
-        indices_(space_.indices), outer_(space_.outer()), rows_(space_.rows()) {
+  Lowering(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
+           const graph::Limits& limits)
+      : plan_(plan),
+        program_(plan.program),
+        stage_(stage),
+        task_(std::move(task)),
+        space_(task_.space),
+        indices_(space_.indices),
+        outer_(space_.outer()),
+        rows_(space_.rows()) {
     kernel_.outer = space_.extent(outer_);
     kernel_.is_resident = space_.is_resident();
     kernel_.index_type = limits.gpu && fits_32_bits() ? int32 : int64;
     if (task_.batch_loop != graph::BatchLoop::unbatched) {
       const Loop& loop = task_.batch_loop == graph::BatchLoop::outer ? outer_ : rows_[0];
-      kernel_.batching = {task_.batch_loop, space_.extent(loop) / stage.batch, stage.sub_batch, stage.turns()};
+      kernel_.batching = {task_.batch_loop, space_.extent(loop) / stage.batch, stage.sub_batch,
+                          stage.turns()};
     } else if (!rows_.empty() && !kernel_.is_resident) {
       follow_memory_order();
     }
@@ -57,24 +65,33 @@ class Lowering {
 
   /// A reduction may visit its elements in any fixed order, so it takes that of its largest input.
   void follow_memory_order() {
-    const auto largest = std::max_element(task_.loads.begin(), task_.loads.end(), [this](const auto& a, const auto& b) {
-      return space_.extent(indices_.variables(a.position)) < space_.extent(indices_.variables(b.position));
-    });
+    const auto largest = std::max_element(task_.loads.begin(), task_.loads.end(),
+                                          [this](const auto& a, const auto& b) {
+                                            return space_.extent(indices_.variables(a.position)) <
+                                                   space_.extent(indices_.variables(b.position));
+                                          });
     if (largest == task_.loads.end()) return;
     std::map<int, std::int64_t> strides = factors_of(address_of(*largest)).first;
     const auto sort = [&](Loop& loop) {
-      if (!std::all_of(loop.begin(), loop.end(), [&](int variable) { return strides[variable] != 0; })) return;
-      std::stable_sort(loop.begin(), loop.end(), [&](int a, int b) { return std::abs(strides[a]) > std::abs(strides[b]); });
+      if (!std::all_of(loop.begin(), loop.end(),
+                       [&](int variable) { return strides[variable] != 0; }))
+        return;
+      std::stable_sort(loop.begin(), loop.end(),
+                       [&](int a, int b) { return std::abs(strides[a]) > std::abs(strides[b]); });
     };
     sort(outer_);
-    const bool counts_positions = std::any_of(task_.terms.begin(), task_.terms.end(), [this](TermId id) {
-      const graph::Operation& operation = program_[id].operation;
-      return operation.kind == Kind::reduce && operation.as<graph::ReduceOp>() >= graph::ReduceOp::argmin;
-    });
+    const bool counts_positions =
+        std::any_of(task_.terms.begin(), task_.terms.end(), [this](TermId id) {
+          const graph::Operation& operation = program_[id].operation;
+          return operation.kind == Kind::reduce &&
+                 operation.as<graph::ReduceOp>() >= graph::ReduceOp::argmin;
+        });
     if (!counts_positions) sort(rows_[0]);
   }
 
-  IndexId address_of(const graph::Access& access) { return indices_.offset(access.position, program_.shape(access.term)); }
+  IndexId address_of(const graph::Access& access) {
+    return indices_.offset(access.position, program_.shape(access.term));
+  }
 
   /// The factors of a sum's variables, and its other parts.
   std::pair<std::map<int, std::int64_t>, IndexExpr::Parts> factors_of(IndexId id) const {
@@ -92,7 +109,9 @@ class Lowering {
 
   ValueId arithmetic(Code code, ValueId operand, std::int64_t number) {
     const auto [entry, is_new] = quotients_.try_emplace({code, operand, number}, none);
-    if (is_new) entry->second = kernel_.add({.code = code, .type = kernel_.index_type, .operands = {operand}, .number = number});
+    if (is_new)
+      entry->second = kernel_.add(
+          {.code = code, .type = kernel_.index_type, .operands = {operand}, .number = number});
     return entry->second;
   }
 
@@ -102,7 +121,8 @@ class Lowering {
     for (auto variable = loop.rbegin(); variable != loop.rend();) {
       const std::int64_t stride = strides[*variable];
       std::int64_t extent = 1;
-      for (; variable != loop.rend() && strides[*variable] == stride * extent; ++variable) extent *= space_.extent(*variable);
+      for (; variable != loop.rend() && strides[*variable] == stride * extent; ++variable)
+        extent *= space_.extent(*variable);
       if (stride != 0) {
         ValueId digit = kernel_.coordinate(row);
         if (inner > 1) digit = arithmetic(Code::divide, digit, inner);
@@ -134,10 +154,15 @@ class Lowering {
 
   ValueId lower_index(IndexId id) {
     const IndexExpr expr = indices_[id];
-    Value value{.code = Code::bound, .type = kernel_.index_type, .op = graph::code(expr.rule), .number = expr.number};
+    Value value{.code = Code::bound,
+                .type = kernel_.index_type,
+                .op = graph::code(expr.rule),
+                .number = expr.number};
     switch (expr.form) {
-      case Form::divide: return arithmetic(Code::divide, index(expr.subject), expr.number);
-      case Form::modulo: return arithmetic(Code::modulo, index(expr.subject), expr.number);
+      case Form::divide:
+        return arithmetic(Code::divide, index(expr.subject), expr.number);
+      case Form::modulo:
+        return arithmetic(Code::modulo, index(expr.subject), expr.number);
       case Form::bound:
         value.operands = {index(expr.subject)};
         return kernel_.add(value);
@@ -145,12 +170,14 @@ class Lowering {
         value.code = Code::to_index;
         value.operands = {read(expr.subject, expr.position)};
         return kernel_.add(value);
-      default: return lower_sum(id);
+      default:
+        return lower_sum(id);
     }
   }
 
   ValueId index(IndexId id) {
-    if (const auto known = lowered_indices_.find(id); known != lowered_indices_.end()) return known->second;
+    if (const auto known = lowered_indices_.find(id); known != lowered_indices_.end())
+      return known->second;
     const ValueId value = lower_index(id);
     return lowered_indices_[id] = value;
   }
@@ -162,14 +189,18 @@ class Lowering {
     const Term& home = program_[plan_.home[id]];
     bool is_aligned = buffer.member_bytes * static_cast<std::size_t>(stage_.sub_batch) % 16 == 0;
     if (home.reason == graph::Reason::input) is_aligned = (home.marks & graph::aligned) != 0;
-    kernel_.ports.push_back({.type = program_.dtype(id), .buffer = plan_.buffer_of(id), .count = program_[id].size(), .is_aligned = is_aligned});
+    kernel_.ports.push_back({.type = program_.dtype(id),
+                             .buffer = plan_.buffer_of(id),
+                             .count = program_[id].size(),
+                             .is_aligned = is_aligned});
     return entry->second;
   }
 
   ValueId apply(Op op, DType type, const std::vector<ValueId>& operands) {
     const bool is_move = op == Op::copy || op == Op::cast;
     if (is_move && kernel_[operands[0]].type == type) return operands[0];
-    return kernel_.add({.code = Code::map, .type = type, .op = graph::code(op), .operands = operands});
+    return kernel_.add(
+        {.code = Code::map, .type = type, .op = graph::code(op), .operands = operands});
   }
 
   /// Half types are computed in float32 and rounded after every op.
@@ -191,14 +222,17 @@ class Lowering {
     }
     const ValueId value = read(term.inputs[1], inputs[1]);
     if (program_[term.inputs[0]].operation.kind == Kind::blank) return value;
-    return apply(Op::where, term.operation.dtype, {is_inside, value, read(term.inputs[0], inputs[0])});
+    return apply(Op::where, term.operation.dtype,
+                 {is_inside, value, read(term.inputs[0], inputs[0])});
   }
 
   ValueId lower_phase(TermId id, const Position& at) {
     const Term& term = program_[id];
     const graph::Operation& operation = term.operation;
     const Position input = space_.phase_input(program_, id, at);
-    Value phase{.code = Code::scan, .type = operation.dtype, .op = operation.op,
+    Value phase{.code = Code::scan,
+                .type = operation.dtype,
+                .op = operation.op,
                 .operands = {read(term.inputs[0], input)},
                 .number = graph::extent_of(program_.shape(term.inputs[0]), operation.axes)};
     if (operation.kind == Kind::scan) return kernel_.add(phase);
@@ -215,7 +249,9 @@ class Lowering {
     phase.length = std::max(phase.number, operation.shape[axis]);
     const auto [transform, is_new] = transforms_.try_emplace(id, none);
     if (is_new) transform->second = kernel_.add(phase);
-    return kernel_.add({.code = Code::bin, .type = operation.dtype, .operands = {transform->second, index(at[axis])}});
+    return kernel_.add({.code = Code::bin,
+                        .type = operation.dtype,
+                        .operands = {transform->second, index(at[axis])}});
   }
 
   ValueId compute(TermId id, const Position& at) {
@@ -223,13 +259,24 @@ class Lowering {
     const graph::Operation& operation = term.operation;
     if (term.is_phase()) return lower_phase(id, at);
     switch (operation.kind) {
-      case Kind::scalar: return kernel_.add({.code = Code::scalar, .type = operation.dtype, .entry = term.origin, .values = term.values});
-      case Kind::blank: return kernel_.add({.code = Code::scalar, .type = operation.dtype});
-      case Kind::iota: return apply(Op::cast, int64, {index(at[0])});
+      case Kind::scalar:
+        return kernel_.add({.code = Code::scalar,
+                            .type = operation.dtype,
+                            .entry = term.origin,
+                            .values = term.values});
+      case Kind::blank:
+        return kernel_.add({.code = Code::scalar, .type = operation.dtype});
+      case Kind::iota:
+        return apply(Op::cast, int64, {index(at[0])});
       case Kind::random:
-        return kernel_.add({.code = Code::draw, .type = operation.dtype, .op = operation.op, .operands = {index(address_of({id, at}))},
-                            .port = operation.arity == 1 ? port(term.inputs[0]) : none, .entry = term.origin});
-      default: break;
+        return kernel_.add({.code = Code::draw,
+                            .type = operation.dtype,
+                            .op = operation.op,
+                            .operands = {index(address_of({id, at}))},
+                            .port = operation.arity == 1 ? port(term.inputs[0]) : none,
+                            .entry = term.origin});
+      default:
+        break;
     }
     const graph::InputPositions inputs = graph::input_positions(indices_, program_, id, at);
     if (operation.kind == Kind::update) return lower_update(term, at, inputs);
@@ -242,9 +289,13 @@ class Lowering {
   ValueId read(TermId id, const Position& at) {
     if (const auto known = lowered_.find({id, at}); known != lowered_.end()) return known->second;
     const Term& term = program_[id];
-    const bool is_own = std::any_of(task_.stores.begin(), task_.stores.end(), [&](const auto& store) { return store.term == id; });
+    const bool is_own = std::any_of(task_.stores.begin(), task_.stores.end(),
+                                    [&](const auto& store) { return store.term == id; });
     const bool is_load = term.is_stored() && !is_own && !term.operation.is(graph::ViewOp::reshape);
-    const ValueId value = is_load ? kernel_.add({.code = Code::load, .type = term.operation.dtype, .operands = {index(address_of({id, at}))}, .port = port(id)})
+    const ValueId value = is_load ? kernel_.add({.code = Code::load,
+                                                 .type = term.operation.dtype,
+                                                 .operands = {index(address_of({id, at}))},
+                                                 .port = port(id)})
                                   : compute(id, at);
     return lowered_[{id, at}] = value;
   }
@@ -254,15 +305,19 @@ class Lowering {
     const Loop* loop = space_.row_of(indices_.variables(store.position));
     const std::int64_t row = loop == nullptr ? 0 : space_.extent(*loop);
     if (term.operation.kind == Kind::fold) {
-      kernel_.fold = {.rows = term.operation.steps[1], .group = term.operation.steps[0], .groups = term.operation.shape[1]};
+      kernel_.fold = {.rows = term.operation.steps[1],
+                      .group = term.operation.steps[0],
+                      .groups = term.operation.shape[1]};
       const ValueId value = read(term.inputs[0], store.position);
       kernel_.stores.push_back({port(store.term), none, value, row});
       return;
     }
     const bool is_patch = term.operation.kind == Kind::patch;
     const ValueId value = read(is_patch ? term.inputs[1] : store.term, store.position);
-    const Position position = is_patch ? graph::position_in_base(indices_, term, store.position) : store.position;
-    kernel_.stores.push_back({port(store.term), index(address_of({store.term, position})), value, row});
+    const Position position =
+        is_patch ? graph::position_in_base(indices_, term, store.position) : store.position;
+    kernel_.stores.push_back(
+        {port(store.term), index(address_of({store.term, position})), value, row});
   }
 
   const graph::Plan& plan_;
@@ -283,7 +338,8 @@ class Lowering {
 
 }  // namespace
 
-Kernel lower(const graph::Plan& plan, const graph::Stage& stage, graph::Task task, const graph::Limits& limits) {
+Kernel lower(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
+             const graph::Limits& limits) {
   return Lowering(plan, stage, std::move(task), limits).run();
 }
 

@@ -25,7 +25,8 @@ class Readers {
   explicit Readers(const Kernel& kernel);
 
   /// Whether anything outside `cone`, which is being computed for `sinks`, reads a value.
-  bool is_read_later(ValueId id, std::span<const ValueId> cone, std::span<const ValueId> sinks) const;
+  bool is_read_later(ValueId id, std::span<const ValueId> cone,
+                     std::span<const ValueId> sinks) const;
 
  private:
   std::vector<std::vector<ValueId>> readers_;  // `none` stands for a store

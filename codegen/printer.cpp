@@ -14,27 +14,42 @@ namespace {
 using From = Argument::From;
 
 std::string_view stem_of(const Value& value) {
-  constexpr std::array<std::string_view, 6> reductions = {"sum", "prod", "min", "max", "argmin", "argmax"};
+  constexpr std::array<std::string_view, 6> reductions = {"sum", "prod",   "min",
+                                                          "max", "argmin", "argmax"};
   switch (value.code) {
-    case Code::scalar: return "scalar";
-    case Code::load: return "load";
-    case Code::draw: return "draw";
-    case Code::map: return graph::info(value.as<graph::Op>()).name;
-    case Code::reduce: return reductions.at(value.op);
-    case Code::scan: return "scan";
-    case Code::fft: return "fft";
-    case Code::bin: return "bin";
-    default: return "index";
+    case Code::scalar:
+      return "scalar";
+    case Code::load:
+      return "load";
+    case Code::draw:
+      return "draw";
+    case Code::map:
+      return graph::info(value.as<graph::Op>()).name;
+    case Code::reduce:
+      return reductions.at(value.op);
+    case Code::scan:
+      return "scan";
+    case Code::fft:
+      return "fft";
+    case Code::bin:
+      return "bin";
+    default:
+      return "index";
   }
 }
 
 std::string_view rule_name(graph::ViewOp rule) {
   switch (rule) {
-    case graph::ViewOp::rotate: return "rotate";
-    case graph::ViewOp::wrap: return "wrap";
-    case graph::ViewOp::reflect: return "reflect";
-    case graph::ViewOp::symmetric: return "mirror";
-    default: return "clamp";
+    case graph::ViewOp::rotate:
+      return "rotate";
+    case graph::ViewOp::wrap:
+      return "wrap";
+    case graph::ViewOp::reflect:
+      return "reflect";
+    case graph::ViewOp::symmetric:
+      return "mirror";
+    default:
+      return "clamp";
   }
 }
 
@@ -63,18 +78,23 @@ std::string Printer::helper(std::string_view stem) const {
   return specialised(text("lz_index_", stem, "_$i"), kernel_.index_type);
 }
 
-std::string Printer::field(const std::string& type, const std::string& name, const std::vector<Argument>& words) {
-  if (std::none_of(fields_.begin(), fields_.end(), [&](const Field& other) { return other.name == name; })) {
+std::string Printer::field(const std::string& type, const std::string& name,
+                           const std::vector<Argument>& words) {
+  if (std::none_of(fields_.begin(), fields_.end(),
+                   [&](const Field& other) { return other.name == name; })) {
     fields_.push_back({type, name});
     words_.insert(words_.end(), words.begin(), words.end());
   }
   return "a." + name;
 }
 
-std::string Printer::extent(const std::string& name, const Argument& argument) { return field(index_type(), name, {argument}); }
+std::string Printer::extent(const std::string& name, const Argument& argument) {
+  return field(index_type(), name, {argument});
+}
 
 std::string Printer::begin(std::int64_t row) {
-  return kernel_.is_batched(row) ? extent("begin", {From::batch_begin, kernel_.batching.member}) : "0";
+  return kernel_.is_batched(row) ? extent("begin", {From::batch_begin, kernel_.batching.member})
+                                 : "0";
 }
 
 std::string Printer::end(std::int64_t row) {
@@ -85,15 +105,22 @@ std::string Printer::end(std::int64_t row) {
 }
 
 std::string Printer::earlier_slots(std::int64_t slots) {
-  return kernel_.batching.loop == graph::BatchLoop::row ? " + " + extent("earlier_slots", {From::turn, slots}) : "";
+  return kernel_.batching.loop == graph::BatchLoop::row
+             ? " + " + extent("earlier_slots", {From::turn, slots})
+             : "";
 }
 
 std::string Printer::pointer(int port) {
   const Port& memory = kernel_.ports[port];
-  const bool is_written = std::any_of(kernel_.stores.begin(), kernel_.stores.end(), [&](const Store& store) { return store.port == port; });
-  const auto [entry, is_new] = pointers_.try_emplace(port, text(is_written ? "out_" : "in_", pointers_.size()));
-  const Argument address = memory.buffer == none ? Argument{From::work_area, static_cast<std::int64_t>(memory.offset)} : Argument{From::buffer, 0, memory.buffer};
-  return field(text(is_written ? "" : "const ", type_name(memory.type), "*"), entry->second, {address});
+  const bool is_written = std::any_of(kernel_.stores.begin(), kernel_.stores.end(),
+                                      [&](const Store& store) { return store.port == port; });
+  const auto [entry, is_new] =
+      pointers_.try_emplace(port, text(is_written ? "out_" : "in_", pointers_.size()));
+  const Argument address = memory.buffer == none
+                               ? Argument{From::work_area, static_cast<std::int64_t>(memory.offset)}
+                               : Argument{From::buffer, 0, memory.buffer};
+  return field(text(is_written ? "" : "const ", type_name(memory.type), "*"), entry->second,
+               {address});
 }
 
 std::string Printer::draw_word(ValueId draw, std::string_view role, int word) {
@@ -104,7 +131,8 @@ std::string Printer::scalar(ValueId id) {
   const Value& value = kernel_[id];
   std::vector<Argument> words;
   for (int word = 0; word < (value.type == complex128 ? 2 : 1); ++word) {
-    words.push_back(value.entry == none ? Argument{.number = value.values[word]} : Argument{From::values, word, value.entry});
+    words.push_back(value.entry == none ? Argument{.number = value.values[word]}
+                                        : Argument{From::values, word, value.entry});
   }
   return field(type(id), name(id), words);
 }
@@ -119,19 +147,25 @@ std::string Printer::sum(ValueId id, std::span<const std::string> operands) {
     if (factor != 1 && factor != -1) total += " * " + extent(text(name(id), "_stride_", i), factor);
   }
   if (value.offset.is_zero()) return total.empty() ? "0" : total;
-  return text(total, total.empty() ? "" : " + ", extent(name(id) + "_offset", {.from = From::offset, .offset = value.offset}));
+  return text(total, total.empty() ? "" : " + ",
+              extent(name(id) + "_offset", {.from = From::offset, .offset = value.offset}));
 }
 
 // A quotient and its remainder share their arguments, so that the compiler divides once.
 std::string Printer::quotient(ValueId id, const std::string& dividend) {
   const Value& value = kernel_[id];
-  const std::string stem = divisors_.try_emplace({value.operands[0], value.number}, name(id)).first->second;
+  const std::string stem =
+      divisors_.try_emplace({value.operands[0], value.number}, name(id)).first->second;
   const auto divisor = [&] { return extent(stem + "_divisor", value.number); };
-  if (dialect_ == Dialect::c) return text(dividend, value.code == Code::divide ? " / " : " % ", divisor());
+  if (dialect_ == Dialect::c)
+    return text(dividend, value.code == Code::divide ? " / " : " % ", divisor());
 
-  const int shift = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(value.number - 1))) - 1;
-  const std::string multiplier = extent(stem + "_reciprocal", reciprocal(value.number, kernel_.index_type == int32 ? 32 : 64, shift));
-  const std::string whole = text("lz_quotient(", dividend, ", ", multiplier, ", ", field("int", stem + "_shift", {{.number = shift}}), ")");
+  const int shift =
+      static_cast<int>(std::bit_width(static_cast<std::uint64_t>(value.number - 1))) - 1;
+  const std::string multiplier = extent(
+      stem + "_reciprocal", reciprocal(value.number, kernel_.index_type == int32 ? 32 : 64, shift));
+  const std::string whole = text("lz_quotient(", dividend, ", ", multiplier, ", ",
+                                 field("int", stem + "_shift", {{.number = shift}}), ")");
   return value.code == Code::divide ? whole : text(dividend, " - ", whole, " * ", divisor());
 }
 
@@ -139,22 +173,32 @@ std::string Printer::expression(ValueId id, std::span<const std::string> operand
   const Value& value = kernel_[id];
   const auto limit = [&] { return extent(name(id) + "_extent", value.number); };
   switch (value.code) {
-    case Code::sum: return sum(id, operands);
+    case Code::sum:
+      return sum(id, operands);
     case Code::divide:
-    case Code::modulo: return quotient(id, operands[0]);
-    case Code::bound: return text(helper(rule_name(value.as<graph::ViewOp>())), "(", operands[0], ", ", limit(), ")");
+    case Code::modulo:
+      return quotient(id, operands[0]);
+    case Code::bound:
+      return text(helper(rule_name(value.as<graph::ViewOp>())), "(", operands[0], ", ", limit(),
+                  ")");
     case Code::to_index: {
-      const std::string_view kind = graph::is_signed(kernel_[value.operands[0]].type) ? "signed" : "unsigned";
+      const std::string_view kind =
+          graph::is_signed(kernel_[value.operands[0]].type) ? "signed" : "unsigned";
       return text("(", index_type(), ")lz_index_of_", kind, "(", operands[0], ", ", limit(), ")");
     }
-    case Code::scalar: return scalar(id);
+    case Code::scalar:
+      return scalar(id);
     case Code::load:
-      if (dialect_ == Dialect::cuda && is_complex(value.type) && kernel_.ports[value.port].is_aligned) return text("lz_fetch(", pointer(value.port), " + ", operands[0], ")");
+      if (dialect_ == Dialect::cuda && is_complex(value.type) &&
+          kernel_.ports[value.port].is_aligned)
+        return text("lz_fetch(", pointer(value.port), " + ", operands[0], ")");
       return text(pointer(value.port), "[", operands[0], "]");
-    default: break;
+    default:
+      break;
   }
   std::vector<TypedName> typed;
-  for (std::size_t i = 0; i < operands.size(); ++i) typed.push_back({operands[i], kernel_[value.operands[i]].type});
+  for (std::size_t i = 0; i < operands.size(); ++i)
+    typed.push_back({operands[i], kernel_[value.operands[i]].type});
   return codegen::expression(value.as<graph::Op>(), value.type, typed);
 }
 

@@ -1,7 +1,8 @@
 // Prints one value of a kernel at a time, and collects the arguments that the text refers to.
 //
-// Every extent, stride and offset but 0 and 1 becomes an argument, so the text depends on a kernel's
-// structure and not on its sizes. Names are given in order of first use, for the same reason.
+// Every extent, stride and offset but 0 and 1 becomes an argument, so the text depends on a
+// kernel's structure and not on its sizes. Names are given in order of first use, for the same
+// reason.
 #pragma once
 
 #include <map>
@@ -31,7 +32,9 @@ class Printer {
   std::string pointer(int port);
   /// An argument of the index type. Equal names are the same argument.
   std::string extent(const std::string& name, const Argument& argument);
-  std::string extent(const std::string& name, std::int64_t number) { return extent(name, {.number = number}); }
+  std::string extent(const std::string& name, std::int64_t number) {
+    return extent(name, {.number = number});
+  }
   /// Where a coordinate starts and ends in this launch.
   std::string begin(std::int64_t row);
   std::string end(std::int64_t row);
@@ -49,7 +52,8 @@ class Printer {
     std::string type, name;
   };
 
-  std::string field(const std::string& type, const std::string& name, const std::vector<Argument>& words);
+  std::string field(const std::string& type, const std::string& name,
+                    const std::vector<Argument>& words);
   std::string draw_word(ValueId draw, std::string_view role, int word);
   std::string sum(ValueId id, std::span<const std::string> operands);
   std::string quotient(ValueId id, const std::string& dividend);

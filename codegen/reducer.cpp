@@ -13,7 +13,8 @@ using graph::ReduceOp;
 
 std::string binary(Op op, DType type, const std::string& a, const std::string& b) {
   const bool compares = op == Op::less || op == Op::greater;
-  return expression(op, compares ? boolean : type, std::array{TypedName{a, type}, TypedName{b, type}});
+  return expression(op, compares ? boolean : type,
+                    std::array{TypedName{a, type}, TypedName{b, type}});
 }
 
 std::string unary(Op op, DType result, DType type, const std::string& a) {
@@ -21,12 +22,14 @@ std::string unary(Op op, DType result, DType type, const std::string& a) {
 }
 
 Op combining_op(ReduceOp op) {
-  if (op == ReduceOp::sum || op == ReduceOp::prod) return op == ReduceOp::sum ? Op::add : Op::multiply;
+  if (op == ReduceOp::sum || op == ReduceOp::prod)
+    return op == ReduceOp::sum ? Op::add : Op::multiply;
   return op == ReduceOp::min ? Op::minimum : Op::maximum;
 }
 
 std::string identity(ReduceOp op, DType type) {
-  if (op == ReduceOp::sum || op == ReduceOp::prod) return unary(Op::cast, type, int32, op == ReduceOp::sum ? "0" : "1");
+  if (op == ReduceOp::sum || op == ReduceOp::prod)
+    return unary(Op::cast, type, int32, op == ReduceOp::sum ? "0" : "1");
   const bool is_highest = op == ReduceOp::min || op == ReduceOp::argmin;
   if (type == boolean) return is_highest ? "1" : "0";
   if (graph::is_integer(type)) return specialised(is_highest ? "$max" : "$min", type);
@@ -37,48 +40,64 @@ std::string identity(ReduceOp op, DType type) {
 }  // namespace
 
 Reducer::Reducer(const Kernel& kernel, ValueId phase, bool long_running)
-    : op_(kernel[phase].as<ReduceOp>()), type_(kernel[kernel[phase].operands[0]].type),
+    : op_(kernel[phase].as<ReduceOp>()),
+      type_(kernel[kernel[phase].operands[0]].type),
       is_compensated_(long_running && op_ == ReduceOp::sum && graph::real_type(type_) == float64) {
   DType held = type_;
-  if (long_running && op_ == ReduceOp::sum && graph::real_type(type_) == float32) held = is_complex(type_) ? complex128 : float64;
+  if (long_running && op_ == ReduceOp::sum && graph::real_type(type_) == float32)
+    held = is_complex(type_) ? complex128 : float64;
   fields_.push_back({"value", held, identity(op_, held)});
   if (is_compensated_) fields_.push_back({"error", held, identity(op_, held)});
   // An element that only ties with the identity changes nothing, and then the answer is 0.
   if (op_ >= ReduceOp::argmin) fields_.push_back({"index", kernel.index_type, "0"});
 }
 
-std::string Reducer::combine(const std::string& a, const std::string& b) const { return binary(combining_op(op_), type_, a, b); }
+std::string Reducer::combine(const std::string& a, const std::string& b) const {
+  return binary(combining_op(op_), type_, a, b);
+}
 
 std::string Reducer::beats(const std::string& challenger, const std::string& holder) const {
   const bool is_max = op_ == ReduceOp::argmax;
   if (graph::is_float(type_)) {
-    return text("(!(", challenger, is_max ? " <= " : " >= ", holder, ") & (", holder, " == ", holder, "))");
+    return text("(!(", challenger, is_max ? " <= " : " >= ", holder, ") & (", holder,
+                " == ", holder, "))");
   }
   std::string is_better = binary(is_max ? Op::greater : Op::less, type_, challenger, holder);
   if (!is_complex(type_)) return is_better;
-  return text("((", is_better, " | ", unary(Op::isnan, boolean, type_, challenger), ") & !", unary(Op::isnan, boolean, type_, holder), ")");
+  return text("((", is_better, " | ", unary(Op::isnan, boolean, type_, challenger), ") & !",
+              unary(Op::isnan, boolean, type_, holder), ")");
 }
 
-std::string Reducer::absorb(const State& state, const std::string& value, const std::string& index) const {
+std::string Reducer::absorb(const State& state, const std::string& value,
+                            const std::string& index) const {
   const std::string held = state("value");
   const DType type = fields_[0].type;
   if (op_ >= ReduceOp::argmin) {
-    return text("{ const int wins = ", beats(value, held), "; ", state("index"), " = wins ? ", index, " : ", state("index"), "; ", held, " = wins ? ", value, " : ", held, "; }");
+    return text("{ const int wins = ", beats(value, held), "; ", state("index"), " = wins ? ",
+                index, " : ", state("index"), "; ", held, " = wins ? ", value, " : ", held, "; }");
   }
   if (is_compensated_) {
-    const std::string error = text(is_complex(type) ? "lz_rounding_of_complex_sum(" : "lz_rounding_of_sum(", held, ", ", value, ")");
-    return text("{ const ", type_name(type), " lost = ", error, "; ", state("error"), " = ", combine(state("error"), "lost"), "; ", held, " = ", combine(held, value), "; }");
+    const std::string error =
+        text(is_complex(type) ? "lz_rounding_of_complex_sum(" : "lz_rounding_of_sum(", held, ", ",
+             value, ")");
+    return text("{ const ", type_name(type), " lost = ", error, "; ", state("error"), " = ",
+                combine(state("error"), "lost"), "; ", held, " = ", combine(held, value), "; }");
   }
-  return text(held, " = ", binary(combining_op(op_), type, held, unary(Op::cast, type, type_, value)), ";");
+  return text(held, " = ",
+              binary(combining_op(op_), type, held, unary(Op::cast, type, type_, value)), ";");
 }
 
 std::string Reducer::merge(const State& state, const State& other) const {
   const std::string held = state("value");
   const std::string value = other("value");
   if (op_ >= ReduceOp::argmin) {
-    return text("if (", beats(value, held), " | (!", beats(held, value), " & (", other("index"), " < ", state("index"), "))) { ", held, " = ", value, "; ", state("index"), " = ", other("index"), "; }");
+    return text("if (", beats(value, held), " | (!", beats(held, value), " & (", other("index"),
+                " < ", state("index"), "))) { ", held, " = ", value, "; ", state("index"), " = ",
+                other("index"), "; }");
   }
-  if (is_compensated_) return text(absorb(state, value), " ", state("error"), " = ", combine(state("error"), other("error")), ";");
+  if (is_compensated_)
+    return text(absorb(state, value), " ", state("error"), " = ",
+                combine(state("error"), other("error")), ";");
   return text(held, " = ", binary(combining_op(op_), fields_[0].type, held, value), ";");
 }
 
@@ -87,7 +106,8 @@ std::string Reducer::result(const State& state) const {
   const std::string held = state("value");
   if (!is_compensated_) return unary(Op::cast, type_, fields_[0].type, held);
   // Once a sum is infinite, its rounding error is NaN.
-  return text("(", unary(Op::isnan, boolean, type_, state("error")), " ? ", held, " : ", combine(held, state("error")), ")");
+  return text("(", unary(Op::isnan, boolean, type_, state("error")), " ? ", held, " : ",
+              combine(held, state("error")), ")");
 }
 
 }  // namespace lazuli::codegen

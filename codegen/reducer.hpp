@@ -29,7 +29,8 @@ class Reducer {
   bool is_careful() const { return is_compensated_ || fields_[0].type != type_; }
 
   /// Indices must rise from one call to the next.
-  std::string absorb(const State& state, const std::string& value, const std::string& index = {}) const;
+  std::string absorb(const State& state, const std::string& value,
+                     const std::string& index = {}) const;
   std::string merge(const State& state, const State& other) const;
   std::string result(const State& state) const;
   /// For `sum`, `prod`, `min` and `max`: two values of the input's type combined.

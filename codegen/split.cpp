@@ -17,7 +17,8 @@ class Splitter {
   SplitKernel run() {
     std::vector<Store> element_stores;
     std::vector<Store> row_stores;
-    for (const Store& store : all_.stores) (store.row == 0 ? row_stores : element_stores).push_back(store);
+    for (const Store& store : all_.stores)
+      (store.row == 0 ? row_stores : element_stores).push_back(store);
     const std::vector<ValueId> reductions = all_.live(Code::reduce);
 
     SplitKernel parts;
@@ -52,7 +53,10 @@ class Splitter {
   ValueId address(ValueId slot) { return all_.sum({outer_, slot}, {slots_, 1}); }
 
   ValueId load(int port, ValueId slot) {
-    return all_.add({.code = Code::load, .type = all_.ports[port].type, .operands = {address(slot)}, .port = port});
+    return all_.add({.code = Code::load,
+                     .type = all_.ports[port].type,
+                     .operands = {address(slot)},
+                     .port = port});
   }
 
   /// Stores a slot's result, and gives the port.
@@ -69,8 +73,13 @@ class Splitter {
     combined.operands = {load(store_slot(id, stores), each_slot_)};
     if (combined.as<ReduceOp>() >= ReduceOp::argmin) {
       const ValueId element = all_[id].operands[0];
-      const ReduceOp op = combined.as<ReduceOp>() == ReduceOp::argmin ? ReduceOp::min : ReduceOp::max;
-      const ValueId best = all_.add({.code = Code::reduce, .type = all_[element].type, .op = graph::code(op), .operands = {element}, .number = all_[id].number});
+      const ReduceOp op =
+          combined.as<ReduceOp>() == ReduceOp::argmin ? ReduceOp::min : ReduceOp::max;
+      const ValueId best = all_.add({.code = Code::reduce,
+                                     .type = all_[element].type,
+                                     .op = graph::code(op),
+                                     .operands = {element},
+                                     .number = all_[id].number});
       combined.operands = {load(store_slot(best, stores), each_slot_), combined.operands[0]};
     }
     return combined;
@@ -79,8 +88,11 @@ class Splitter {
   void seed_scans(SplitKernel& parts) {
     const std::vector<ValueId> scans = all_.live(Code::scan);
     if (scans.empty()) return;
-    const ValueId previous = all_.add({.code = Code::bound, .type = all_.index_type, .op = graph::code(graph::ViewOp::clamp),
-                                       .operands = {all_.sum({slot_}, {1}, {.constant = -1})}, .number = slots_});
+    const ValueId previous = all_.add({.code = Code::bound,
+                                       .type = all_.index_type,
+                                       .op = graph::code(graph::ViewOp::clamp),
+                                       .operands = {all_.sum({slot_}, {1}, {.constant = -1})},
+                                       .number = slots_});
     std::vector<Store> totals;
     std::vector<Store> offsets;
     for (const ValueId id : scans) {

@@ -1,5 +1,6 @@
 // A row that is too long for one block, or that arrives by sub-batch, is cut into slots. Each slot
-// leaves a partial result in the task's work area, and a later kernel combines them in a fixed order.
+// leaves a partial result in the task's work area, and a later kernel combines them in a fixed
+// order.
 #pragma once
 
 #include <cstddef>

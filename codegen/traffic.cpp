@@ -9,19 +9,27 @@ namespace {
 
 std::int64_t index_at(const Kernel& kernel, ValueId id, std::int64_t row, std::int64_t coordinate) {
   const Value& value = kernel[id];
-  const auto operand = [&](std::size_t i) { return index_at(kernel, value.operands[i], row, coordinate); };
+  const auto operand = [&](std::size_t i) {
+    return index_at(kernel, value.operands[i], row, coordinate);
+  };
   if (!value.varies(row)) return 0;
   switch (value.code) {
-    case Code::coordinate: return coordinate;
-    case Code::divide: return operand(0) / value.number;
-    case Code::modulo: return operand(0) % value.number;
-    case Code::bound: return operand(0);
+    case Code::coordinate:
+      return coordinate;
+    case Code::divide:
+      return operand(0) / value.number;
+    case Code::modulo:
+      return operand(0) % value.number;
+    case Code::bound:
+      return operand(0);
     case Code::sum: {
       std::int64_t total = 0;
-      for (std::size_t i = 0; i < value.operands.size(); ++i) total += value.factors[i] * operand(i);
+      for (std::size_t i = 0; i < value.operands.size(); ++i)
+        total += value.factors[i] * operand(i);
       return total;
     }
-    default: return 0;
+    default:
+      return 0;
   }
 }
 
@@ -32,15 +40,19 @@ std::vector<Stream> streams_of(const Kernel& kernel) {
   const std::int64_t elements = kernel.outer * (rows.empty() ? 1 : rows.back());
   std::vector<Stream> streams;
   const auto consider = [&](ValueId address, ValueId load, DType type, int port) {
-    const bool varies = address != none && (rows.empty() ? kernel[address].has_outer : kernel[address].row != 0);
+    const bool varies =
+        address != none && (rows.empty() ? kernel[address].has_outer : kernel[address].row != 0);
     const bool is_cached = port != none && kernel.ports[port].count * 16 < elements;
-    if (varies && !is_cached) streams.push_back({address, load, static_cast<std::int64_t>(itemsize(type)), port != none});
+    if (varies && !is_cached)
+      streams.push_back({address, load, static_cast<std::int64_t>(itemsize(type)), port != none});
   };
   for (const ValueId id : kernel.live()) {
     const Value& value = kernel[id];
-    if (value.code == Code::load || value.code == Code::draw) consider(value.operands[0], id, value.type, value.port);
+    if (value.code == Code::load || value.code == Code::draw)
+      consider(value.operands[0], id, value.type, value.port);
   }
-  for (const Store& store : kernel.stores) consider(store.address, none, kernel.ports[store.port].type, store.port);
+  for (const Store& store : kernel.stores)
+    consider(store.address, none, kernel.ports[store.port].type, store.port);
   return streams;
 }
 
@@ -77,7 +89,8 @@ bool rows_are_strided(const Kernel& kernel) {
   return across > 0 && 4 * across >= along;
 }
 
-LaneAnalysis::LaneAnalysis(const Kernel& kernel, std::int64_t row, int width) : width_(width), facts_(kernel.values.size()) {
+LaneAnalysis::LaneAnalysis(const Kernel& kernel, std::int64_t row, int width)
+    : width_(width), facts_(kernel.values.size()) {
   for (const ValueId id : kernel.live()) facts_[id] = facts_of(kernel[id], row);
 }
 
@@ -88,22 +101,26 @@ LaneAnalysis::Facts LaneAnalysis::facts_of(const Value& value, std::int64_t row)
   if (value.is_phase() || value.code == Code::bin) return {Lanes::scattered};
   if (value.code == Code::divide || value.code == Code::modulo) {
     const Facts& dividend = facts_[value.operands[0]];
-    if (dividend.lanes == Lanes::consecutive && dividend.multiple >= width_ && value.number % width_ == 0 && width_ > 1) {
+    if (dividend.lanes == Lanes::consecutive && dividend.multiple >= width_ &&
+        value.number % width_ == 0 && width_ > 1) {
       return value.code == Code::divide ? Facts{} : dividend;
     }
   }
-  const bool is_uniform = std::all_of(value.operands.begin(), value.operands.end(), [this](ValueId id) { return lanes(id) == Lanes::uniform; });
+  const bool is_uniform = std::all_of(value.operands.begin(), value.operands.end(),
+                                      [this](ValueId id) { return lanes(id) == Lanes::uniform; });
   return {is_uniform ? Lanes::uniform : Lanes::scattered};
 }
 
 LaneAnalysis::Facts LaneAnalysis::facts_of_sum(const Value& sum) const {
   Facts facts{Lanes::uniform, std::gcd<std::int64_t>(width_, sum.offset.constant)};
-  for (const graph::Offset::Part& part : sum.offset.parts) facts.multiple = std::gcd(facts.multiple, part.factor);
+  for (const graph::Offset::Part& part : sum.offset.parts)
+    facts.multiple = std::gcd(facts.multiple, part.factor);
   for (std::size_t i = 0; i < sum.operands.size(); ++i) {
     const Facts& part = facts_[sum.operands[i]];
     facts.multiple = std::gcd(facts.multiple, part.multiple * sum.factors[i]);
     if (part.lanes == Lanes::uniform) continue;
-    const bool is_the_step = facts.lanes == Lanes::uniform && part.lanes == Lanes::consecutive && sum.factors[i] == 1;
+    const bool is_the_step =
+        facts.lanes == Lanes::uniform && part.lanes == Lanes::consecutive && sum.factors[i] == 1;
     facts.lanes = is_the_step ? Lanes::consecutive : Lanes::scattered;
   }
   return facts;

@@ -19,7 +19,8 @@ std::vector<Stream> streams_of(const Kernel& kernel);
 
 /// How far an index moves when the coordinate of `row`, or the outer one for 0, moves by `step`.
 /// Measured at the origin, with every slice starting at 0.
-std::int64_t stride_of(const Kernel& kernel, ValueId index, std::int64_t row, std::int64_t step = 1);
+std::int64_t stride_of(const Kernel& kernel, ValueId index, std::int64_t row,
+                       std::int64_t step = 1);
 
 /// What a coordinate is divided by. Between multiples of all of these, its digits do not carry.
 std::vector<std::int64_t> divisors_of(const Kernel& kernel, std::int64_t row);
@@ -29,7 +30,8 @@ std::int64_t run_length(const Kernel& kernel, std::int64_t row);
 /// Whether neighbours in memory are mostly in neighbouring rows, and not along a row.
 bool rows_are_strided(const Kernel& kernel);
 
-/// An index across a few lanes: consecutive values of one coordinate, from a multiple of their count.
+/// An index across a few lanes: consecutive values of one coordinate, from a multiple of their
+/// count.
 enum class Lanes : std::uint8_t { uniform, consecutive, scattered };
 
 class LaneAnalysis {

@@ -196,7 +196,8 @@ Array fft(FftOp op, const Array& x, AxisMask axes, std::int64_t length,
   const DType complex = complex_type(x.dtype());
   const bool is_real = op == FftOp::real_forward || op == FftOp::real_inverse;
   if (is_real && length == 1) {
-    if (op == FftOp::real_forward) return fft(FftOp::forward, cast(x, complex), axes, 1, batch_size);
+    if (op == FftOp::real_forward)
+      return fft(FftOp::forward, cast(x, complex), axes, 1, batch_size);
     return cast(fft(FftOp::inverse, x, axes, 1, batch_size), real_type(complex));
   }
   const Options settings = options();
@@ -207,7 +208,8 @@ Array fft(FftOp op, const Array& x, AxisMask axes, std::int64_t length,
                       .shape = shape_of(x)};
   if (is_real) operation.shape.set(last, op == FftOp::real_forward ? length / 2 + 1 : length);
   operation.steps[0] = batch_size.value_or(settings.fft_batch_size.value_or(0));
-  operation.steps[1] = static_cast<std::int64_t>(std::min(settings.fft_scratch_bytes, SIZE_MAX / 2));
+  operation.steps[1] =
+      static_cast<std::int64_t>(std::min(settings.fft_scratch_bytes, SIZE_MAX / 2));
   return operation.axes == 0 ? x : add_node(operation, {&x});
 }
 
@@ -220,7 +222,8 @@ Array gemm(const Array& a, const Array& b) {
 
 Array random(RandomOp op, const Shape& shape, DType dtype, Device device, std::uint64_t seed,
              std::uint64_t first_block, double lambda) {
-  return add_node({.kind = Kind::random, .op = code(op), .dtype = dtype, .shape = shape}, device, {},
+  return add_node({.kind = Kind::random, .op = code(op), .dtype = dtype, .shape = shape}, device,
+                  {},
                   {std::bit_cast<std::int64_t>(seed), std::bit_cast<std::int64_t>(first_block),
                    std::bit_cast<std::int64_t>(lambda)});
 }

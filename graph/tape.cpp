@@ -47,7 +47,8 @@ void Tape::record(std::span<Node* const> roots, Occasion occasion) {
     for (Node* root : roots) {
       if (root->is_evaluated()) continue;
       flatten(root);
-      entries_[root->position].marks |= occasion == Occasion::external ? external | requested : requested;
+      entries_[root->position].marks |=
+          occasion == Occasion::external ? external | requested : requested;
     }
   } catch (...) {
     forget_positions();
@@ -105,7 +106,8 @@ void Tape::mark(Occasion occasion) {
       Entry& input = entries_[position];
       const Operation& source = input.node->operation;
       input.is_needed_later = true;
-      input.is_wanted |= entry->is_wanted && (source.kind == Kind::solver || element_count(source.shape) == count);
+      input.is_wanted |=
+          entry->is_wanted && (source.kind == Kind::solver || element_count(source.shape) == count);
     }
   }
 }
@@ -120,9 +122,11 @@ void Tape::write_key() {
     const auto rank = static_cast<std::uint8_t>(operation.rank());
     std::array<std::uint64_t, most_words> words;  // NOLINT: only what is written is read
     std::uint64_t* word = words.data();
-    *word++ = std::bit_cast<std::uint64_t>(std::array{code(what.kind), what.op, code(operation.dtype), what.flags,
-                                                     what.arity, what.axes, rank, entry.marks});
-    if (what.arity > 0) *word++ = std::bit_cast<std::uint64_t>(std::array{entry.inputs[0], entry.inputs[1]});
+    *word++ = std::bit_cast<std::uint64_t>(std::array{code(what.kind), what.op,
+                                                      code(operation.dtype), what.flags, what.arity,
+                                                      what.axes, rank, entry.marks});
+    if (what.arity > 0)
+      *word++ = std::bit_cast<std::uint64_t>(std::array{entry.inputs[0], entry.inputs[1]});
     if (what.arity > 2) *word++ = static_cast<std::uint64_t>(entry.inputs[2]);
     word = std::copy(operation.shape.begin(), operation.shape.end(), word);
     if (what.is(ViewOp::strided)) *word++ = std::bit_cast<std::uint64_t>(what.source);

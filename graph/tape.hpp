@@ -1,4 +1,5 @@
-// The unevaluated graph beneath some arrays, flattened, with the key under which its plan is cached.
+// The unevaluated graph beneath some arrays, flattened, with the key under which its plan is
+// cached.
 //
 // The key holds ops, wiring, types, shapes, steps and marks; never pointers or `Values`. Recording
 // needs the device's evaluation lock, and allocates nothing once the tape has grown to size.

@@ -37,7 +37,8 @@ void Array::release() noexcept { graph::release(node_); }
 Shape Array::shape() const { return graph::shape_of(*this); }
 
 std::int64_t Array::shape(int axis) const {
-  if (axis < -ndim() || axis >= ndim()) graph::refuse("shape", "axis ", axis, " is out of range for ", shape());
+  if (axis < -ndim() || axis >= ndim())
+    graph::refuse("shape", "axis ", axis, " is out of range for ", shape());
   return graph::shape_of(*this)[axis];
 }
 

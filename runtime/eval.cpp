@@ -17,25 +17,31 @@ using graph::Node;
 using graph::node_of;
 using runtime::Context;
 
-Array copy_node(const Array& x) { return graph::map(graph::Op::copy, x.dtype(), graph::shape_of(x), {&x}); }
+Array copy_node(const Array& x) {
+  return graph::map(graph::Op::copy, x.dtype(), graph::shape_of(x), {&x});
+}
 
 std::span<std::byte> bytes_of(const Output& output) {
-  return {static_cast<std::byte*>(output.to.data), graph::byte_count(node_of(output.value)->operation)};
+  return {static_cast<std::byte*>(output.to.data),
+          graph::byte_count(node_of(output.value)->operation)};
 }
 
 void check(const std::vector<Output>& outputs) {
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
     const auto& [to, value] = *output;
     if (to.shape != value.shape() || to.dtype != value.dtype()) {
-      graph::refuse("eval_into", "the destination is ", to.dtype, " ", to.shape, " and the value is ", value.dtype(), " ", value.shape());
+      graph::refuse("eval_into", "the destination is ", to.dtype, " ", to.shape,
+                    " and the value is ", value.dtype(), " ", value.shape());
     }
     if (value.size() == 0) continue;
     if (to.data == nullptr) graph::refuse("eval_into", "the destination of ", to.shape, " is null");
     for (auto earlier = outputs.begin(); earlier != output; ++earlier) {
       const std::span<std::byte> a = bytes_of(*earlier);
       const std::span<std::byte> b = bytes_of(*output);
-      if (!a.empty() && std::less()(a.data(), b.data() + b.size()) && std::less()(b.data(), a.data() + a.size())) {
-        graph::refuse("eval_into", "destinations ", earlier - outputs.begin(), " and ", output - outputs.begin(), " overlap");
+      if (!a.empty() && std::less()(a.data(), b.data() + b.size()) &&
+          std::less()(b.data(), a.data() + a.size())) {
+        graph::refuse("eval_into", "destinations ", earlier - outputs.begin(), " and ",
+                      output - outputs.begin(), " overlap");
       }
     }
   }
@@ -49,11 +55,15 @@ bool write_directly(const std::vector<Output>& outputs) {
   std::vector<std::span<std::byte>> destinations;
   for (const Output& output : outputs) {
     const bool is_aligned = std::bit_cast<std::uintptr_t>(output.to.data) % 16 == 0;
-    if (output.value.device() != device || !is_aligned || !runtime::context_of(device).backend->is_device_memory(output.to.data)) return false;
+    if (output.value.device() != device || !is_aligned ||
+        !runtime::context_of(device).backend->is_device_memory(output.to.data))
+      return false;
     roots.push_back(node_of(copies.emplace_back(copy_node(output.value))));
     destinations.push_back(bytes_of(output));
   }
-  return runtime::evaluate({.roots = roots, .occasion = graph::Occasion::external, .destinations = destinations}) != nullptr;
+  return runtime::evaluate({.roots = roots,
+                            .occasion = graph::Occasion::external,
+                            .destinations = destinations}) != nullptr;
 }
 
 void write_by_copying(const std::vector<Output>& outputs) {
@@ -70,7 +80,9 @@ void write_by_copying(const std::vector<Output>& outputs) {
     runtime::Storage& storage = runtime::storage_of(*node_of(values[i])->memory);
     runtime::Work work(context.streams, false);
     work.reads(storage);
-    if (storage.data != outputs[i].to.data) context.backend->copy(outputs[i].to.data, storage.data, bytes_of(outputs[i]).size(), work.stream());
+    if (storage.data != outputs[i].to.data)
+      context.backend->copy(outputs[i].to.data, storage.data, bytes_of(outputs[i]).size(),
+                            work.stream());
   }
 }
 
@@ -88,11 +100,13 @@ void detail::eval(std::span<const Array* const> arrays) {
 }
 
 void eval(const std::vector<Array>& arrays) {
-  for (const std::vector<Node*>& roots : runtime::roots_by_device(arrays)) runtime::evaluate({.roots = roots});
+  for (const std::vector<Node*>& roots : runtime::roots_by_device(arrays))
+    runtime::evaluate({.roots = roots});
 }
 
 void prepare(const std::vector<Array>& arrays) {
-  for (const std::vector<Node*>& roots : runtime::roots_by_device(arrays)) runtime::evaluate({.roots = roots, .stops_before_running = true});
+  for (const std::vector<Node*>& roots : runtime::roots_by_device(arrays))
+    runtime::evaluate({.roots = roots, .stops_before_running = true});
 }
 
 void synchronize(const std::vector<Array>& arrays) {

@@ -27,7 +27,10 @@ std::int64_t total_turns(const graph::Plan& plan) {
 class Evaluation {
  public:
   explicit Evaluation(const Request& request)
-      : request_(request), context_(context_of(request.roots[0]->device)), tape_(context_.tape), lock_(context_.evaluation, std::defer_lock) {}
+      : request_(request),
+        context_(context_of(request.roots[0]->device)),
+        tape_(context_.tape),
+        lock_(context_.evaluation, std::defer_lock) {}
 
   std::shared_ptr<Executable> run() {
     while (true) {
@@ -53,31 +56,39 @@ class Evaluation {
  private:
   bool destination_overlaps_input() const {
     if (request_.destinations.empty()) return false;
-    return std::any_of(tape_.entries().begin(), tape_.entries().end(), [this](const graph::Tape::Entry& entry) {
-      if (!entry.is_leaf) return false;
-      const auto* begin = static_cast<const std::byte*>(entry.node->memory->data);
-      return std::any_of(request_.destinations.begin(), request_.destinations.end(), [&](std::span<std::byte> to) {
-        return std::less()(to.data(), begin + entry.node->memory->bytes) && std::less<const std::byte*>()(begin, to.data() + to.size());
-      });
-    });
+    return std::any_of(
+        tape_.entries().begin(), tape_.entries().end(), [this](const graph::Tape::Entry& entry) {
+          if (!entry.is_leaf) return false;
+          const auto* begin = static_cast<const std::byte*>(entry.node->memory->data);
+          return std::any_of(request_.destinations.begin(), request_.destinations.end(),
+                             [&](std::span<std::byte> to) {
+                               return std::less()(to.data(), begin + entry.node->memory->bytes) &&
+                                      std::less<const std::byte*>()(begin, to.data() + to.size());
+                             });
+        });
   }
 
   void look_up() {
     blocks_.clear();
     if (executable_ != nullptr) dropped_.push_back(std::move(executable_));
     executable_ = context_.plans.find(tape_.key());
-    while (executable_ != nullptr && executable_->thriftier != nullptr && exceeds_limit(*executable_)) executable_ = executable_->thriftier;
+    while (executable_ != nullptr && executable_->thriftier != nullptr &&
+           exceeds_limit(*executable_))
+      executable_ = executable_->thriftier;
   }
 
   bool exceeds_limit(const Executable& executable) const {
-    return context_.pool.bytes_in_use() + executable.peak_bytes > std::min(graph::memory_limit(), context_.limits.memory_bytes);
+    return context_.pool.bytes_in_use() + executable.peak_bytes >
+           std::min(graph::memory_limit(), context_.limits.memory_bytes);
   }
 
   /// A block for each result, in order, then one for scratch.
   template <class Allocate>
   bool allocate(Allocate from_pool) {
     blocks_.clear();
-    const auto add = [&](std::size_t bytes) { return blocks_.emplace_back(from_pool(bytes)) != nullptr; };
+    const auto add = [&](std::size_t bytes) {
+      return blocks_.emplace_back(from_pool(bytes)) != nullptr;
+    };
     for (const Buffer& buffer : executable_->plan.buffers) {
       if (buffer.place == Buffer::Place::result && !add(buffer.bytes)) return false;
     }
@@ -93,7 +104,9 @@ class Evaluation {
     executable->thrift = thrift;
     context_.counters.plans_built.fetch_add(1, std::memory_order_relaxed);
     if (is_logging()) {
-      log("plan", graph::text(executable->plan.program.terms.size(), " operations in ", executable->plan.tasks.size(), " steps, needing ", graph::byte_size(executable->peak_bytes)));
+      log("plan", graph::text(executable->plan.program.terms.size(), " operations in ",
+                              executable->plan.tasks.size(), " steps, needing ",
+                              graph::byte_size(executable->peak_bytes)));
     }
     load_kernels(context_, *executable);
     return executable;
@@ -106,9 +119,11 @@ class Evaluation {
         if (executable_ == nullptr) {
           executable_ = build(graph::make_plan(program, context_.limits, 0), 0);
           const std::scoped_lock lock(context_.evaluation);
-          for (auto& plan : context_.plans.insert(key_, executable_, executable_->weight())) dropped_.push_back(std::move(plan));
+          for (auto& plan : context_.plans.insert(key_, executable_, executable_->weight()))
+            dropped_.push_back(std::move(plan));
         }
-        if (!request_.stops_before_running) allocate([this](std::size_t bytes) { return context_.pool.allocate(bytes); });
+        if (!request_.stops_before_running)
+          allocate([this](std::size_t bytes) { return context_.pool.allocate(bytes); });
         return;
       } catch (const OutOfMemory&) {
         blocks_.clear();
@@ -123,8 +138,12 @@ class Evaluation {
   /// Moves to a plan with smaller sub-batches, if there is one.
   bool economise(const graph::Program& program) {
     if (executable_ == nullptr) return false;
-    const auto is_transform = [](const graph::Term& term) { return term.operation.kind == graph::Kind::fft && term.is_library_call; };
-    if (std::none_of(executable_->plan.program.terms.begin(), executable_->plan.program.terms.end(), is_transform)) return false;
+    const auto is_transform = [](const graph::Term& term) {
+      return term.operation.kind == graph::Kind::fft && term.is_library_call;
+    };
+    if (std::none_of(executable_->plan.program.terms.begin(), executable_->plan.program.terms.end(),
+                     is_transform))
+      return false;
     for (int thrift = executable_->thrift + 1; thrift <= most_thrift; ++thrift) {
       graph::Plan plan = graph::make_plan(program, context_.limits, thrift);
       if (total_turns(plan) <= total_turns(executable_->plan)) continue;
@@ -138,7 +157,8 @@ class Evaluation {
   }
 
   std::byte* destination_of(int entry) const {
-    const auto root = std::find(request_.roots.begin(), request_.roots.end(), tape_.entries()[entry].node);
+    const auto root =
+        std::find(request_.roots.begin(), request_.roots.end(), tape_.entries()[entry].node);
     return request_.destinations[root - request_.roots.begin()].data();
   }
 
@@ -146,7 +166,8 @@ class Evaluation {
     const std::vector<Buffer>& buffers = executable_->plan.buffers;
     Work work(context_.streams, executable_->is_long_running);
     for (const std::shared_ptr<Storage>& block : blocks_) work.writes(*block);
-    auto* const scratch = executable_->scratch_bytes == 0 ? nullptr : static_cast<std::byte*>(blocks_.back()->data);
+    auto* const scratch =
+        executable_->scratch_bytes == 0 ? nullptr : static_cast<std::byte*>(blocks_.back()->data);
 
     std::vector<std::byte*>& addresses = context_.addresses;
     addresses.clear();
@@ -159,16 +180,21 @@ class Evaluation {
       } else if (buffer.place == Buffer::Place::result) {
         addresses.push_back(static_cast<std::byte*>((*block++)->data));
       } else {
-        addresses.push_back(buffer.place == Buffer::Place::scratch ? scratch + buffer.offset : destination_of(buffer.entry));
+        addresses.push_back(buffer.place == Buffer::Place::scratch ? scratch + buffer.offset
+                                                                   : destination_of(buffer.entry));
       }
     }
-    runtime::run(context_, *executable_, {tape_.entries(), addresses, scratch, work.stream()}, request_.timings);
+    runtime::run(context_, *executable_, {tape_.entries(), addresses, scratch, work.stream()},
+                 request_.timings);
   }
 
   std::shared_ptr<graph::Memory> memory_of(int which) const {
     const std::vector<Buffer>& buffers = executable_->plan.buffers;
-    if (buffers[which].place == Buffer::Place::input) return tape_.entries()[buffers[which].entry].node->memory;
-    const auto is_result = [](const Buffer& buffer) { return buffer.place == Buffer::Place::result; };
+    if (buffers[which].place == Buffer::Place::input)
+      return tape_.entries()[buffers[which].entry].node->memory;
+    const auto is_result = [](const Buffer& buffer) {
+      return buffer.place == Buffer::Place::result;
+    };
     return blocks_[std::count_if(buffers.begin(), buffers.begin() + which, is_result)];
   }
 
@@ -215,7 +241,9 @@ std::vector<std::vector<Node*>> roots_by_device(std::span<const Array> arrays) {
   for (const Array& x : arrays) {
     Node* node = graph::node_of(x);
     if (node->is_evaluated()) continue;
-    const auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& roots) { return roots[0]->device == node->device; });
+    const auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& roots) {
+      return roots[0]->device == node->device;
+    });
     (group == groups.end() ? groups.emplace_back() : *group).push_back(node);
   }
   return groups;

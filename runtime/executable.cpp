@@ -19,7 +19,8 @@ class Assembler {
   Assembler(Context& context, const graph::Plan& plan) : context_(context), plan_(plan) {}
 
   /// Adds a task's actions, and gives the size of its work area.
-  std::size_t add(const graph::Stage& stage, int id, std::size_t work_offset, std::vector<Action>& actions) {
+  std::size_t add(const graph::Stage& stage, int id, std::size_t work_offset,
+                  std::vector<Action>& actions) {
     const graph::Task& task = plan_.tasks[id];
     if (task.call) {
       const LibraryAction action = library_action(stage, task);
@@ -30,7 +31,8 @@ class Assembler {
     codegen::GeneratedTask generated = codegen::generate(plan_, stage, task, context_.limits);
     for (codegen::GeneratedKernel& code : generated.kernels) {
       KernelAction action{std::move(code)};
-      for (const codegen::Argument& argument : action.code.arguments) action.words.push_back(static_cast<std::uint64_t>(argument.number));
+      for (const codegen::Argument& argument : action.code.arguments)
+        action.words.push_back(static_cast<std::uint64_t>(argument.number));
       actions.push_back({id, work_offset, std::move(action)});
     }
     return generated.work_bytes;
@@ -39,9 +41,11 @@ class Assembler {
  private:
   /// Equal calls share a routine, since a library's plan may hold much memory.
   std::shared_ptr<const Routine> routine(const graph::LibraryCall& call) {
-    const auto found = std::find_if(routines_.begin(), routines_.end(), [&](const auto& entry) { return entry.first == call; });
+    const auto found = std::find_if(routines_.begin(), routines_.end(),
+                                    [&](const auto& entry) { return entry.first == call; });
     if (found != routines_.end()) return found->second;
-    return routines_.emplace_back(call, std::make_shared<Routine>(context_.backend->prepare(call))).second;
+    return routines_.emplace_back(call, std::make_shared<Routine>(context_.backend->prepare(call)))
+        .second;
   }
 
   LibraryAction library_action(const graph::Stage& stage, const graph::Task& task) {
@@ -52,8 +56,10 @@ class Assembler {
     };
     LibraryAction action;
     action.whole = of_batch(stage.sub_batch);
-    action.remainder = stage.batch % stage.sub_batch == 0 ? action.whole : of_batch(stage.batch % stage.sub_batch);
-    action.staging_offset = round_up(std::max(action.whole->workspace_bytes, action.remainder->workspace_bytes));
+    action.remainder =
+        stage.batch % stage.sub_batch == 0 ? action.whole : of_batch(stage.batch % stage.sub_batch);
+    action.staging_offset =
+        round_up(std::max(action.whole->workspace_bytes, action.remainder->workspace_bytes));
     action.staging_bytes = staging_bytes(stage, task);
     return action;
   }
@@ -65,9 +71,13 @@ class Assembler {
     const graph::Access& side = is_forward ? task.loads[0] : task.stores[0];
     const graph::Term& home = plan_.program[plan_.home[side.term]];
     const graph::Term& operand = plan_.program[is_forward ? plan_.root(task).inputs[0] : side.term];
-    const std::size_t bytes = byte_count(operand.operation) / static_cast<std::size_t>(stage.batch) * static_cast<std::size_t>(stage.sub_batch);
-    const bool starts_anywhere = !side.offset.is_zero() || (home.reason == graph::Reason::input && (home.marks & graph::aligned) == 0);
-    const bool drifts = stage.turns() > 1 && !plan_.is_sliced[plan_.home[side.term]] && bytes % (2 * itemsize(fft->precision)) != 0;
+    const std::size_t bytes = byte_count(operand.operation) /
+                              static_cast<std::size_t>(stage.batch) *
+                              static_cast<std::size_t>(stage.sub_batch);
+    const bool starts_anywhere = !side.offset.is_zero() || (home.reason == graph::Reason::input &&
+                                                            (home.marks & graph::aligned) == 0);
+    const bool drifts = stage.turns() > 1 && !plan_.is_sliced[plan_.home[side.term]] &&
+                        bytes % (2 * itemsize(fft->precision)) != 0;
     return starts_anywhere || drifts ? bytes : 0;
   }
 
@@ -79,8 +89,10 @@ class Assembler {
 /// The elements of the largest value that a task computes or reads.
 std::size_t largest_bytes(const graph::Plan& plan, const graph::Task& task) {
   std::size_t bytes = 0;
-  for (const graph::TermId id : task.terms) bytes = std::max(bytes, byte_count(plan.program[id].operation));
-  for (const graph::Access& load : task.loads) bytes = std::max(bytes, byte_count(plan.program[load.term].operation));
+  for (const graph::TermId id : task.terms)
+    bytes = std::max(bytes, byte_count(plan.program[id].operation));
+  for (const graph::Access& load : task.loads)
+    bytes = std::max(bytes, byte_count(plan.program[load.term].operation));
   return bytes;
 }
 
@@ -91,11 +103,14 @@ void classify(Executable& executable) {
   for (std::size_t stage = 0; stage < plan.stages.size(); ++stage) {
     for (const Action& action : executable.stages[stage]) {
       ++launches;
-      only_launches &= std::holds_alternative<KernelAction>(action.what) && plan.stages[stage].turns() == 1;
-      executable.is_long_running |= largest_bytes(plan, plan.tasks[action.task]) > long_running_bytes;
+      only_launches &=
+          std::holds_alternative<KernelAction>(action.what) && plan.stages[stage].turns() == 1;
+      executable.is_long_running |=
+          largest_bytes(plan, plan.tasks[action.task]) > long_running_bytes;
     }
   }
-  executable.suits_graph = only_launches && launches >= fewest_graph_launches && !executable.is_long_running;
+  executable.suits_graph =
+      only_launches && launches >= fewest_graph_launches && !executable.is_long_running;
 }
 
 }  // namespace
@@ -103,9 +118,10 @@ void classify(Executable& executable) {
 std::size_t Executable::weight() const {
   constexpr std::size_t plain = 4;
   constexpr std::size_t with_library_plans = 32;
-  const bool has_transform = std::any_of(plan.tasks.begin(), plan.tasks.end(), [](const graph::Task& task) {
-    return task.call && std::holds_alternative<graph::FftCall>(*task.call);
-  });
+  const bool has_transform =
+      std::any_of(plan.tasks.begin(), plan.tasks.end(), [](const graph::Task& task) {
+        return task.call && std::holds_alternative<graph::FftCall>(*task.call);
+      });
   return (has_transform ? with_library_plans : plain) + plan.program.terms.size() / 16;
 }
 
@@ -116,13 +132,16 @@ std::shared_ptr<Executable> make_executable(Context& context, graph::Plan plan) 
   for (const graph::Stage& stage : executable->plan.stages) {
     std::vector<Action>& actions = executable->stages.emplace_back();
     std::size_t end = executable->plan.scratch_bytes;
-    for (int task = stage.first; task < stage.end; ++task) end += assembler.add(stage, task, end, actions);
-    for (Action& action : actions) action.label = graph::summary(executable->plan, executable->plan.tasks[action.task]);
+    for (int task = stage.first; task < stage.end; ++task)
+      end += assembler.add(stage, task, end, actions);
+    for (Action& action : actions)
+      action.label = graph::summary(executable->plan, executable->plan.tasks[action.task]);
     executable->scratch_bytes = std::max(executable->scratch_bytes, end);
   }
   executable->peak_bytes = executable->scratch_bytes;
   for (const graph::Buffer& buffer : executable->plan.buffers) {
-    if (buffer.place == graph::Buffer::Place::result) executable->peak_bytes += round_up(buffer.bytes);
+    if (buffer.place == graph::Buffer::Place::result)
+      executable->peak_bytes += round_up(buffer.bytes);
   }
   classify(*executable);
   return executable;

@@ -27,7 +27,8 @@ struct KernelAction {
 };
 
 struct LibraryAction {
-  std::shared_ptr<const Routine> whole, remainder;  ///< for a full sub-batch, and for a short last one
+  std::shared_ptr<const Routine> whole,
+      remainder;  ///< for a full sub-batch, and for a short last one
   /// Room, after the library's work area, to bring a real transform's real side into alignment.
   std::size_t staging_offset = 0, staging_bytes = 0;
 };
@@ -77,6 +78,7 @@ struct Bindings {
 using Timings = std::vector<std::pair<Event, Event>>;
 
 /// Enqueues the work. `timings`, if given, gets an entry for each action.
-void run(Context& context, Executable& executable, const Bindings& bindings, std::vector<Timings>* timings);
+void run(Context& context, Executable& executable, const Bindings& bindings,
+         std::vector<Timings>* timings);
 
 }  // namespace lazuli::runtime

@@ -17,7 +17,8 @@ using runtime::Action;
 
 class Reporter {
  public:
-  Reporter(const runtime::Executable& executable, bool is_gpu, Report& report) : executable_(executable), plan_(executable.plan), is_gpu_(is_gpu), report_(report) {}
+  Reporter(const runtime::Executable& executable, bool is_gpu, Report& report)
+      : executable_(executable), plan_(executable.plan), is_gpu_(is_gpu), report_(report) {}
 
   void run() {
     for (std::size_t id = 0; id < plan_.stages.size(); ++id) {
@@ -39,22 +40,33 @@ class Reporter {
     std::string all;
     for (const TermId id : task.terms) {
       const std::string_view route = plan_.program[id].route;
-      if (!route.empty() && all.find(route) == std::string::npos) all += text(all.empty() ? ": " : "; ", route);
+      if (!route.empty() && all.find(route) == std::string::npos)
+        all += text(all.empty() ? ": " : "; ", route);
     }
     return all;
   }
 
   Step library_step(const Action& action, const graph::Stage& stage) const {
-    constexpr std::array kinds = {StepKind::fft, StepKind::gemm, StepKind::random, StepKind::solver};
+    constexpr std::array kinds = {StepKind::fft, StepKind::gemm, StepKind::random,
+                                  StepKind::solver};
     constexpr std::array on_gpu = {"cuFFT", "cuBLAS", "cuRAND", "cuSOLVER"};
     constexpr std::array on_cpu = {"FFTW", "OpenBLAS", "Philox", "LAPACK"};
     const graph::Task& task = plan_.tasks[action.task];
     const graph::Term& term = plan_.root(task);
     std::size_t read = 0;
-    for (std::size_t i = 0; i < task.loads.size(); ++i) read += std::min(bytes_of(term.inputs[i]), bytes_of(task.loads[i].term));
+    for (std::size_t i = 0; i < task.loads.size(); ++i)
+      read += std::min(bytes_of(term.inputs[i]), bytes_of(task.loads[i].term));
     const std::size_t which = task.call->index();
-    return {kinds.at(which), action.label, graph::reasons(plan_, task), "", stage.turns(), read, byte_count(term.operation), {},
-            text((is_gpu_ ? on_gpu : on_cpu).at(which), stage.turns() > 1 ? text(", ", stage.sub_batch, " a call") : "", notes(task))};
+    return {kinds.at(which),
+            action.label,
+            graph::reasons(plan_, task),
+            "",
+            stage.turns(),
+            read,
+            byte_count(term.operation),
+            {},
+            text((is_gpu_ ? on_gpu : on_cpu).at(which),
+                 stage.turns() > 1 ? text(", ", stage.sub_batch, " a call") : "", notes(task))};
   }
 
   Step step_of(const Action& action, const graph::Stage& stage, bool is_last) const {
@@ -63,16 +75,34 @@ class Reporter {
     const auto* kernel = std::get_if<runtime::KernelAction>(&action.what);
     if (kernel == nullptr) {
       const std::size_t bytes = bytes_of(task.stores[0].term);
-      return {StepKind::copy, "the base of an update", "the base is still needed", "", 1, bytes, bytes, {}, "memory copy"};
+      return {StepKind::copy,
+              "the base of an update",
+              "the base is still needed",
+              "",
+              1,
+              bytes,
+              bytes,
+              {},
+              "memory copy"};
     }
     const codegen::GeneratedKernel& code = kernel->code;
-    return {StepKind::kernel, action.label, is_last ? graph::reasons(plan_, task) : "partial results of long rows", code.source.text,
-            code.follows_last_turn ? 1 : stage.turns(), code.bytes_read, code.bytes_written, {}, code.form + notes(task)};
+    return {StepKind::kernel,
+            action.label,
+            is_last ? graph::reasons(plan_, task) : "partial results of long rows",
+            code.source.text,
+            code.follows_last_turn ? 1 : stage.turns(),
+            code.bytes_read,
+            code.bytes_written,
+            {},
+            code.form + notes(task)};
   }
 
-  std::size_t add_node(TermId id, std::vector<std::size_t> inputs, std::optional<std::size_t> step, bool is_stored) {
+  std::size_t add_node(TermId id, std::vector<std::size_t> inputs, std::optional<std::size_t> step,
+                       bool is_stored) {
     const graph::Operation& operation = plan_.program[id].operation;
-    report_.nodes.push_back({text(graph::name_of(operation), "\n", operation.dtype, " ", operation.shape), std::move(inputs), step, is_stored});
+    report_.nodes.push_back(
+        {text(graph::name_of(operation), "\n", operation.dtype, " ", operation.shape),
+         std::move(inputs), step, is_stored});
     return report_.nodes.size() - 1;
   }
 
@@ -117,7 +147,8 @@ Report explain(const std::vector<Array>& arrays) {
   Report report{{}, 0};
   for (const std::vector<graph::Node*>& roots : runtime::roots_by_device(arrays)) {
     runtime::Context& context = runtime::context_of(roots[0]->device);
-    const auto executable = runtime::make_executable(context, graph::make_plan(program_of(context, roots), context.limits, 0));
+    const auto executable = runtime::make_executable(
+        context, graph::make_plan(program_of(context, roots), context.limits, 0));
     Reporter(*executable, context.limits.gpu, report).run();
   }
   return report;

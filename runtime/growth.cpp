@@ -21,13 +21,18 @@ constexpr int oversized_factor = 8;
 constexpr int unmarked_pinning_depth = 16;
 constexpr std::size_t most_pinned_bytes = 256 << 20;
 
-std::size_t pinned_limit() { return std::clamp(graph::memory_limit() / 4, least_pinned_limit, most_pinned_bytes); }
+std::size_t pinned_limit() {
+  return std::clamp(graph::memory_limit() / 4, least_pinned_limit, most_pinned_bytes);
+}
 
 bool is_too_deep(const Node& node) {
   if (node.depth < depth_limit) return false;
-  const std::size_t room = std::min(graph::memory_limit(), context_of(node.device).limits.memory_bytes) / 8;
-  if (byte_count(node.operation) > std::max(node.pinned_bytes, room)) return node.depth >= oversized_factor * depth_limit;
-  return node.carried.load(std::memory_order_relaxed) || node.depth >= unmarked_factor * depth_limit;
+  const std::size_t room =
+      std::min(graph::memory_limit(), context_of(node.device).limits.memory_bytes) / 8;
+  if (byte_count(node.operation) > std::max(node.pinned_bytes, room))
+    return node.depth >= oversized_factor * depth_limit;
+  return node.carried.load(std::memory_order_relaxed) ||
+         node.depth >= unmarked_factor * depth_limit;
 }
 
 /// Whether evaluating a node would free much more than it takes. The estimate counts memory that
@@ -35,7 +40,8 @@ bool is_too_deep(const Node& node) {
 bool pins_too_much(Node* node) {
   const std::size_t limit = std::max(pinned_limit(), 2 * byte_count(node->operation));
   if (node->pinned_bytes <= limit) return false;
-  if (!node->carried.load(std::memory_order_relaxed) && node->depth < unmarked_pinning_depth) return false;
+  if (!node->carried.load(std::memory_order_relaxed) && node->depth < unmarked_pinning_depth)
+    return false;
   Context& context = context_of(node->device);
   const std::scoped_lock lock(context.evaluation);
   context.tape.record({&node, 1}, graph::Occasion::forced);
@@ -51,8 +57,11 @@ void limit_growth(Node& node) {
     const bool is_deep = is_too_deep(*input);
     if (!is_deep && !pins_too_much(input)) continue;
     if (is_logging()) {
-      log("forced", graph::text("evaluating ", input->operation.dtype, " ", input->operation.shape, ", which ",
-                                is_deep ? graph::text("ends a chain of ", input->depth, " operations") : "keeps " + graph::byte_size(input->pinned_bytes) + " alive"));
+      log("forced",
+          graph::text("evaluating ", input->operation.dtype, " ", input->operation.shape,
+                      ", which ",
+                      is_deep ? graph::text("ends a chain of ", input->depth, " operations")
+                              : "keeps " + graph::byte_size(input->pinned_bytes) + " alive"));
     }
     evaluate({.roots = {&input, 1}, .occasion = graph::Occasion::forced});
     graph::estimate(node);

@@ -12,7 +12,9 @@ std::size_t PlanCache::Hash::operator()(Key key) const {
   return hash;
 }
 
-bool PlanCache::Equal::operator()(Key a, Key b) const { return std::equal(a.begin(), a.end(), b.begin(), b.end()); }
+bool PlanCache::Equal::operator()(Key a, Key b) const {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end());
+}
 
 std::shared_ptr<Executable> PlanCache::find(Key key) {
   const auto found = by_key_.find(key);
@@ -21,10 +23,12 @@ std::shared_ptr<Executable> PlanCache::find(Key key) {
   return found->second->plan;
 }
 
-PlanCache::Dropped PlanCache::insert(Key key, std::shared_ptr<Executable> plan, std::size_t weight) {
+PlanCache::Dropped PlanCache::insert(Key key, std::shared_ptr<Executable> plan,
+                                     std::size_t weight) {
   Dropped dropped;
   if (const auto found = by_key_.find(key); found != by_key_.end()) erase(found->second, dropped);
-  while (!entries_.empty() && weight_ + weight > capacity) erase(std::prev(entries_.end()), dropped);
+  while (!entries_.empty() && weight_ + weight > capacity)
+    erase(std::prev(entries_.end()), dropped);
   entries_.push_front({{key.begin(), key.end()}, std::move(plan), weight});
   by_key_.emplace(entries_.front().key, entries_.begin());
   weight_ += weight;

@@ -23,7 +23,11 @@ void count(std::atomic<std::int64_t>& counter, std::size_t more = 1) {
 class Runner {
  public:
   Runner(Context& context, Executable& executable, const Bindings& bindings)
-      : context_(context), backend_(*context.backend), executable_(executable), plan_(executable.plan), bindings_(bindings) {}
+      : context_(context),
+        backend_(*context.backend),
+        executable_(executable),
+        plan_(executable.plan),
+        bindings_(bindings) {}
 
   void run_in_order(std::vector<Timings>* timings) {
     std::size_t first_action = 0;
@@ -35,9 +39,12 @@ class Runner {
         turn.members = std::min(stage.sub_batch, stage.batch - turn.first);
         turn.is_last = turn.first + turn.members == stage.batch;
         for (std::size_t i = 0; i < actions.size(); ++i) {
-          const Event start = timings != nullptr ? backend_.record(bindings_.stream, true) : nullptr;
+          const Event start =
+              timings != nullptr ? backend_.record(bindings_.stream, true) : nullptr;
           perform(actions[i], stage, turn);
-          if (timings != nullptr) (*timings)[first_action + i].emplace_back(start, backend_.record(bindings_.stream, true));
+          if (timings != nullptr)
+            (*timings)[first_action + i].emplace_back(start,
+                                                      backend_.record(bindings_.stream, true));
         }
       }
       first_action += actions.size();
@@ -58,7 +65,8 @@ class Runner {
 
     std::size_t position = 0;
     for_each_kernel([&](const Action&, KernelAction& kernel) {
-      if (kernel.differs_from_graph) backend_.rebind(executable_.launch_graph.get(), position, launch_of(kernel, {}));
+      if (kernel.differs_from_graph)
+        backend_.rebind(executable_.launch_graph.get(), position, launch_of(kernel, {}));
       kernel.differs_from_graph = false;
       ++position;
     });
@@ -92,22 +100,33 @@ class Runner {
 
   std::int64_t elements(const graph::Offset& offset) const {
     std::int64_t total = offset.constant;
-    for (const graph::Offset::Part& part : offset.parts) total += part.factor * values(part.entry)[part.axis];
+    for (const graph::Offset::Part& part : offset.parts)
+      total += part.factor * values(part.entry)[part.axis];
     return total;
   }
 
-  std::int64_t word(const codegen::Argument& argument, const Action& action, const Turn& turn) const {
+  std::int64_t word(const codegen::Argument& argument, const Action& action,
+                    const Turn& turn) const {
     switch (argument.from) {
       case From::buffer:
         // Kernels index the whole batch, so a sub-batch's buffer is given where that would start.
-        return std::bit_cast<std::int64_t>(bindings_.buffers[argument.which]) - turn.first * static_cast<std::int64_t>(plan_.buffers[argument.which].member_bytes);
-      case From::work_area: return std::bit_cast<std::int64_t>(bindings_.scratch + action.work_offset + argument.number);
-      case From::offset: return elements(argument.offset);
-      case From::values: return values(argument.which)[argument.number];
-      case From::batch_begin: return argument.number * turn.first;
-      case From::batch_end: return argument.number * (turn.first + turn.members);
-      case From::turn: return argument.number * turn.number;
-      default: return argument.number;
+        return std::bit_cast<std::int64_t>(bindings_.buffers[argument.which]) -
+               turn.first * static_cast<std::int64_t>(plan_.buffers[argument.which].member_bytes);
+      case From::work_area:
+        return std::bit_cast<std::int64_t>(bindings_.scratch + action.work_offset +
+                                           argument.number);
+      case From::offset:
+        return elements(argument.offset);
+      case From::values:
+        return values(argument.which)[argument.number];
+      case From::batch_begin:
+        return argument.number * turn.first;
+      case From::batch_end:
+        return argument.number * (turn.first + turn.members);
+      case From::turn:
+        return argument.number * turn.number;
+      default:
+        return argument.number;
     }
   }
 
@@ -142,17 +161,21 @@ class Runner {
       call_library(action, stage, turn);
     } else {
       const graph::Term& patch = plan_.root(task);
-      backend_.copy(bindings_.buffers[plan_.buffer_of(task.stores[0].term)], bindings_.buffers[plan_.buffer_of(patch.inputs[0])], byte_count(patch.operation), bindings_.stream);
+      backend_.copy(bindings_.buffers[plan_.buffer_of(task.stores[0].term)],
+                    bindings_.buffers[plan_.buffer_of(patch.inputs[0])],
+                    byte_count(patch.operation), bindings_.stream);
     }
   }
 
   /// Where this turn's part of a library call's operand lies, and its size.
-  std::span<std::byte> part_of(const graph::Access& access, const graph::Term& operand, const graph::Stage& stage, const Turn& turn) const {
+  std::span<std::byte> part_of(const graph::Access& access, const graph::Term& operand,
+                               const graph::Stage& stage, const Turn& turn) const {
     const int buffer = plan_.buffer_of(access.term);
     const auto member = static_cast<std::int64_t>(byte_count(operand.operation)) / stage.batch;
     const std::int64_t skipped = plan_.buffers[buffer].member_bytes != 0 ? 0 : turn.first * member;
     const auto width = static_cast<std::int64_t>(itemsize(operand.operation.dtype));
-    return {bindings_.buffers[buffer] + elements(access.offset) * width + skipped, static_cast<std::size_t>(turn.members * member)};
+    return {bindings_.buffers[buffer] + elements(access.offset) * width + skipped,
+            static_cast<std::size_t>(turn.members * member)};
   }
 
   void call_library(const Action& action, const graph::Stage& stage, const Turn& turn) {
@@ -161,7 +184,10 @@ class Runner {
     const graph::Term& term = plan_.root(task);
     const std::span<std::byte> output = part_of(task.stores[0], term, stage, turn);
     std::span<std::byte> input;
-    RoutineArguments arguments{.output = output.data(), .workspace = bindings_.scratch + action.work_offset, .values = &values(term.origin), .stream = bindings_.stream};
+    RoutineArguments arguments{.output = output.data(),
+                               .workspace = bindings_.scratch + action.work_offset,
+                               .values = &values(term.origin),
+                               .stream = bindings_.stream};
     for (std::size_t i = 0; i < task.loads.size(); ++i) {
       input = part_of(task.loads[i], plan_.program[term.inputs[i]], stage, turn);
       arguments.inputs.at(i) = input.data();
@@ -169,7 +195,8 @@ class Runner {
 
     std::byte* const staging = bindings_.scratch + action.work_offset + library.staging_offset;
     const auto needs_staging = [&](const void* side, DType dtype) {
-      return library.staging_bytes != 0 && !is_complex(dtype) && std::bit_cast<std::uintptr_t>(side) % (2 * itemsize(dtype)) != 0;
+      return library.staging_bytes != 0 && !is_complex(dtype) &&
+             std::bit_cast<std::uintptr_t>(side) % (2 * itemsize(dtype)) != 0;
     };
     if (!input.empty() && needs_staging(input.data(), plan_.program.dtype(term.inputs[0]))) {
       backend_.copy(staging, input.data(), input.size(), bindings_.stream);
@@ -177,10 +204,13 @@ class Runner {
     }
     if (needs_staging(output.data(), term.operation.dtype)) arguments.output = staging;
     (turn.is_last ? library.remainder : library.whole)->run(arguments);
-    if (arguments.output != output.data()) backend_.copy(output.data(), staging, output.size(), bindings_.stream);
+    if (arguments.output != output.data())
+      backend_.copy(output.data(), staging, output.size(), bindings_.stream);
 
     Counters& counters = context_.counters;
-    count(*std::array{&counters.fft_calls, &counters.gemm_calls, &counters.random_calls, &counters.solver_calls}.at(task.call->index()));
+    count(*std::array{&counters.fft_calls, &counters.gemm_calls, &counters.random_calls,
+                      &counters.solver_calls}
+               .at(task.call->index()));
   }
 
   Context& context_;
@@ -192,7 +222,8 @@ class Runner {
 
 }  // namespace
 
-void run(Context& context, Executable& executable, const Bindings& bindings, std::vector<Timings>* timings) {
+void run(Context& context, Executable& executable, const Bindings& bindings,
+         std::vector<Timings>* timings) {
   Runner runner(context, executable, bindings);
   const bool has_come_round = executable.runs++ > 0;
   if (executable.suits_graph && has_come_round && timings == nullptr && runner.replay()) return;

@@ -8,13 +8,21 @@ namespace lazuli::codegen::cpu {
 namespace {
 
 std::string_view function_of(const Value& value) {
-  return value.code == Code::map ? array_function(value.as<graph::Op>(), value.type) : std::string_view();
+  return value.code == Code::map ? array_function(value.as<graph::Op>(), value.type)
+                                 : std::string_view();
 }
 
 }  // namespace
 
-ChunkPrinter::ChunkPrinter(const Kernel& kernel, Printer& printer, Lines& out, std::int64_t lane_row, int capacity, Names known)
-    : kernel_(kernel), printer_(printer), out_(out), readers_(kernel), lane_row_(lane_row), capacity_(capacity), known_(std::move(known)) {}
+ChunkPrinter::ChunkPrinter(const Kernel& kernel, Printer& printer, Lines& out,
+                           std::int64_t lane_row, int capacity, Names known)
+    : kernel_(kernel),
+      printer_(printer),
+      out_(out),
+      readers_(kernel),
+      lane_row_(lane_row),
+      capacity_(capacity),
+      known_(std::move(known)) {}
 
 bool ChunkPrinter::varies(ValueId id) {
   if (const auto found = varies_.find(id); found != varies_.end()) return found->second;
@@ -23,22 +31,30 @@ bool ChunkPrinter::varies(ValueId id) {
   if (value.code == Code::divide && kernel_[value.operands[0]].code == Code::coordinate) {
     result = false;
   } else if (result && value.code != Code::coordinate && !value.is_phase()) {
-    result = std::any_of(value.operands.begin(), value.operands.end(), [this](ValueId operand) { return varies(operand); });
+    result = std::any_of(value.operands.begin(), value.operands.end(),
+                         [this](ValueId operand) { return varies(operand); });
   }
   return varies_[id] = result;
 }
 
-bool ChunkPrinter::is_call(ValueId id) const { return kernel_[id].code == Code::draw || !function_of(kernel_[id]).empty(); }
+bool ChunkPrinter::is_call(ValueId id) const {
+  return kernel_[id].code == Code::draw || !function_of(kernel_[id]).empty();
+}
 
-void ChunkPrinter::call(ValueId id, const std::string& out, const std::vector<std::string>& arrays, std::string_view count) {
+void ChunkPrinter::call(ValueId id, const std::string& out, const std::vector<std::string>& arrays,
+                        std::string_view count) {
   const Value& value = kernel_[id];
   if (value.code == Code::draw) {
-    out_.add("host->draw(", value.op, ", ", itemsize(value.type), ", ", out, ", ", arrays[0], ", ", count, ", ", printer_.seed(id), ", ",
-             printer_.first_block(id), ", ", value.port == none ? "0" : printer_.pointer(value.port), ");");
+    out_.add("host->draw(", value.op, ", ", itemsize(value.type), ", ", out, ", ", arrays[0], ", ",
+             count, ", ", printer_.seed(id), ", ", printer_.first_block(id), ", ",
+             value.port == none ? "0" : printer_.pointer(value.port), ");");
     return;
   }
-  const auto position = std::find(array_functions.begin(), array_functions.end(), function_of(value)) - array_functions.begin();
-  out_.add("host->map_", type_name(value.type), "(", position, ", ", out, ", ", arrays[0], ", ", arrays.size() > 1 ? arrays[1] : "0", ", ", count, ");");
+  const auto position =
+      std::find(array_functions.begin(), array_functions.end(), function_of(value)) -
+      array_functions.begin();
+  out_.add("host->map_", type_name(value.type), "(", position, ", ", out, ", ", arrays[0], ", ",
+           arrays.size() > 1 ? arrays[1] : "0", ", ", count, ");");
 }
 
 /// The value in the first lane, computed ahead of the loops.
@@ -53,7 +69,8 @@ std::string ChunkPrinter::invariant(ValueId id) {
   for (const ValueId operand : value.operands) operands.push_back(invariant(operand));
   const std::string name = printer_.name(id);
   if (is_call(id)) {
-    for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = text("&(", printer_.type(value.operands[i]), "){", operands[i], "}");
+    for (std::size_t i = 0; i < operands.size(); ++i)
+      operands[i] = text("&(", printer_.type(value.operands[i]), "){", operands[i], "}");
     out_.add(printer_.type(id), " ", name, ";");
     call(id, "&" + name, operands, "1");
   } else {
@@ -64,14 +81,16 @@ std::string ChunkPrinter::invariant(ValueId id) {
 
 std::string ChunkPrinter::in_lane(ValueId id, Names& local, Lines& body) {
   const Value& value = kernel_[id];
-  const bool is_last_digit = value.code == Code::modulo && kernel_[value.operands[0]].code == Code::coordinate;
+  const bool is_last_digit =
+      value.code == Code::modulo && kernel_[value.operands[0]].code == Code::coordinate;
   if (!varies(id) || is_last_digit || known_.contains(id)) return invariant(id);
   if (value.code == Code::coordinate) return text("(", invariant(id), " + l)");
   if (const auto found = local.find(id); found != local.end()) return found->second;
 
   std::vector<std::string> operands;
   for (const ValueId operand : value.operands) operands.push_back(in_lane(operand, local, body));
-  body.add("const ", printer_.type(id), " ", printer_.name(id), " = ", printer_.expression(id, operands), ";");
+  body.add("const ", printer_.type(id), " ", printer_.name(id), " = ",
+           printer_.expression(id, operands), ";");
   return local[id] = printer_.name(id);
 }
 
@@ -109,7 +128,8 @@ std::string ChunkPrinter::array_of(ValueId id, const std::string& name) {
 void ChunkPrinter::run(const std::vector<Sink>& sinks, const Scan& scan) {
   std::vector<ValueId> roots;
   for (const Sink& sink : sinks) roots.insert(roots.end(), sink.values.begin(), sink.values.end());
-  for (const ValueId id : kernel_.cone(roots, [this](ValueId other) { return known_.contains(other) || !varies(other); })) {
+  for (const ValueId id : kernel_.cone(
+           roots, [this](ValueId other) { return known_.contains(other) || !varies(other); })) {
     const Value& value = kernel_[id];
     if (value.code != Code::scan && !is_call(id)) continue;
     const std::string name = printer_.name(id);
@@ -117,7 +137,8 @@ void ChunkPrinter::run(const std::vector<Sink>& sinks, const Scan& scan) {
       out_.add(scan(id, array_of(value.operands[0], name)));
     } else {
       std::vector<std::string> arrays;
-      for (const ValueId operand : value.operands) arrays.push_back(array_of(operand, text(name, "_of_", arrays.size())));
+      for (const ValueId operand : value.operands)
+        arrays.push_back(array_of(operand, text(name, "_of_", arrays.size())));
       out_.add(printer_.type(id), " ", name, "[", capacity_, "];");
       call(id, name, arrays, "n");
     }

@@ -26,7 +26,8 @@ class ChunkPrinter {
 
   /// Lanes run along the coordinate of `lane_row`, the outer one for 0, or none for `none`.
   /// `known` holds the results of earlier passes.
-  ChunkPrinter(const Kernel& kernel, Printer& printer, Lines& out, std::int64_t lane_row, int capacity, Names known);
+  ChunkPrinter(const Kernel& kernel, Printer& printer, Lines& out, std::int64_t lane_row,
+               int capacity, Names known);
 
   void run(const std::vector<Sink>& sinks, const Scan& scan);
 
@@ -37,7 +38,8 @@ class ChunkPrinter {
   std::string in_lane(ValueId id, Names& local, Lines& body);
   void loop(const std::vector<Sink>& sinks);
   std::string array_of(ValueId id, const std::string& name);
-  void call(ValueId id, const std::string& out, const std::vector<std::string>& arrays, std::string_view count);
+  void call(ValueId id, const std::string& out, const std::vector<std::string>& arrays,
+            std::string_view count);
 
   const Kernel& kernel_;
   Printer& printer_;

@@ -19,16 +19,19 @@ Schedule choose_schedule(const Kernel& kernel, const graph::Limits& limits) {
   const std::int64_t outer = kernel.extent_in_launch(0);
   Schedule schedule;
   schedule.span = length;
-  schedule.lanes_across = rows.empty() || (outer > 1 && length < shortest_vector_row) || rows_are_strided(kernel);
+  schedule.lanes_across =
+      rows.empty() || (outer > 1 && length < shortest_vector_row) || rows_are_strided(kernel);
   if (schedule.lanes_across && length >= shortest_vector_row) schedule.chunk = 1024;
 
   const std::int64_t granule = schedule.lanes_across ? schedule.chunk : 1;
   schedule.outer_per_task = (task_elements / length / granule + 1) * granule;
   const std::int64_t tasks = (outer + schedule.outer_per_task - 1) / schedule.outer_per_task;
   const std::int64_t wanted = 4 * std::int64_t{limits.processors};
-  if (!rows.empty() && !kernel.is_resident && kernel.may_split && limits.processors > 1 && 2 * tasks < wanted) {
+  if (!rows.empty() && !kernel.is_resident && kernel.may_split && limits.processors > 1 &&
+      2 * tasks < wanted) {
     const std::int64_t worthwhile = std::min(outer, granule) * length / (2 * task_elements);
-    const std::int64_t slots = std::clamp<std::int64_t>(std::min(wanted / tasks, worthwhile), 1, length);
+    const std::int64_t slots =
+        std::clamp<std::int64_t>(std::min(wanted / tasks, worthwhile), 1, length);
     schedule.span = (length + slots - 1) / slots;
     schedule.slots = (length + schedule.span - 1) / schedule.span;
   }

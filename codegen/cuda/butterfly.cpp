@@ -33,9 +33,15 @@ class Butterfly {
     return name;
   }
 
-  static long double angle(int k, int n) { return 2 * std::numbers::pi_v<long double> * (k % n) / n; }
-  static std::string cosine(int k, int n) { return text("T(", static_cast<double>(std::cos(angle(k, n))), ")"); }
-  static std::string sine(int k, int n) { return text("T(", static_cast<double>(std::sin(angle(k, n))), ")"); }
+  static long double angle(int k, int n) {
+    return 2 * std::numbers::pi_v<long double> * (k % n) / n;
+  }
+  static std::string cosine(int k, int n) {
+    return text("T(", static_cast<double>(std::cos(angle(k, n))), ")");
+  }
+  static std::string sine(int k, int n) {
+    return text("T(", static_cast<double>(std::sin(angle(k, n))), ")");
+  }
 
   /// `x` times `exp(-2 pi i k / n)`.
   std::string turned(std::string x, int k, int n) {
@@ -82,7 +88,8 @@ class Butterfly {
       Points column;
       for (int i = 0; i < a; ++i) column.push_back(x[(i * b + (are_coprime ? j * a : j)) % n]);
       column = transform(column);
-      for (int i = 0; i < a; ++i) second[i].push_back(are_coprime ? column[i] : turned(column[i], i * j, n));
+      for (int i = 0; i < a; ++i)
+        second[i].push_back(are_coprime ? column[i] : turned(column[i], i * j, n));
     }
     for (Points& row : second) row = transform(row);
     Points y;

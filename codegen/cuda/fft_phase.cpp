@@ -26,9 +26,16 @@ Root root_of_unity(int k, int n) {
 class TransformPrinter {
  public:
   TransformPrinter(Frame& frame, ValueId id)
-      : frame_(frame), out_(frame.out), id_(id), fft_(frame.kernel[id]), op_(fft_.as<FftOp>()),
-        plan_(frame.schedule.transforms.at(fft_key(fft_))), name_(frame.printer.name(id)), row_(name_ + "_row"),
-        real_(is_double(fft_) ? "double" : "float"), pair_(text("lz_pair<", real_, ">")) {}
+      : frame_(frame),
+        out_(frame.out),
+        id_(id),
+        fft_(frame.kernel[id]),
+        op_(fft_.as<FftOp>()),
+        plan_(frame.schedule.transforms.at(fft_key(fft_))),
+        name_(frame.printer.name(id)),
+        row_(name_ + "_row"),
+        real_(is_double(fft_) ? "double" : "float"),
+        pair_(text("lz_pair<", real_, ">")) {}
 
   void run() {
     int held = 0;
@@ -36,7 +43,8 @@ class TransformPrinter {
     out_.add("// A transform of length ", fft_.length, ".");
     out_.add(pair_, " ", name_, "[", held, "];");
     out_.add("const lz_shared_row<rows, ", real_, ", ", plan_.pitch, "> ", row_, "(shared);");
-    frame_.need_shared(static_cast<std::size_t>(plan_.pitch * frame_.schedule.across) * (is_double(fft_) ? 16 : 8));
+    frame_.need_shared(static_cast<std::size_t>(plan_.pitch * frame_.schedule.across) *
+                       (is_double(fft_) ? 16 : 8));
 
     take_input();
     swap_if_inverse(held);
@@ -47,20 +55,27 @@ class TransformPrinter {
         gather(pass, plan_.passes[i - 1].padding, row_);
         out_.add("lz_twiddle<", type_of(pass), ">(", name_, ", ", twiddles(pass), ");");
       }
-      if (frame_.butterflies.insert(pass.radix).second) print_butterfly(frame_.functions, pass.radix);
-      out_.add("LZ_UNROLLED(b, ", rounds(pass), ") lz_dft_", pass.radix, "(", name_, " + b * ", pass.radix, ");");
+      if (frame_.butterflies.insert(pass.radix).second)
+        print_butterfly(frame_.functions, pass.radix);
+      out_.add("LZ_UNROLLED(b, ", rounds(pass), ") lz_dft_", pass.radix, "(", name_, " + b * ",
+               pass.radix, ");");
     }
     swap_if_inverse(held);
     give_output();
   }
 
  private:
-  int rounds(const FftPass& pass) const { return static_cast<int>(ceil_div(plan_.points / pass.radix, frame_.schedule.along)); }
-  std::string type_of(const FftPass& pass) const { return text("lz_pass<rows, ", plan_.points, ", ", pass.radix, ", ", pass.done, ">"); }
+  int rounds(const FftPass& pass) const {
+    return static_cast<int>(ceil_div(plan_.points / pass.radix, frame_.schedule.along));
+  }
+  std::string type_of(const FftPass& pass) const {
+    return text("lz_pass<rows, ", plan_.points, ", ", pass.radix, ", ", pass.done, ">");
+  }
 
   /// Whether a pass's points are the elements that the threads hold of a row.
   bool is_direct(const FftPass& pass, std::int64_t row, int width) const {
-    return plan_.points / pass.radix % frame_.schedule.along == 0 && frame_.schedule.layouts.at(row).width == width;
+    return plan_.points / pass.radix % frame_.schedule.along == 0 &&
+           frame_.schedule.layouts.at(row).width == width;
   }
   /// The point of such a pass that is group `u` of the row.
   std::string point(const FftPass& pass) const {
@@ -69,10 +84,13 @@ class TransformPrinter {
   }
 
   void swap_if_inverse(int held) {
-    if (op_ == FftOp::inverse || op_ == FftOp::real_inverse) out_.add("LZ_UNROLLED(k, ", held, ") ", name_, "[k] = ", name_, "[k].swapped();");
+    if (op_ == FftOp::inverse || op_ == FftOp::real_inverse)
+      out_.add("LZ_UNROLLED(k, ", held, ") ", name_, "[k] = ", name_, "[k].swapped();");
   }
 
-  void scatter(const FftPass& pass) { out_.add("lz_scatter<", type_of(pass), ", ", pass.padding, ">(", row_, ", ", name_, ");"); }
+  void scatter(const FftPass& pass) {
+    out_.add("lz_scatter<", type_of(pass), ", ", pass.padding, ">(", row_, ", ", name_, ");");
+  }
   void gather(const FftPass& pass, int padding, const std::string& source) {
     out_.add("lz_gather<", type_of(pass), ", ", padding, ">(", name_, ", ", source, ");");
   }
@@ -99,7 +117,8 @@ class TransformPrinter {
   std::string twiddles(const FftPass& pass) {
     std::vector<Root> roots;
     for (int power = 1; power < pass.radix; power += power < 4 ? 1 : 4) {
-      for (int k = 0; k < pass.done; ++k) roots.push_back(root_of_unity(power * k, pass.done * pass.radix));
+      for (int k = 0; k < pass.done; ++k)
+        roots.push_back(root_of_unity(power * k, pass.done * pass.radix));
     }
     return table(roots);
   }
@@ -117,13 +136,17 @@ class TransformPrinter {
   void take_input() {
     const FftPass& first = plan_.passes.front();
     const bool is_paired = op_ == FftOp::real_forward && is_packed(fft_);
-    const bool goes_straight = op_ != FftOp::real_inverse && is_direct(first, fft_.number, is_paired ? 2 : 1);
+    const bool goes_straight =
+        op_ != FftOp::real_inverse && is_direct(first, fft_.number, is_paired ? 2 : 1);
     const auto statement = [&](const Element& element) {
       const std::string& x = element.values[0];
-      const std::string place = goes_straight ? point(first) : text(row_, "[", element.coordinate, is_paired ? " / 2]" : "]");
+      const std::string place =
+          goes_straight ? point(first)
+                        : text(row_, "[", element.coordinate, is_paired ? " / 2]" : "]");
       const std::string guard = goes_straight ? "" : element.if_valid;
       if (is_paired) return text(guard, "(l == 0 ? ", place, ".re : ", place, ".im) = ", x, ";");
-      return op_ == FftOp::real_forward ? text(guard, place, " = {", x, ", 0};") : text(guard, place, " = {", x, ".re, ", x, ".im};");
+      return op_ == FftOp::real_forward ? text(guard, place, " = {", x, ", 0};")
+                                        : text(guard, place, " = {", x, ".re, ", x, ".im};");
     };
     if (!goes_straight) out_.add("__syncthreads();");
     frame_.sweeps.run(frame_.row_sweep(fft_.number), {{{fft_.operands[0]}, statement}});
@@ -142,13 +165,15 @@ class TransformPrinter {
   /// A bin from the point that holds it.
   std::string bin_from(const std::string& place, const std::string& is_odd) const {
     if (op_ != FftOp::real_inverse) return text(place, ".as<", frame_.printer.type(id_), ">()");
-    return is_packed(fft_) ? text("(", is_odd, " ? ", place, ".im : ", place, ".re)") : place + ".re";
+    return is_packed(fft_) ? text("(", is_odd, " ? ", place, ".im : ", place, ".re)")
+                           : place + ".re";
   }
 
   std::string bin_from_shared(const std::string& k) {
     if (!is_packed(fft_)) return bin_from(text(row_, "[", k, "]"), "");
     if (op_ == FftOp::real_inverse) return bin_from(text(row_, "[", k, " / 2]"), k + " % 2");
-    return bin_from(text("lz_untangled<", plan_.points, ">(", row_, ", ", untangling(), ", ", k, ")"), "");
+    return bin_from(
+        text("lz_untangled<", plan_.points, ">(", row_, ", ", untangling(), ", ", k, ")"), "");
   }
 
   void give_output() {
@@ -157,19 +182,25 @@ class TransformPrinter {
     std::vector<ValueId> bins = kernel.live(Code::bin);
     std::erase_if(bins, [&](ValueId bin) { return kernel[bin].operands[0] != id_; });
     const Value& first_index = kernel[kernel[bins[0]].operands[1]];
-    const bool is_in_order = bins.size() == 1 && first_index.code == Code::coordinate && first_index.row != 0;
+    const bool is_in_order =
+        bins.size() == 1 && first_index.code == Code::coordinate && first_index.row != 0;
     const bool is_tangled = op_ == FftOp::real_forward && is_packed(fft_);
-    const bool goes_straight = is_in_order && !is_tangled && is_direct(last, first_index.row, is_packed(fft_) ? 2 : 1);
+    const bool goes_straight =
+        is_in_order && !is_tangled && is_direct(last, first_index.row, is_packed(fft_) ? 2 : 1);
     if (!goes_straight) scatter(last);
 
     for (const ValueId bin : bins) {
-      const Sweep sweep = kernel[bin].row == 0 ? frame_.outer_sweep() : frame_.row_sweep(kernel[bin].row);
+      const Sweep sweep =
+          kernel[bin].row == 0 ? frame_.outer_sweep() : frame_.row_sweep(kernel[bin].row);
       const std::string array = frame_.printer.name(bin);
-      const std::string value = goes_straight ? bin_from(point(last), "l == 1") : bin_from_shared("k");
+      const std::string value =
+          goes_straight ? bin_from(point(last), "l == 1") : bin_from_shared("k");
       out_.add(frame_.printer.type(bin), " ", array, "[", sweep.layout.size(), "];");
       frame_.sweeps.run(sweep, {{{kernel[bin].operands[1]}, [&](const Element& element) {
                                    const std::string copy = text(array, "[e] = ", value, ";");
-                                   return goes_straight ? copy : text("{ const unsigned k = (unsigned)", element.values[0], "; ", copy, " }");
+                                   return goes_straight ? copy
+                                                        : text("{ const unsigned k = (unsigned)",
+                                                               element.values[0], "; ", copy, " }");
                                  }}});
       frame_.sweeps.known[bin] = array + (kernel[bin].row == 0 ? "[0]" : "[e]");
     }

@@ -29,7 +29,8 @@ double butterfly_cost(int radix) {
 
 class PassSearch {
  public:
-  PassSearch(int points, int along, bool doubles) : points_(points), along_(along), doubles_(doubles) {}
+  PassSearch(int points, int along, bool doubles)
+      : points_(points), along_(along), doubles_(doubles) {}
 
   /// The cheapest passes that follow radices whose product is `done`.
   const FftPlan& best_from(int done) {
@@ -55,7 +56,8 @@ class PassSearch {
     if (held > (doubles_ ? 20 : 32)) return unreachable;
     const int ends = (done == 1 ? 1 : 0) + (done * radix == points_ ? 1 : 0);
     const int exchanges = (done == 1 ? 0 : 1) + (butterflies % along_ == 0 ? 0 : ends);
-    const double each = butterfly_cost(radix) + (done == 1 ? 0 : twiddle_cost) + exchanges * exchange_cost;
+    const double each =
+        butterfly_cost(radix) + (done == 1 ? 0 : twiddle_cost) + exchanges * exchange_cost;
     // More registers a thread leave fewer threads to hide the wait for memory.
     const double crowding = 1 + 0.03 * std::max(held - (doubles_ ? 10 : 16), 0);
     return along_ * (held * each + exchanges * barrier_cost) * crowding;
@@ -85,18 +87,25 @@ int bank_cycles(int threads, int banks, Address address) {
 
 }  // namespace
 
-bool is_packed(const Value& fft) { return fft.as<graph::FftOp>() >= graph::FftOp::real_forward && fft.length % 2 == 0; }
+bool is_packed(const Value& fft) {
+  return fft.as<graph::FftOp>() >= graph::FftOp::real_forward && fft.length % 2 == 0;
+}
 
-int points_of(const Value& fft) { return static_cast<int>(is_packed(fft) ? fft.length / 2 : fft.length); }
+int points_of(const Value& fft) {
+  return static_cast<int>(is_packed(fft) ? fft.length / 2 : fft.length);
+}
 
 bool is_double(const Value& fft) { return graph::real_type(fft.type) == float64; }
 
-FftPlan plan_passes(int points, int along, bool doubles) { return PassSearch(points, along, doubles).best_from(1); }
+FftPlan plan_passes(int points, int along, bool doubles) {
+  return PassSearch(points, along, doubles).best_from(1);
+}
 
 std::vector<int> thread_counts(int points) {
   std::vector<int> counts;
   for (const int radix : radices) {
-    for (int rounds = 1; points % radix == 0 && rounds * radix <= 32; ++rounds) counts.push_back((points / radix + rounds - 1) / rounds);
+    for (int rounds = 1; points % radix == 0 && rounds * radix <= 32; ++rounds)
+      counts.push_back((points / radix + rounds - 1) / rounds);
   }
   return counts;
 }
@@ -105,7 +114,10 @@ void pad_passes(FftPlan& plan, int along, int across, bool is_strided, bool doub
   const int banks = doubles ? 8 : 16;  // points in a row of banks
   // Rows that share a warp continue one another's run through the banks.
   const int skew = along % banks;
-  const auto place = [&](int thread, int point) { return is_strided ? point * across + thread % across : thread / along * (1024 * banks + skew) + point; };
+  const auto place = [&](int thread, int point) {
+    return is_strided ? point * across + thread % across
+                      : thread / along * (1024 * banks + skew) + point;
+  };
   const auto butterfly = [&](int thread) { return is_strided ? thread / across : thread % along; };
 
   int most_points = plan.points + 1;
@@ -114,11 +126,15 @@ void pad_passes(FftPlan& plan, int along, int across, bool is_strided, bool doub
     const int run = pass.done * pass.radix;
     int fewest = std::numeric_limits<int>::max();
     for (int padding = 0; padding < banks && padding * 5 <= run; ++padding) {
-      const int cycles = bank_cycles(along * across, banks, [&](int thread) {
-                           const int j = butterfly(thread);
-                           return place(thread, j / pass.done * (run + padding) + j % pass.done);
-                         }) +
-                         bank_cycles(along * across, banks, [&](int thread) { return place(thread, butterfly(thread) + butterfly(thread) / run * padding); });
+      const int cycles =
+          bank_cycles(along * across, banks,
+                      [&](int thread) {
+                        const int j = butterfly(thread);
+                        return place(thread, j / pass.done * (run + padding) + j % pass.done);
+                      }) +
+          bank_cycles(along * across, banks, [&](int thread) {
+            return place(thread, butterfly(thread) + butterfly(thread) / run * padding);
+          });
       if (cycles < fewest) {
         fewest = cycles;
         pass.padding = padding;
@@ -126,7 +142,8 @@ void pad_passes(FftPlan& plan, int along, int across, bool is_strided, bool doub
     }
     most_points = std::max(most_points, plan.points + plan.points / run * pass.padding);
   }
-  plan.pitch = is_strided ? most_points : most_points + (skew - most_points % banks + banks) % banks;
+  plan.pitch =
+      is_strided ? most_points : most_points + (skew - most_points % banks + banks) % banks;
 }
 
 }  // namespace lazuli::codegen::cuda

@@ -19,21 +19,27 @@ struct Transforms {
 };
 
 /// Rows in a block: enough to fill a few warps, or for strided rows, two sectors.
-int rows_in_block(const Kernel& kernel, const Transforms& transforms, const Schedule& schedule, const graph::Limits& limits) {
+int rows_in_block(const Kernel& kernel, const Transforms& transforms, const Schedule& schedule,
+                  const graph::Limits& limits) {
   const int along = schedule.along;
   int wanted = std::max(128 / along, 1);
   if (schedule.is_strided) {
     const int side_by_side = 64 / transforms.point_bytes;
-    wanted = std::clamp((wanted + side_by_side - 1) / side_by_side * side_by_side, 1, std::max(512 / along, 1));
+    wanted = std::clamp((wanted + side_by_side - 1) / side_by_side * side_by_side, 1,
+                        std::max(512 / along, 1));
   } else {
     // Of the nearby counts, the one that leaves the least of its last warp idle.
-    const auto idle = [&](int rows) { return static_cast<double>(ceil_div(std::int64_t{rows} * along, 32)) / rows; };
+    const auto idle = [&](int rows) {
+      return static_cast<double>(ceil_div(std::int64_t{rows} * along, 32)) / rows;
+    };
     for (int rows = wanted + 1; rows * along <= 256; ++rows) {
       if (idle(rows) < 0.96 * idle(wanted)) wanted = rows;
     }
   }
-  if (kernel.fold.rows != 0) wanted = static_cast<int>(std::min<std::int64_t>(wanted, kernel.fold.group));
-  const auto row_bytes = static_cast<std::size_t>((transforms.most_points * 5 / 4 + 32) * transforms.point_bytes);
+  if (kernel.fold.rows != 0)
+    wanted = static_cast<int>(std::min<std::int64_t>(wanted, kernel.fold.group));
+  const auto row_bytes =
+      static_cast<std::size_t>((transforms.most_points * 5 / 4 + 32) * transforms.point_bytes);
   return std::clamp(static_cast<int>(limits.shared_bytes / row_bytes), 1, wanted);
 }
 
@@ -46,7 +52,8 @@ double cost_of(const Transforms& transforms, Schedule& schedule) {
   }
   // A warp's load takes a cycle for each line of memory that it touches.
   const int side_by_side = schedule.is_strided ? schedule.across : schedule.along;
-  cost += 4.0 * transforms.most_points * std::max(128.0 / (side_by_side * transforms.point_bytes), 1.0);
+  cost +=
+      4.0 * transforms.most_points * std::max(128.0 / (side_by_side * transforms.point_bytes), 1.0);
   return cost * static_cast<double>(ceil_div(schedule.threads(), 32) * 32) / schedule.threads();
 }
 
@@ -54,7 +61,8 @@ double cost_of(const Transforms& transforms, Schedule& schedule) {
 
 Schedule choose_fft_schedule(const Kernel& kernel, const graph::Limits& limits) {
   const std::vector<std::int64_t> rows = kernel.rows();
-  const auto fewest = static_cast<int>(std::min<std::int64_t>(ceil_div(rows[0], most_elements), most_threads));
+  const auto fewest =
+      static_cast<int>(std::min<std::int64_t>(ceil_div(rows[0], most_elements), most_threads));
   Transforms transforms;
   std::set<int> counts{fewest, most_threads / 2};
   for (const ValueId id : kernel.live(Code::fft)) {
@@ -81,11 +89,14 @@ Schedule choose_fft_schedule(const Kernel& kernel, const graph::Limits& limits) 
   }
 
   for (const std::int64_t row : rows) {
-    const bool is_paired = std::any_of(transforms.all.begin(), transforms.all.end(), [&](const Value& fft) { return is_packed(fft) && fft.length == row; });
+    const bool is_paired =
+        std::any_of(transforms.all.begin(), transforms.all.end(),
+                    [&](const Value& fft) { return is_packed(fft) && fft.length == row; });
     const int width = is_paired ? 2 : 1;
     best.layouts[row] = {static_cast<int>(ceil_div(row / width, best.along)), width};
   }
-  for (auto& [key, plan] : best.transforms) pad_passes(plan, best.along, best.across, best.is_strided, key % 2 != 0);
+  for (auto& [key, plan] : best.transforms)
+    pad_passes(plan, best.along, best.across, best.is_strided, key % 2 != 0);
   // Left alone, the compiler spends registers on loading early until one block fills a processor.
   best.blocks_per_processor = std::max(512 / best.threads(), 1);
   if (transforms.point_bytes == 16) best.blocks_per_processor = std::max(384 / best.threads(), 1);

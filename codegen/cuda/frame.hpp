@@ -1,7 +1,7 @@
 // What the parts of the CUDA emitter share while they print one kernel.
 //
-// In the printed code, `rows` is the block's `lz_rows`, `along` and `across` are this thread's place
-// in it, `o` is the outer coordinate, clamped, and `is_row` says that it needed no clamping.
+// In the printed code, `rows` is the block's `lz_rows`, `along` and `across` are this thread's
+// place in it, `o` is the outer coordinate, clamped, and `is_row` says that it needed no clamping.
 #pragma once
 
 #include <algorithm>
@@ -18,7 +18,10 @@ namespace lazuli::codegen::cuda {
 
 struct Frame {
   Frame(const Kernel& the_kernel, const Schedule& its_schedule)
-      : kernel(the_kernel), schedule(its_schedule), printer(kernel, Dialect::cuda), sweeps(kernel, printer, out) {}
+      : kernel(the_kernel),
+        schedule(its_schedule),
+        printer(kernel, Dialect::cuda),
+        sweeps(kernel, printer, out) {}
 
   const Kernel& kernel;
   const Schedule& schedule;

@@ -15,23 +15,29 @@ Reducer::State members_of(std::string object) {
 
 /// The phase's state, which has an entry for each row that the thread holds.
 Reducer::State state_of(Frame& frame, ValueId id) {
-  return members_of(text(frame.printer.name(id), "_state[", frame.schedule.outer_width > 1 ? "l" : "0", "]"));
+  return members_of(
+      text(frame.printer.name(id), "_state[", frame.schedule.outer_width > 1 ? "l" : "0", "]"));
 }
 
-Reducer reducer_of(const Frame& frame, ValueId id) { return {frame.kernel, id, frame.schedule.form == Form::streamed}; }
+Reducer reducer_of(const Frame& frame, ValueId id) {
+  return {frame.kernel, id, frame.schedule.form == Form::streamed};
+}
 
 std::string for_each_row(const Frame& frame) {
-  return frame.schedule.outer_width > 1 ? text("LZ_UNROLLED(l, ", frame.schedule.outer_width, ") ") : "";
+  return frame.schedule.outer_width > 1 ? text("LZ_UNROLLED(l, ", frame.schedule.outer_width, ") ")
+                                        : "";
 }
 
 bool can_shuffle(const Schedule& schedule) {
-  return !schedule.is_strided && std::has_single_bit(static_cast<unsigned>(schedule.along)) && schedule.threads() % 32 == 0;
+  return !schedule.is_strided && std::has_single_bit(static_cast<unsigned>(schedule.along)) &&
+         schedule.threads() % 32 == 0;
 }
 
 void need_exchange(Frame& frame, std::size_t bytes_per_warp, std::size_t bytes_per_thread) {
   const auto threads = static_cast<std::size_t>(frame.schedule.threads());
   if (frame.schedule.along <= (can_shuffle(frame.schedule) ? 32 : 1)) return;
-  frame.need_shared(can_shuffle(frame.schedule) ? threads / 32 * bytes_per_warp : threads * bytes_per_thread);
+  frame.need_shared(can_shuffle(frame.schedule) ? threads / 32 * bytes_per_warp
+                                                : threads * bytes_per_thread);
 }
 
 /// A careful sum is slow, so it takes in a step's elements as one plain partial sum.
@@ -40,7 +46,8 @@ Sink reduction_sink(Frame& frame, ValueId id, Lines& afterwards) {
   const Reducer::State state = state_of(frame, id);
   if (!reducer.is_careful()) {
     return {frame.kernel[id].operands, [reducer, state](const Element& element) {
-              return element.if_valid + reducer.absorb(state, element.values[0], element.values.back());
+              return element.if_valid +
+                     reducer.absorb(state, element.values[0], element.values.back());
             }};
   }
   const std::string part = frame.printer.name(id) + "_part";
@@ -58,15 +65,21 @@ Sink scan_sink(Frame& frame, ValueId id, const Sweep& sweep, Lines& afterwards) 
   const std::string array = frame.printer.name(id);
   Sink sink = frame.sweeps.collect(sweep, frame.kernel[id].operands[0], array);
   if (frame.schedule.along == 1) {
-    sink.statement = [=](const Element& element) { return text(reducer.absorb(carry, element.values[0]), " ", array, "[e] = ", reducer.result(carry), ";"); };
+    sink.statement = [=](const Element& element) {
+      return text(reducer.absorb(carry, element.values[0]), " ", array,
+                  "[e] = ", reducer.result(carry), ";");
+    };
     return sink;
   }
   const std::string type = frame.printer.type(id);
   const std::size_t bytes = itemsize(frame.kernel[id].type);
   need_exchange(frame, bytes * static_cast<std::size_t>(sweep.layout.groups), bytes);
-  afterwards.add("const ", type, " ", array, "_total = lz_scan_row<rows, ", sweep.layout.groups, ", ", sweep.layout.width, ", ", type, ">(", array, ", ",
-                 reducer.result(carry), ", ", Reducer(frame.kernel, id, false).fields()[0].initial, ", [](", type, " x, ", type, " y) { return ", reducer.combine("x", "y"), "; }, shared);");
-  if (frame.schedule.form == Form::streamed) afterwards.add(reducer.absorb(carry, array + "_total"));
+  afterwards.add("const ", type, " ", array, "_total = lz_scan_row<rows, ", sweep.layout.groups,
+                 ", ", sweep.layout.width, ", ", type, ">(", array, ", ", reducer.result(carry),
+                 ", ", Reducer(frame.kernel, id, false).fields()[0].initial, ", [](", type, " x, ",
+                 type, " y) { return ", reducer.combine("x", "y"), "; }, shared);");
+  if (frame.schedule.form == Form::streamed)
+    afterwards.add(reducer.absorb(carry, array + "_total"));
   return sink;
 }
 
@@ -77,11 +90,16 @@ void start_phase(Frame& frame, ValueId id) {
   const Value& phase = frame.kernel[id];
   const std::string name = frame.printer.name(id);
   std::string members;
-  for (const Reducer::Field& field : reducer.fields()) members += text(type_name(field.type), " ", field.name, "; ");
-  frame.out.add("struct ", name, "_type { ", members, "} ", name, "_state[", frame.schedule.outer_width, "];");
-  for (const Reducer::Field& field : reducer.fields()) frame.out.add(for_each_row(frame), state_of(frame, id)(field.name), " = ", field.initial, ";");
+  for (const Reducer::Field& field : reducer.fields())
+    members += text(type_name(field.type), " ", field.name, "; ");
+  frame.out.add("struct ", name, "_type { ", members, "} ", name, "_state[",
+                frame.schedule.outer_width, "];");
+  for (const Reducer::Field& field : reducer.fields())
+    frame.out.add(for_each_row(frame), state_of(frame, id)(field.name), " = ", field.initial, ";");
   if (phase.code == Code::scan && phase.operands.size() > 1) {
-    const auto seed = [&](const Element& element) { return "if (slot > 0) " + reducer.absorb(state_of(frame, id), element.values[0]); };
+    const auto seed = [&](const Element& element) {
+      return "if (slot > 0) " + reducer.absorb(state_of(frame, id), element.values[0]);
+    };
     frame.sweeps.run(frame.outer_sweep(), {{{phase.operands[1]}, seed}});
   }
 }
@@ -92,12 +110,14 @@ void print_step(Frame& frame, const Pass& pass) {
   Lines afterwards;
   for (const ValueId id : pass.phases) {
     const bool is_scan = frame.kernel[id].code == Code::scan;
-    sinks.push_back(is_scan ? scan_sink(frame, id, sweep, afterwards) : reduction_sink(frame, id, afterwards));
+    sinks.push_back(is_scan ? scan_sink(frame, id, sweep, afterwards)
+                            : reduction_sink(frame, id, afterwards));
   }
   frame.sweeps.run(sweep, sinks, pass.stores);
   frame.out.append(afterwards);
   for (const ValueId id : pass.phases) {
-    if (frame.kernel[id].code == Code::scan) frame.sweeps.known[id] = frame.printer.name(id) + "[e]";
+    if (frame.kernel[id].code == Code::scan)
+      frame.sweeps.known[id] = frame.printer.name(id) + "[e]";
   }
 }
 
@@ -107,12 +127,14 @@ void finish_phase(Frame& frame, ValueId id) {
   const std::string name = frame.printer.name(id);
   const std::string own = frame.schedule.outer_width > 1 ? "[l]" : "[0]";
   std::size_t widest = 0;
-  for (const Reducer::Field& field : reducer.fields()) widest = std::max(widest, itemsize(field.type));
+  for (const Reducer::Field& field : reducer.fields())
+    widest = std::max(widest, itemsize(field.type));
   need_exchange(frame, widest * reducer.fields().size(), widest * reducer.fields().size());
 
   frame.out.add(frame.printer.type(id), " ", name, "[", frame.schedule.outer_width, "];");
   frame.out.add(for_each_row(frame), "{");
-  frame.out.add("const auto all = lz_reduce_row<rows>(", name, "_state", own, ", [](", name, "_type x, ", name, "_type y) {");
+  frame.out.add("const auto all = lz_reduce_row<rows>(", name, "_state", own, ", [](", name,
+                "_type x, ", name, "_type y) {");
   frame.out.add(reducer.merge(members_of("x"), members_of("y")));
   frame.out.add("return x;");
   frame.out.add("}, shared);");

@@ -22,13 +22,18 @@ constexpr std::int64_t unsplit_elements = 32768;
 constexpr std::int64_t most_slots = 4096;
 
 int power_of_two(std::int64_t at_least, int most) {
-  return static_cast<int>(std::min<std::uint64_t>(std::bit_ceil(static_cast<std::uint64_t>(at_least)), most));
+  return static_cast<int>(
+      std::min<std::uint64_t>(std::bit_ceil(static_cast<std::uint64_t>(at_least)), most));
 }
 
 class Scheduler {
  public:
   Scheduler(const Kernel& kernel, const graph::Limits& limits)
-      : kernel_(kernel), processors_(limits.processors), streams_(streams_of(kernel)), rows_(kernel.rows()), outer_(kernel.extent_in_launch(0)) {
+      : kernel_(kernel),
+        processors_(limits.processors),
+        streams_(streams_of(kernel)),
+        rows_(kernel.rows()),
+        outer_(kernel.extent_in_launch(0)) {
     for (const Stream& stream : streams_) {
       item_bytes_ = std::max(item_bytes_, stream.item_bytes);
       if (stream.load != none) loaded_bytes_ += stream.item_bytes;
@@ -53,7 +58,8 @@ class Scheduler {
   /// The widest vector along a coordinate that most of the traffic can use.
   int vector_width(std::int64_t row, bool may_be_ragged) const {
     for (auto width = static_cast<int>(vector_bytes / item_bytes_); width > 1; width /= 2) {
-      if (kernel_.extent_in_launch(row) % width != 0 && (!may_be_ragged || kernel_.is_batched(row))) continue;
+      if (kernel_.extent_in_launch(row) % width != 0 && (!may_be_ragged || kernel_.is_batched(row)))
+        continue;
       if (!may_be_ragged && (row == 0 ? kernel_.outer : row) % width != 0) continue;
       const LaneAnalysis analysis(kernel_, row, width);
       std::int64_t balance = 0;
@@ -72,7 +78,8 @@ class Scheduler {
     const std::int64_t wanted = flight_bytes / (std::max(loaded_bytes_, item_bytes_) * width);
     const std::int64_t affordable = most_unrolled / (std::ssize(kernel_.live()) * width);
     const std::int64_t most = width == 1 && item_bytes_ < 4 ? 16 : 8;
-    return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(std::clamp<std::int64_t>(std::min(wanted, affordable), 1, most))));
+    return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(
+        std::clamp<std::int64_t>(std::min(wanted, affordable), 1, most))));
   }
 
   bool has_scan() const { return !kernel_.live(Code::scan).empty(); }
@@ -122,7 +129,8 @@ class Scheduler {
     std::int64_t bytes = 0;
     const int elements = item_bytes_ >= 8 ? 1024 : item_bytes_ == 4 ? 2048 : 4096;
     for (const Stream& stream : streams_) {
-      const bool is_plain = stream.load != none && kernel_[stream.load].code == Code::load && !reads_data(stream.address);
+      const bool is_plain = stream.load != none && kernel_[stream.load].code == Code::load &&
+                            !reads_data(stream.address);
       const std::int64_t line = is_plain ? contiguous_line(stream) : 0;
       if (line == 0 || (tile.line != 0 && line != tile.line) || kernel_.outer % line != 0) continue;
       bytes += stream.item_bytes * elements * 5 / 4;
@@ -133,7 +141,8 @@ class Scheduler {
     if (tile.loads.empty()) return false;
 
     const int side = item_bytes_ >= 8 ? warp : 2 * warp;
-    tile.lines = std::max(power_of_two(outer_ / tile.line, side), elements / power_of_two(tile.line, elements));
+    tile.lines = std::max(power_of_two(outer_ / tile.line, side),
+                          elements / power_of_two(tile.line, elements));
     tile.columns = elements / tile.lines;
     schedule_.form = Form::tiled;
     schedule_.across = block_threads;
@@ -143,16 +152,19 @@ class Scheduler {
 
   bool reads_data(ValueId address) const {
     const std::vector<ValueId> parts = kernel_.cone({&address, 1}, [](ValueId) { return false; });
-    return std::any_of(parts.begin(), parts.end(), [this](ValueId id) { return !kernel_[id].is_index(); });
+    return std::any_of(parts.begin(), parts.end(),
+                       [this](ValueId id) { return !kernel_[id].is_index(); });
   }
 
   void choose_along() {
     // Rows of an odd length start unaligned; then only narrow types gain from vectors.
     const bool may_be_ragged = kernel_.outer == 1 || item_bytes_ < 4;
     const std::int64_t length = kernel_.extent_in_launch(rows_[0]);
-    const int width = length * item_bytes_ < vector_bytes ? 1 : vector_width(rows_[0], may_be_ragged);
+    const int width =
+        length * item_bytes_ < vector_bytes ? 1 : vector_width(rows_[0], may_be_ragged);
     const std::int64_t units = ceil_div(length, width);
-    const int groups = std::max(groups_in_flight(width), kernel_.is_resident ? std::max(8 / width, 2) : 1);
+    const int groups =
+        std::max(groups_in_flight(width), kernel_.is_resident ? std::max(8 / width, 2) : 1);
     const bool takes_turns = kernel_.is_batched(rows_[0]);
     if (!kernel_.is_resident && (takes_turns || units > std::int64_t{block_threads} * groups)) {
       schedule_.form = Form::streamed;
@@ -163,12 +175,16 @@ class Scheduler {
     }
 
     int along = power_of_two(ceil_div(units, groups), most_threads);
-    if (length * item_bytes_ > sector_bytes) along = std::max(along, power_of_two(sector_bytes / (width * item_bytes_), warp));
+    if (length * item_bytes_ > sector_bytes)
+      along = std::max(along, power_of_two(sector_bytes / (width * item_bytes_), warp));
     if (along == 2 * warp && groups <= 4) along = warp;  // spares the barriers
     schedule_.form = Form::resident;
     schedule_.along = along;
     schedule_.across = std::max(block_threads / along, 1);
-    if (kernel_.fold.rows != 0) schedule_.across = std::min(schedule_.across, std::max(power_of_two(kernel_.fold.group, block_threads), warp / along));
+    if (kernel_.fold.rows != 0)
+      schedule_.across =
+          std::min(schedule_.across,
+                   std::max(power_of_two(kernel_.fold.group, block_threads), warp / along));
     for (const std::int64_t row : rows_) {
       const int lanes = row == rows_[0] ? width : 1;
       schedule_.layouts[row] = {static_cast<int>(ceil_div(ceil_div(row, lanes), along)), lanes};
@@ -177,12 +193,16 @@ class Scheduler {
 
   void choose_resident_across() {
     const int fewest = static_cast<int>(std::max<std::int64_t>(sector_bytes / item_bytes_, 2));
-    const int along = power_of_two(ceil_div(rows_[0], item_bytes_ > 4 ? 8 : 16), most_threads / std::min(fewest, 8));
+    const int along = power_of_two(ceil_div(rows_[0], item_bytes_ > 4 ? 8 : 16),
+                                   most_threads / std::min(fewest, 8));
     schedule_.form = Form::resident;
     schedule_.is_strided = true;
-    schedule_.along = rows_[0] > 32 * along ? power_of_two(ceil_div(rows_[0], 32), most_threads) : along;
-    schedule_.across = std::min(std::max(block_threads / schedule_.along, 2 * fewest), most_threads / schedule_.along);
-    for (const std::int64_t row : rows_) schedule_.layouts[row] = {.groups = static_cast<int>(ceil_div(row, schedule_.along))};
+    schedule_.along =
+        rows_[0] > 32 * along ? power_of_two(ceil_div(rows_[0], 32), most_threads) : along;
+    schedule_.across = std::min(std::max(block_threads / schedule_.along, 2 * fewest),
+                                most_threads / schedule_.along);
+    for (const std::int64_t row : rows_)
+      schedule_.layouts[row] = {.groups = static_cast<int>(ceil_div(row, schedule_.along))};
   }
 
   void choose_streamed_across() {
@@ -191,14 +211,19 @@ class Scheduler {
     const int width = std::min(vector_width(0, false), 8);
     const int groups = static_cast<int>(std::min<std::int64_t>(groups_in_flight(width), length));
     const std::int64_t units = ceil_div(outer_, width);
-    const bool has_rows_enough = units >= processors_ * 2 * most_threads && neighbours() * item_bytes_ >= 4 * sector_bytes;
+    const bool has_rows_enough =
+        units >= processors_ * 2 * most_threads && neighbours() * item_bytes_ >= 4 * sector_bytes;
     const int side_by_side = power_of_two(ceil_div(neighbours(), width), warp);
-    int along = has_scan() || has_rows_enough ? 1 : power_of_two(ceil_div(length, groups), block_threads / side_by_side);
-    int across = has_scan() ? power_of_two(std::max<std::int64_t>(units, warp), block_threads) : block_threads / along;
+    int along = has_scan() || has_rows_enough
+                    ? 1
+                    : power_of_two(ceil_div(length, groups), block_threads / side_by_side);
+    int across = has_scan() ? power_of_two(std::max<std::int64_t>(units, warp), block_threads)
+                            : block_threads / along;
 
     // Tall, narrow blocks may get through a modest array with no second kernel.
     const int narrowest = power_of_two(ceil_div(sector_bytes, item_bytes_ * width), across);
-    if (!has_scan() && length * across * width > unsplit_elements && length * narrowest * width <= unsplit_elements && units < processors_ * 4 * across) {
+    if (!has_scan() && length * across * width > unsplit_elements &&
+        length * narrowest * width <= unsplit_elements && units < processors_ * 4 * across) {
       across = narrowest;
       along = most_threads / 2 / across;
     }
@@ -208,16 +233,20 @@ class Scheduler {
     schedule_.across = across;
     schedule_.outer_width = width;
     schedule_.layouts[rows_[0]] = {.groups = groups};
-    choose_slots(ceil_div(units, across), length, std::min(std::int64_t{across} * width, outer_), std::int64_t{along} * groups);
+    choose_slots(ceil_div(units, across), length, std::min(std::int64_t{across} * width, outer_),
+                 std::int64_t{along} * groups);
   }
 
   /// Splits rows where `blocks` blocks, of `rows` rows each, would leave the device idle.
-  void choose_slots(std::int64_t blocks, std::int64_t length, std::int64_t rows, std::int64_t step) {
+  void choose_slots(std::int64_t blocks, std::int64_t length, std::int64_t rows,
+                    std::int64_t step) {
     std::int64_t slots = 1;
-    const std::int64_t full = processors_ * 4 * block_threads / std::min(schedule_.threads(), block_threads);
+    const std::int64_t full =
+        processors_ * 4 * block_threads / std::min(schedule_.threads(), block_threads);
     if (kernel_.may_split && blocks < full && length * rows > unsplit_elements) {
       // Several waves of blocks, so that the last one's idle processors matter little.
-      slots = std::min({ceil_div(8 * full, blocks), ceil_div(2 * length * rows, unsplit_elements), most_slots});
+      slots = std::min(
+          {ceil_div(8 * full, blocks), ceil_div(2 * length * rows, unsplit_elements), most_slots});
     }
     schedule_.span = ceil_div(ceil_div(length, slots), step) * step;
     schedule_.slots = ceil_div(length, schedule_.span);
@@ -236,7 +265,8 @@ class Scheduler {
 }  // namespace
 
 Schedule choose_schedule(const Kernel& kernel, const graph::Limits& limits) {
-  return kernel.live(Code::fft).empty() ? Scheduler(kernel, limits).run() : choose_fft_schedule(kernel, limits);
+  return kernel.live(Code::fft).empty() ? Scheduler(kernel, limits).run()
+                                        : choose_fft_schedule(kernel, limits);
 }
 
 }  // namespace lazuli::codegen::cuda

@@ -9,9 +9,13 @@ namespace {
 
 std::string coordinate_name(std::int64_t row) { return row == 0 ? "o" : "r"; }
 
-std::string both(const std::string& a, const std::string& b) { return a.empty() || b.empty() ? a + b : text(a, " && ", b); }
+std::string both(const std::string& a, const std::string& b) {
+  return a.empty() || b.empty() ? a + b : text(a, " && ", b);
+}
 
-std::string as_condition(const std::string& test) { return test.empty() ? "" : text("if (", test, ") "); }
+std::string as_condition(const std::string& test) {
+  return test.empty() ? "" : text("if (", test, ") ");
+}
 
 }  // namespace
 
@@ -20,22 +24,33 @@ bool SweepPrinter::is_invariant(ValueId id) const {
   return value.row == 0 && !(value.has_outer && (sweep_->row == 0 || sweep_->lanes_are_outer));
 }
 
-bool SweepPrinter::is_uniform(ValueId id) const { return sweep_->layout.width > 1 && analysis_->lanes(id) == Lanes::uniform; }
+bool SweepPrinter::is_uniform(ValueId id) const {
+  return sweep_->layout.width > 1 && analysis_->lanes(id) == Lanes::uniform;
+}
 
-bool SweepPrinter::is_vector(ValueId address) const { return sweep_->layout.width > 1 && analysis_->lanes(address) == Lanes::consecutive; }
+bool SweepPrinter::is_vector(ValueId address) const {
+  return sweep_->layout.width > 1 && analysis_->lanes(address) == Lanes::consecutive;
+}
 
 std::string SweepPrinter::block_of(ValueId draw, const std::string& index) {
   const Value& value = kernel_[draw];
   const std::string block = text("(lz_u64)", index, " / ", 16 / itemsize(value.type));
-  std::string words = value.port != none ? text("((const lz_block*)", printer_.pointer(value.port), ")[", block, "]")
-                                         : text("lz_philox(", printer_.seed(draw), ", ", printer_.first_block(draw), " + ", block, ")");
+  std::string words = value.port != none ? text("((const lz_block*)", printer_.pointer(value.port),
+                                                ")[", block, "]")
+                                         : text("lz_philox(", printer_.seed(draw), ", ",
+                                                printer_.first_block(draw), " + ", block, ")");
   if (value.as<graph::RandomOp>() == graph::RandomOp::words) return words;
-  return text(value.as<graph::RandomOp>() == graph::RandomOp::normal32 ? "lz_normal32(" : "lz_normal64(", words, ")");
+  return text(
+      value.as<graph::RandomOp>() == graph::RandomOp::normal32 ? "lz_normal32(" : "lz_normal64(",
+      words, ")");
 }
 
-std::string SweepPrinter::define(ValueId id, const std::vector<std::string>& operands, Lines& lines, const std::string& name) {
-  const std::string value = kernel_[id].code == Code::draw ? text("lz_drawn<", printer_.type(id), ">(", block_of(id, operands[0]), ", ", operands[0], ")")
-                                                           : printer_.expression(id, operands);
+std::string SweepPrinter::define(ValueId id, const std::vector<std::string>& operands, Lines& lines,
+                                 const std::string& name) {
+  const std::string value = kernel_[id].code == Code::draw
+                                ? text("lz_drawn<", printer_.type(id), ">(",
+                                       block_of(id, operands[0]), ", ", operands[0], ")")
+                                : printer_.expression(id, operands);
   lines.add("const ", printer_.type(id), " ", name, " = ", value, ";");
   return name;
 }
@@ -56,7 +71,8 @@ std::string SweepPrinter::in_group(ValueId id) {
   const Value& value = kernel_[id];
   if (is_invariant(id)) return invariant(id);
   if (value.code == Code::coordinate) return coordinate_name(value.row);
-  if (const auto found = loop_.in_group.find(id); found != loop_.in_group.end()) return found->second;
+  if (const auto found = loop_.in_group.find(id); found != loop_.in_group.end())
+    return found->second;
   std::vector<std::string> operands;
   for (const ValueId operand : value.operands) operands.push_back(in_group(operand));
   return loop_.in_group[id] = define(id, operands, loop_.group, printer_.name(id) + "_first");
@@ -65,7 +81,8 @@ std::string SweepPrinter::in_group(ValueId id) {
 std::string SweepPrinter::coordinate_in_lane() {
   const std::string first = coordinate_name(sweep_->lanes_are_outer ? 0 : sweep_->row);
   if (sweep_->layout.width == 1) return first;
-  return sweep_->is_ragged ? text("lz_least(", first, " + l, ", sweep_->end, " - 1)") : text("(", first, " + l)");
+  return sweep_->is_ragged ? text("lz_least(", first, " + l, ", sweep_->end, " - 1)")
+                           : text("(", first, " + l)");
 }
 
 std::string SweepPrinter::in_lane(ValueId id) {
@@ -89,7 +106,8 @@ std::string SweepPrinter::validity(bool of_lane) const {
 }
 
 std::string SweepPrinter::lanes_left() {
-  return sweep_->is_ragged ? text(sweep_->end, " - ", coordinate_name(sweep_->row)) : text(sweep_->layout.width);
+  return sweep_->is_ragged ? text(sweep_->end, " - ", coordinate_name(sweep_->row))
+                           : text(sweep_->layout.width);
 }
 
 void SweepPrinter::close_loop() {
@@ -98,8 +116,11 @@ void SweepPrinter::close_loop() {
     out_.add("LZ_UNROLLED(u, ", layout.groups, ") {");
     out_.append(sweep_->preamble);
     if (sweep_->row != none) {
-      const std::string last = layout.width == 1 || sweep_->lanes_are_outer ? sweep_->end + " - 1" : text("(", sweep_->end, " - 1) & -", layout.width);
-      out_.add("const ", printer_.index_type(), " at = ", sweep_->position, ", ", coordinate_name(sweep_->row), " = ",
+      const std::string last = layout.width == 1 || sweep_->lanes_are_outer
+                                   ? sweep_->end + " - 1"
+                                   : text("(", sweep_->end, " - 1) & -", layout.width);
+      out_.add("const ", printer_.index_type(), " at = ", sweep_->position, ", ",
+               coordinate_name(sweep_->row), " = ",
                sweep_->end.empty() ? "at" : text("lz_least(at, ", last, ")"), ";");
     }
     out_.append(loop_.group);
@@ -120,9 +141,13 @@ void SweepPrinter::close_loop() {
 /// A gather through indices of this sweep must wait for them.
 bool SweepPrinter::can_load_early(ValueId id) const {
   const Value& value = kernel_[id];
-  if (is_uniform(id) || !(value.code == Code::load || (value.code == Code::draw && is_vector(value.operands[0])))) return false;
-  const std::vector<ValueId> parts = kernel_.cone(value.operands, [this](ValueId part) { return is_invariant(part) || is_uniform(part); });
-  return std::all_of(parts.begin(), parts.end(), [this](ValueId part) { return kernel_[part].is_index(); });
+  if (is_uniform(id) ||
+      !(value.code == Code::load || (value.code == Code::draw && is_vector(value.operands[0]))))
+    return false;
+  const std::vector<ValueId> parts = kernel_.cone(
+      value.operands, [this](ValueId part) { return is_invariant(part) || is_uniform(part); });
+  return std::all_of(parts.begin(), parts.end(),
+                     [this](ValueId part) { return kernel_[part].is_index(); });
 }
 
 void SweepPrinter::load_early(const std::vector<ValueId>& cone) {
@@ -133,7 +158,9 @@ void SweepPrinter::load_early(const std::vector<ValueId>& cone) {
     const ValueId address = value.operands[0];
     const bool is_whole = is_vector(address) && analysis_->is_aligned(address);
     const auto per_block = static_cast<int>(16 / itemsize(value.type));
-    if (value.code == Code::draw && (!is_whole || width > per_block || (value.port != none && width < per_block))) continue;
+    if (value.code == Code::draw &&
+        (!is_whole || width > per_block || (value.port != none && width < per_block)))
+      continue;
 
     const std::string array = text(printer_.name(id), "_", ++arrays_);
     const std::string target = text("<", width, ">(", array, " + u * ", width, ", ");
@@ -146,7 +173,8 @@ void SweepPrinter::load_early(const std::vector<ValueId>& cone) {
     } else if (is_whole && kernel_.ports[value.port].is_aligned && !sweep_->is_ragged) {
       loop_.group.add("lz_load", target, printer_.pointer(value.port), " + ", first, ");");
     } else {
-      loop_.group.add("lz_load_any", target, printer_.pointer(value.port), " + ", first, ", ", lanes_left(), ");");
+      loop_.group.add("lz_load_any", target, printer_.pointer(value.port), " + ", first, ", ",
+                      lanes_left(), ");");
     }
     known[id] = array + "[e]";
   }
@@ -155,12 +183,15 @@ void SweepPrinter::load_early(const std::vector<ValueId>& cone) {
 
 Sink SweepPrinter::collect(const Sweep& sweep, ValueId id, const std::string& array) {
   out_.add(printer_.type(id), " ", array, "[", sweep.layout.size(), "];");
-  return {{id}, [array](const Element& element) { return text(array, "[e] = ", element.values[0], ";"); }};
+  return {{id}, [array](const Element& element) {
+            return text(array, "[e] = ", element.values[0], ";");
+          }};
 }
 
 void SweepPrinter::compute(const std::vector<Sink>& sinks, const std::vector<ValueId>& roots) {
   for (const Sink& sink : sinks) {
-    Element element{{}, sweep_->row == none ? "" : coordinate_in_lane(), as_condition(validity(true))};
+    Element element{
+        {}, sweep_->row == none ? "" : coordinate_in_lane(), as_condition(validity(true))};
     for (const ValueId id : sink.values) element.values.push_back(in_lane(id));
     loop_.lane.add(sink.statement(element));
   }
@@ -181,16 +212,20 @@ void SweepPrinter::store(const Store& store, const std::string& array) {
   const std::string pointer = printer_.pointer(store.port);
   if (!is_vector(store.address)) {
     const std::string address = in_lane(store.address);
-    loop_.lane.add(as_condition(both(sweep_->guard, validity(true))), "lz_store<1>(", pointer, " + ", address, ", ", array, " + e);");
+    loop_.lane.add(as_condition(both(sweep_->guard, validity(true))), "lz_store<1>(", pointer,
+                   " + ", address, ", ", array, " + e);");
     return;
   }
   const std::string first = in_group(store.address);
-  const bool is_whole = analysis_->is_aligned(store.address) && kernel_.ports[store.port].is_aligned && !sweep_->is_ragged;
-  loop_.group.add(as_condition(both(sweep_->guard, validity(false))), is_whole ? "lz_store<" : "lz_store_any<", width, ">(", pointer, " + ", first, ", ",
-                  array, " + u * ", width, is_whole ? "" : ", " + lanes_left(), ");");
+  const bool is_whole = analysis_->is_aligned(store.address) &&
+                        kernel_.ports[store.port].is_aligned && !sweep_->is_ragged;
+  loop_.group.add(as_condition(both(sweep_->guard, validity(false))),
+                  is_whole ? "lz_store<" : "lz_store_any<", width, ">(", pointer, " + ", first,
+                  ", ", array, " + u * ", width, is_whole ? "" : ", " + lanes_left(), ");");
 }
 
-void SweepPrinter::run(const Sweep& sweep, std::vector<Sink> sinks, const std::vector<Store>& stores) {
+void SweepPrinter::run(const Sweep& sweep, std::vector<Sink> sinks,
+                       const std::vector<Store>& stores) {
   sweep_ = &sweep;
   analysis_.emplace(kernel_, sweep.lanes_are_outer ? 0 : sweep.row, sweep.layout.width);
   std::vector<std::string> results;
@@ -201,7 +236,8 @@ void SweepPrinter::run(const Sweep& sweep, std::vector<Sink> sinks, const std::v
   std::vector<ValueId> roots;
   for (const Sink& sink : sinks) roots.insert(roots.end(), sink.values.begin(), sink.values.end());
 
-  load_early(kernel_.cone(roots, [this](ValueId id) { return known.contains(id) || is_invariant(id); }));
+  load_early(
+      kernel_.cone(roots, [this](ValueId id) { return known.contains(id) || is_invariant(id); }));
   compute(sinks, roots);
   for (std::size_t i = 0; i < stores.size(); ++i) store(stores[i], results[i]);
   close_loop();

@@ -49,7 +49,8 @@ class SweepPrinter {
  public:
   using Names = std::map<ValueId, std::string>;
 
-  SweepPrinter(const Kernel& kernel, Printer& printer, Lines& out) : kernel_(kernel), printer_(printer), out_(out), readers_(kernel) {}
+  SweepPrinter(const Kernel& kernel, Printer& printer, Lines& out)
+      : kernel_(kernel), printer_(printer), out_(out), readers_(kernel) {}
 
   /// The values that are already computed, as expressions in `e` and `l`.
   Names known;
@@ -69,7 +70,8 @@ class SweepPrinter {
 
   std::string in_group(ValueId id);
   std::string in_lane(ValueId id);
-  std::string define(ValueId id, const std::vector<std::string>& operands, Lines& lines, const std::string& name);
+  std::string define(ValueId id, const std::vector<std::string>& operands, Lines& lines,
+                     const std::string& name);
   std::string block_of(ValueId draw, const std::string& index);
   std::string coordinate_in_lane();
   std::string validity(bool of_lane) const;

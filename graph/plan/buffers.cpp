@@ -14,9 +14,13 @@ using Place = Buffer::Place;
 class BufferAssigner {
  public:
   explicit BufferAssigner(Plan& plan)
-      : plan_(plan), last_read_(plan.home.size(), none), result_of_(plan.home.size(), none), stage_of_(plan.tasks.size()) {
+      : plan_(plan),
+        last_read_(plan.home.size(), none),
+        result_of_(plan.home.size(), none),
+        stage_of_(plan.tasks.size()) {
     for (int stage = 0; stage < std::ssize(plan.stages); ++stage) {
-      std::fill(stage_of_.begin() + plan.stages[stage].first, stage_of_.begin() + plan.stages[stage].end, stage);
+      std::fill(stage_of_.begin() + plan.stages[stage].first,
+                stage_of_.begin() + plan.stages[stage].end, stage);
     }
     for (int id = 0; id < std::ssize(plan.tasks); ++id) {
       const Task& task = plan.tasks[id];
@@ -24,7 +28,8 @@ class BufferAssigner {
       if (is_patch(task)) last_read_[base_of(task)] = id;
       if (task.call) last_call_ = id;
     }
-    for (const Result& result : plan.program.results) result_of_[plan.home[result.term]] = result.entry;
+    for (const Result& result : plan.program.results)
+      result_of_[plan.home[result.term]] = result.entry;
   }
 
   void run() {
@@ -84,7 +89,8 @@ class BufferAssigner {
 
   void note_reuse(Task& task, bool is_reused) {
     if (is_patch(task)) task.copies_base = !is_reused;
-    if (auto* fft = task.call ? std::get_if<FftCall>(&*task.call) : nullptr) fft->in_place = is_reused;
+    if (auto* fft = task.call ? std::get_if<FftCall>(&*task.call) : nullptr)
+      fft->in_place = is_reused;
   }
 
   /// A term whose memory this store may overwrite.
@@ -92,12 +98,15 @@ class BufferAssigner {
     Task& task = plan_.tasks[id];
     if (is_patch(task)) {
       const TermId base = base_of(task);
-      const bool is_read = std::any_of(task.loads.begin(), task.loads.end(), [&](const Access& load) { return plan_.home[load.term] == base; });
+      const bool is_read =
+          std::any_of(task.loads.begin(), task.loads.end(),
+                      [&](const Access& load) { return plan_.home[load.term] == base; });
       return !is_read && is_free(base, id, store.term) ? base : none;
     }
     for (const Access& load : task.loads) {
       const TermId source = plan_.home[load.term];
-      if (is_free(source, id, store.term) && overwrites_only_what_it_has_read(task, load, store)) return source;
+      if (is_free(source, id, store.term) && overwrites_only_what_it_has_read(task, load, store))
+        return source;
     }
     return none;
   }
@@ -115,8 +124,10 @@ class BufferAssigner {
     // An array must survive a failure, so its memory goes only once nothing more can fail.
     const Term& owner = plan_.program[source];
     const bool is_donated = owner.reason != Reason::input || (owner.marks & donor) != 0;
-    const bool saves_memory = result_of_[target] != none || plan_.program[target].operation.kind == Kind::patch;
-    return is_donated && saves_memory && id >= last_call_ && (plan_.program[target].marks & external) == 0;
+    const bool saves_memory =
+        result_of_[target] != none || plan_.program[target].operation.kind == Kind::patch;
+    return is_donated && saves_memory && id >= last_call_ &&
+           (plan_.program[target].marks & external) == 0;
   }
 
   bool overwrites_only_what_it_has_read(Task& task, const Access& load, const Access& store) const {
@@ -126,16 +137,21 @@ class BufferAssigner {
       return fft != nullptr && is_whole && (fft->op == FftOp::forward || fft->op == FftOp::inverse);
     }
     const Program& program = plan_.program;
-    if (plan_.root(task).operation.kind == Kind::fold || itemsize(program.dtype(load.term)) != itemsize(program.dtype(store.term))) return false;
+    if (plan_.root(task).operation.kind == Kind::fold ||
+        itemsize(program.dtype(load.term)) != itemsize(program.dtype(store.term)))
+      return false;
     // The library's words are read a block at a time.
     if (program[load.term].operation.kind == Kind::random) return false;
     IndexTable& indices = task.space.indices;
     // A row's threads all read its per-row values, and only one of them writes.
-    if (!task.space.rows().empty() && task.space.row_of(indices.variables(store.position)) == nullptr) return false;
+    if (!task.space.rows().empty() &&
+        task.space.row_of(indices.variables(store.position)) == nullptr)
+      return false;
     const IndexId address = indices.offset(store.position, program.shape(store.term));
     return std::all_of(task.loads.begin(), task.loads.end(), [&](const Access& other) {
       if (plan_.home[other.term] != plan_.home[load.term]) return true;
-      return other.term == load.term && indices.offset(other.position, program.shape(other.term)) == address;
+      return other.term == load.term &&
+             indices.offset(other.position, program.shape(other.term)) == address;
     });
   }
 
@@ -145,7 +161,9 @@ class BufferAssigner {
     for (int which = 0; which < std::ssize(plan_.buffers); ++which) {
       Buffer& buffer = plan_.buffers[which];
       if (buffer.place != Place::scratch) continue;
-      std::erase_if(live, [&](const auto& entry) { return lifetimes_[entry.second].second < lifetimes_[which].first; });
+      std::erase_if(live, [&](const auto& entry) {
+        return lifetimes_[entry.second].second < lifetimes_[which].first;
+      });
       for (const auto& [offset, other] : live) {
         if (buffer.offset + buffer.bytes <= offset) break;
         buffer.offset = offset + round_up(plan_.buffers[other].bytes);

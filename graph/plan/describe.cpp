@@ -16,17 +16,28 @@ std::string_view pick(std::uint8_t position, Names... names) {
 
 std::string_view words_for(Reason reason) {
   switch (reason) {
-    case Reason::requested: return "asked for";
-    case Reason::held: return "an array still holds it";
-    case Reason::library_input: return "feeds a library call";
-    case Reason::library_result: return "comes from a library call";
-    case Reason::reinterpreted: return "is viewed as another type";
-    case Reason::patched: return "is part of an update in place";
-    case Reason::outside_row: return "is read outside its row";
-    case Reason::recomputed: return "would cost more to recompute";
-    case Reason::kernel_full: return "the next kernel is full";
-    case Reason::unfused: return "fusion is off";
-    default: return "";
+    case Reason::requested:
+      return "asked for";
+    case Reason::held:
+      return "an array still holds it";
+    case Reason::library_input:
+      return "feeds a library call";
+    case Reason::library_result:
+      return "comes from a library call";
+    case Reason::reinterpreted:
+      return "is viewed as another type";
+    case Reason::patched:
+      return "is part of an update in place";
+    case Reason::outside_row:
+      return "is read outside its row";
+    case Reason::recomputed:
+      return "would cost more to recompute";
+    case Reason::kernel_full:
+      return "the next kernel is full";
+    case Reason::unfused:
+      return "fusion is off";
+    default:
+      return "";
   }
 }
 
@@ -36,7 +47,8 @@ void add_once(std::vector<std::string>& items, std::string_view item) {
 
 std::string joined(const std::vector<std::string>& items, std::size_t most) {
   std::string list;
-  for (std::size_t i = 0; i < std::min(items.size(), most); ++i) list += text(i == 0 ? "" : ", ", items[i]);
+  for (std::size_t i = 0; i < std::min(items.size(), most); ++i)
+    list += text(i == 0 ? "" : ", ", items[i]);
   return items.size() > most ? text(list, " and ", items.size() - most, " more") : list;
 }
 
@@ -45,21 +57,36 @@ std::string joined(const std::vector<std::string>& items, std::size_t most) {
 std::string_view name_of(const Operation& operation) {
   const std::uint8_t op = operation.op;
   switch (operation.kind) {
-    case Kind::buffer: return "array";
-    case Kind::scalar: return "scalar";
-    case Kind::iota: return "arange";
-    case Kind::map: return info(operation.as<Op>()).name;
-    case Kind::view: return pick(op, "view", "reshape", "bitcast", "roll", "pad", "pad", "pad", "pad");
-    case Kind::gather: return "take";
-    case Kind::reduce: return pick(op, "sum", "prod", "min", "max", "argmin", "argmax");
-    case Kind::scan: return pick(op, "cumsum", "cumprod");
-    case Kind::fft: return pick(op, "fft", "ifft", "rfft", "irfft");
-    case Kind::gemm: return "matmul";
-    case Kind::random: return pick(op, "bits", "normal", "normal", "poisson");
-    case Kind::solver: return pick(op, "svd", "qr", "eigh", "solve", "cholesky");
-    case Kind::blank: return "blank";
-    case Kind::fold: return "partial sum";
-    default: return "update";
+    case Kind::buffer:
+      return "array";
+    case Kind::scalar:
+      return "scalar";
+    case Kind::iota:
+      return "arange";
+    case Kind::map:
+      return info(operation.as<Op>()).name;
+    case Kind::view:
+      return pick(op, "view", "reshape", "bitcast", "roll", "pad", "pad", "pad", "pad");
+    case Kind::gather:
+      return "take";
+    case Kind::reduce:
+      return pick(op, "sum", "prod", "min", "max", "argmin", "argmax");
+    case Kind::scan:
+      return pick(op, "cumsum", "cumprod");
+    case Kind::fft:
+      return pick(op, "fft", "ifft", "rfft", "irfft");
+    case Kind::gemm:
+      return "matmul";
+    case Kind::random:
+      return pick(op, "bits", "normal", "normal", "poisson");
+    case Kind::solver:
+      return pick(op, "svd", "qr", "eigh", "solve", "cholesky");
+    case Kind::blank:
+      return "blank";
+    case Kind::fold:
+      return "partial sum";
+    default:
+      return "update";
   }
 }
 
@@ -67,7 +94,8 @@ std::string summary(const Plan& plan, const Task& task) {
   std::vector<std::string> work;
   for (auto id = task.terms.rbegin(); id != task.terms.rend(); ++id) {
     const Operation& operation = plan.program[*id].operation;
-    const bool is_plumbing = operation.kind == Kind::scalar || operation.kind == Kind::blank || operation.is(ViewOp::strided) || operation.is(ViewOp::reshape);
+    const bool is_plumbing = operation.kind == Kind::scalar || operation.kind == Kind::blank ||
+                             operation.is(ViewOp::strided) || operation.is(ViewOp::reshape);
     if (!is_plumbing) add_once(work, name_of(operation));
   }
   if (work.empty()) work.emplace_back("copy");
@@ -80,7 +108,8 @@ std::string summary(const Plan& plan, const Task& task) {
 
 std::string reasons(const Plan& plan, const Task& task) {
   std::vector<std::string> all;
-  for (auto store = task.stores.rbegin(); store != task.stores.rend(); ++store) add_once(all, words_for(plan.program[store->term].reason));
+  for (auto store = task.stores.rbegin(); store != task.stores.rend(); ++store)
+    add_once(all, words_for(plan.program[store->term].reason));
   return joined(all, all.size());
 }
 

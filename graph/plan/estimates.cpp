@@ -81,7 +81,8 @@ void estimate(Term& term, const Program& program, const Limits& limits) {
       term.loads = std::min(term.loads + input.loads, most);
     }
     const Lead lead = inherited_lead(operation, input);
-    if (std::tuple(lead.elements, lead.axis != none) > std::tuple(term.lead.elements, term.lead.axis != none)) {
+    if (std::tuple(lead.elements, lead.axis != none) >
+        std::tuple(term.lead.elements, term.lead.axis != none)) {
       term.lead = lead;
     }
   }
@@ -105,7 +106,8 @@ bool are_trailing(const Shape& shape, AxisMask axes) {
 std::int64_t longest_resident_row(const Limits& limits, DType dtype, bool is_contiguous) {
   constexpr std::size_t register_bytes = 128 << 10;  // half of a multiprocessor's
   constexpr std::size_t sector_bytes = 32;
-  const std::size_t bytes = is_contiguous ? std::max<std::size_t>(itemsize(dtype), 4) : sector_bytes;
+  const std::size_t bytes =
+      is_contiguous ? std::max<std::size_t>(itemsize(dtype), 4) : sector_bytes;
   const auto length = static_cast<std::int64_t>(register_bytes / bytes);
   return limits.gpu || !is_contiguous ? length : 4 * length;
 }

@@ -23,8 +23,11 @@ IndexId IndexTable::intern(const IndexExpr& expr) {
 }
 
 IndexId IndexTable::variable(int number, std::int64_t extent) {
-  return intern({.form = Form::variable, .subject = number, .number = extent,
-                 .variables = VariableSet{1} << number, .high = extent - 1});
+  return intern({.form = Form::variable,
+                 .subject = number,
+                 .number = extent,
+                 .variables = VariableSet{1} << number,
+                 .high = extent - 1});
 }
 
 IndexId IndexTable::start(int entry, int axis, std::int64_t extent) {
@@ -38,7 +41,8 @@ IndexExpr IndexTable::as_sum(IndexId id) const {
 bool IndexTable::rejoin(std::map<IndexId, std::int64_t>& factors, std::int64_t& constant) const {
   for (const auto& [id, factor] : factors) {
     if (exprs_[id].form != Form::modulo) continue;
-    const auto quotient = ids_.find({.form = Form::divide, .subject = exprs_[id].subject, .number = exprs_[id].number});
+    const auto quotient = ids_.find(
+        {.form = Form::divide, .subject = exprs_[id].subject, .number = exprs_[id].number});
     if (quotient == ids_.end()) continue;
     const auto partner = factors.find(quotient->second);
     if (partner == factors.end() || partner->second != factor * exprs_[id].number) continue;
@@ -102,8 +106,12 @@ IndexId IndexTable::divide(IndexId index, std::int64_t divisor) {
   const IndexExpr left = exprs_[rest];
   if (left.high < divisor) return whole;
   if (left.form == Form::sum && left.parts.empty()) return sum({{whole, 1}}, left.number / divisor);
-  const IndexId quotient = intern({.form = Form::divide, .subject = rest, .number = divisor,
-                                   .variables = left.variables, .high = left.high / divisor, .reads_data = left.reads_data});
+  const IndexId quotient = intern({.form = Form::divide,
+                                   .subject = rest,
+                                   .number = divisor,
+                                   .variables = left.variables,
+                                   .high = left.high / divisor,
+                                   .reads_data = left.reads_data});
   return sum({{whole, 1}, {quotient, 1}});
 }
 
@@ -113,20 +121,34 @@ IndexId IndexTable::modulo(IndexId index, std::int64_t divisor) {
   const IndexExpr left = exprs_[rest];
   if (left.high < divisor) return rest;
   if (left.form == Form::sum && left.parts.empty()) return sum({}, left.number % divisor);
-  return intern({.form = Form::modulo, .subject = rest, .number = divisor,
-                 .variables = left.variables, .high = divisor - 1, .reads_data = left.reads_data});
+  return intern({.form = Form::modulo,
+                 .subject = rest,
+                 .number = divisor,
+                 .variables = left.variables,
+                 .high = divisor - 1,
+                 .reads_data = left.reads_data});
 }
 
 IndexId IndexTable::bound(IndexId index, ViewOp rule, std::int64_t extent) {
   if (extent == 1) return 0;
-  return intern({.form = Form::bound, .subject = index, .number = extent, .rule = rule,
-                 .variables = exprs_[index].variables, .high = extent - 1, .reads_data = exprs_[index].reads_data});
+  return intern({.form = Form::bound,
+                 .subject = index,
+                 .number = extent,
+                 .rule = rule,
+                 .variables = exprs_[index].variables,
+                 .high = extent - 1,
+                 .reads_data = exprs_[index].reads_data});
 }
 
 IndexId IndexTable::loaded(TermId term, const Position& position, std::int64_t extent) {
   if (extent == 1) return 0;
-  return intern({.form = Form::loaded, .subject = term, .number = extent, .position = position,
-                 .variables = variables(position), .high = extent - 1, .reads_data = true});
+  return intern({.form = Form::loaded,
+                 .subject = term,
+                 .number = extent,
+                 .position = position,
+                 .variables = variables(position),
+                 .high = extent - 1,
+                 .reads_data = true});
 }
 
 IndexId IndexTable::offset(const Position& position, const Shape& shape, int first, int last) {
@@ -146,12 +168,14 @@ VariableSet IndexTable::variables(const Position& position) const {
 }
 
 bool IndexTable::reads_data(const Position& position) const {
-  return std::any_of(position.begin(), position.end(), [this](IndexId id) { return exprs_[id].reads_data; });
+  return std::any_of(position.begin(), position.end(),
+                     [this](IndexId id) { return exprs_[id].reads_data; });
 }
 
 bool IndexTable::is_one_to_one(const Position& position, const Shape& shape) {
   IndexExpr flat = as_sum(offset(position, shape));
-  std::sort(flat.parts.begin(), flat.parts.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+  std::sort(flat.parts.begin(), flat.parts.end(),
+            [](const auto& a, const auto& b) { return a.second < b.second; });
   std::int64_t stride = 1;
   VariableSet seen = 0;
   for (const auto& [id, factor] : flat.parts) {

@@ -39,7 +39,8 @@ std::optional<Layout> layout_at(IndexTable& indices, const Program& program, Ter
 
 /// The deepest term beneath `operand` whose memory the call could read. The operand itself always
 /// does.
-Layout deepest_layout(const Program& program, TermId operand, const std::function<bool(const Layout&)>& is_usable) {
+Layout deepest_layout(const Program& program, TermId operand,
+                      const std::function<bool(const Layout&)>& is_usable) {
   Space space(program.shape(operand), 0);
   const Position axes = space.walks(program.shape(operand)).front();
   Position position = axes;
@@ -79,7 +80,8 @@ std::optional<std::int64_t> joint_stride(const Layout& layout, const Shape& shap
 Access dense_operand(const Program& program, TermId operand) {
   const Shape& shape = program.shape(operand);
   const Layout layout = deepest_layout(program, operand, [&](const Layout& candidate) {
-    return !candidate.is_conjugated && joint_stride(candidate, shape, static_cast<int>(shape.size())) == 1;
+    return !candidate.is_conjugated &&
+           joint_stride(candidate, shape, static_cast<int>(shape.size())) == 1;
   });
   return {layout.term, {}, layout.offset};
 }
@@ -92,14 +94,16 @@ std::optional<GemmOperand> as_matrix(const Layout& layout, const Shape& shape) {
   const auto pitch = [&](int along, int across) -> std::optional<std::int64_t> {
     if (shape[along] > 1 && layout.strides[along] != 1) return {};
     if (shape[across] == 1) return shape[along];
-    return layout.strides[across] >= shape[along] ? std::optional(layout.strides[across]) : std::nullopt;
+    return layout.strides[across] >= shape[along] ? std::optional(layout.strides[across])
+                                                  : std::nullopt;
   };
   using Read = GemmOperand::Read;
   if (const auto plain = pitch(rank - 1, rank - 2); plain && !layout.is_conjugated) {
     return GemmOperand{Read::plain, *plain, *batch_stride};
   }
   if (const auto turned = pitch(rank - 2, rank - 1)) {
-    return GemmOperand{layout.is_conjugated ? Read::adjoint : Read::transposed, *turned, *batch_stride};
+    return GemmOperand{layout.is_conjugated ? Read::adjoint : Read::transposed, *turned,
+                       *batch_stride};
   }
   return {};
 }
@@ -108,7 +112,9 @@ GemmCall gemm_call(const Program& program, const Term& term, std::vector<Access>
   const Shape& result = term.operation.shape;
   const auto operand = [&](TermId input) {
     const Shape& shape = program.shape(input);
-    const Layout layout = deepest_layout(program, input, [&](const Layout& candidate) { return as_matrix(candidate, shape).has_value(); });
+    const Layout layout = deepest_layout(program, input, [&](const Layout& candidate) {
+      return as_matrix(candidate, shape).has_value();
+    });
     loads.push_back({layout.term, {}, layout.offset});
     return as_matrix(layout, shape).value();
   };
@@ -147,13 +153,16 @@ Task library_task(const Program& program, TermId id) {
     task.call = gemm_call(program, term, task.loads);
     return task;
   }
-  for (int i = 0; i < operation.arity; ++i) task.loads.push_back(dense_operand(program, term.inputs[i]));
+  for (int i = 0; i < operation.arity; ++i)
+    task.loads.push_back(dense_operand(program, term.inputs[i]));
   if (operation.kind == Kind::fft) {
     task.call = fft_call(program, term);
   } else if (operation.kind == Kind::random) {
-    task.call = RandomCall{operation.as<RandomOp>(), static_cast<std::int64_t>((byte_count(operation) + 15) / 16)};
+    task.call = RandomCall{operation.as<RandomOp>(),
+                           static_cast<std::int64_t>((byte_count(operation) + 15) / 16)};
   } else {
-    task.call = SolverCall{operation.as<SolverOp>(), operation.dtype, operation.steps[0], operation.steps[1], operation.steps[2]};
+    task.call = SolverCall{operation.as<SolverOp>(), operation.dtype, operation.steps[0],
+                           operation.steps[1], operation.steps[2]};
   }
   return task;
 }

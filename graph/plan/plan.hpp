@@ -76,8 +76,9 @@ struct Plan {
   std::size_t scratch_bytes = 0;
 
   // For each term.
-  std::vector<TermId> home;    ///< the term whose memory it is: itself, unless it is a reshape or a bitcast
-  std::vector<bool> is_sliced; ///< only a sub-batch of it exists at a time
+  std::vector<TermId>
+      home;  ///< the term whose memory it is: itself, unless it is a reshape or a bitcast
+  std::vector<bool> is_sliced;  ///< only a sub-batch of it exists at a time
   std::vector<int> buffer;
 
   const Term& root(const Task& task) const { return program[task.stores.front().term]; }
@@ -86,7 +87,9 @@ struct Plan {
 
 /// Memory is handed out in multiples of this.
 inline constexpr std::size_t alignment = 256;
-constexpr std::size_t round_up(std::size_t bytes) { return (bytes + alignment - 1) / alignment * alignment; }
+constexpr std::size_t round_up(std::size_t bytes) {
+  return (bytes + alignment - 1) / alignment * alignment;
+}
 
 /// `thrift` halves that many times the sub-batches whose size the planner chooses.
 Plan make_plan(Program written, const Limits& limits, int thrift);

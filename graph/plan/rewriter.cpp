@@ -41,7 +41,8 @@ TermId route_patch(Rewriter& rewriter, TermId id, Term term) {
   // The value may read the base, so it is finished before the base changes.
   if (rewriter.readers(rewriter.written[id].inputs[0]).size() > 1) {
     const TermId value = term.inputs[1];
-    term.inputs[1] = rewriter.map(Op::copy, term.operation.dtype, rewriter.out.shape(value), {value});
+    term.inputs[1] =
+        rewriter.map(Op::copy, term.operation.dtype, rewriter.out.shape(value), {value});
     rewriter.out.store(term.inputs[1], Reason::patched);
   }
   term.operation.kind = Kind::patch;
@@ -59,7 +60,8 @@ TermId route_random(Rewriter& rewriter, TermId id, Term term) {
   const Operation& draw = term.operation;
   const auto op = draw.as<RandomOp>();
   const bool may_be_fused = draw.has(may_fuse) && draw.has(may_fuse_random);
-  term.route = may_be_fused ? "the draw is wanted as the library makes it" : "fusion of draws is off";
+  term.route =
+      may_be_fused ? "the draw is wanted as the library makes it" : "fusion of draws is off";
   if (op == RandomOp::poisson) return call_library(rewriter, term);
   if (op != RandomOp::normal64 && (!may_be_fused || rewriter.is_result(id))) {
     return call_library(rewriter, term);
@@ -109,15 +111,22 @@ TermId route_input(Rewriter& rewriter, const Term& term) {
 
 TermId route(Rewriter& rewriter, TermId id, const Term& term, bool is_patch) {
   switch (term.operation.kind) {
-    case Kind::buffer: return route_input(rewriter, term);
-    case Kind::fft: return route_fft(rewriter, id, term);
-    case Kind::reduce: return route_reduce(rewriter, term);
-    case Kind::random: return route_random(rewriter, id, term);
-    case Kind::gemm: return route_gemm(rewriter, term);
-    case Kind::solver: return call_library(rewriter, term);
+    case Kind::buffer:
+      return route_input(rewriter, term);
+    case Kind::fft:
+      return route_fft(rewriter, id, term);
+    case Kind::reduce:
+      return route_reduce(rewriter, term);
+    case Kind::random:
+      return route_random(rewriter, id, term);
+    case Kind::gemm:
+      return route_gemm(rewriter, term);
+    case Kind::solver:
+      return call_library(rewriter, term);
     default:
       if (is_patch) return route_patch(rewriter, id, term);
-      return term.operation.is(ViewOp::bitcast) ? route_bitcast(rewriter, term) : rewriter.add(term);
+      return term.operation.is(ViewOp::bitcast) ? route_bitcast(rewriter, term)
+                                                : rewriter.add(term);
   }
 }
 
@@ -144,7 +153,8 @@ Program rewrite(const Program& written, const Limits& limits) {
 Rewriter::Rewriter(const Program& written_program, const Limits& device_limits)
     : written(written_program), limits(device_limits), readers_(written.terms.size()) {
   for (TermId id = 0; id < std::ssize(written.terms); ++id) {
-    for (int i = 0; i < written[id].operation.arity; ++i) readers_[written[id].inputs[i]].push_back(id);
+    for (int i = 0; i < written[id].operation.arity; ++i)
+      readers_[written[id].inputs[i]].push_back(id);
   }
 }
 
@@ -156,7 +166,8 @@ TermId Rewriter::add(Term term) {
   return static_cast<TermId>(out.terms.size()) - 1;
 }
 
-TermId Rewriter::add(Operation operation, std::initializer_list<TermId> inputs, const Values& values) {
+TermId Rewriter::add(Operation operation, std::initializer_list<TermId> inputs,
+                     const Values& values) {
   operation.flags = may_fuse;
   operation.arity = static_cast<std::uint8_t>(inputs.size());
   Term term{.operation = operation, .values = values};
@@ -170,7 +181,9 @@ TermId Rewriter::map(Op op, DType dtype, const Shape& shape, std::initializer_li
 
 TermId Rewriter::reshape(TermId x, const Shape& shape) {
   if (out.shape(x) == shape) return x;
-  return add({.kind = Kind::view, .op = code(ViewOp::reshape), .dtype = out.dtype(x), .shape = shape}, {x});
+  return add(
+      {.kind = Kind::view, .op = code(ViewOp::reshape), .dtype = out.dtype(x), .shape = shape},
+      {x});
 }
 
 TermId Rewriter::permute(TermId x, std::span<const int> order) {

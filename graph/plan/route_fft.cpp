@@ -47,7 +47,8 @@ std::string_view obstacle(const Rewriter& rewriter, TermId id, const Term& term)
   const Transform transform = transform_of(term, rewriter.out);
   if (transform.batch_size != 0) return "a batch size is set";
   if (!rewriter.limits.gpu) return "the CPU leaves transforms to the library";
-  if (!operation.has(may_fuse) || !operation.has(may_fuse_fft)) return "fusion of transforms is off";
+  if (!operation.has(may_fuse) || !operation.has(may_fuse_fft))
+    return "fusion of transforms is off";
 
   const std::vector<int> axes = axes_in(operation.axes, operation.rank());
   for (const int axis : axes) {
@@ -62,7 +63,8 @@ std::string_view obstacle(const Rewriter& rewriter, TermId id, const Term& term)
     }
   }
   // The library needs a pass of its own to clean a half spectrum, and two to transpose.
-  const bool is_direct = transform.op != FftOp::real_inverse && (transform.is_trailing() || transform.is_interleaved());
+  const bool is_direct = transform.op != FftOp::real_inverse &&
+                         (transform.is_trailing() || transform.is_interleaved());
   return is_direct && !has_neighbours(rewriter, id, term) ? "there is nothing to fuse it with" : "";
 }
 
@@ -108,7 +110,8 @@ TermId with_real_ends(Rewriter& rewriter, TermId x, std::int64_t length) {
     return rewriter.map(Op::equal, boolean, row, {bin, constant(rewriter, which)});
   };
   TermId is_end = is_bin(0);
-  if (length % 2 == 0) is_end = rewriter.map(Op::bit_or, boolean, row, {is_end, is_bin(length / 2)});
+  if (length % 2 == 0)
+    is_end = rewriter.map(Op::bit_or, boolean, row, {is_end, is_bin(length / 2)});
   const TermId real = rewriter.cast(rewriter.cast(x, real_type(dtype)), dtype);
   return rewriter.map(Op::where, dtype, shape, {is_end, real, x});
 }
@@ -119,7 +122,8 @@ TermId with_hermitian_ends(Rewriter& rewriter, TermId x, int rank, std::int64_t 
   const Shape shape = rewriter.out.shape(x);
   const DType dtype = rewriter.out.dtype(x);
   const int last = static_cast<int>(shape.size()) - 1;
-  Operation columns{.kind = Kind::view, .op = code(ViewOp::strided), .dtype = dtype, .shape = shape};
+  Operation columns{
+      .kind = Kind::view, .op = code(ViewOp::strided), .dtype = dtype, .shape = shape};
   for (int axis = 0; axis <= last; ++axis) {
     columns.source[axis] = static_cast<std::int8_t>(axis);
     columns.steps[axis] = axis == last ? length / 2 : 1;
@@ -132,22 +136,35 @@ TermId with_hermitian_ends(Rewriter& rewriter, TermId x, int rank, std::int64_t 
     Operation flip = columns;
     flip.steps[last] = 1;
     flip.steps[axis] = -1;
-    Operation rotate{.kind = Kind::view, .op = code(ViewOp::rotate), .dtype = dtype, .axes = axis_bit(axis), .shape = columns.shape};
+    Operation rotate{.kind = Kind::view,
+                     .op = code(ViewOp::rotate),
+                     .dtype = dtype,
+                     .axes = axis_bit(axis),
+                     .shape = columns.shape};
     Values start{};
     start[axis] = shape[axis] - 1;
     mirror = rewriter.add(rotate, {rewriter.add(flip, {mirror})}, start);
   }
   const TermId half = dtype == complex64 ? constant(rewriter, 0.5F) : constant(rewriter, 0.5);
-  const auto halve = [&](TermId y) { return rewriter.map(Op::scale, dtype, columns.shape, {y, half}); };
+  const auto halve = [&](TermId y) {
+    return rewriter.map(Op::scale, dtype, columns.shape, {y, half});
+  };
   const TermId conjugate = rewriter.map(Op::conj, dtype, columns.shape, {mirror});
   const TermId mean = rewriter.map(Op::add, dtype, columns.shape, {halve(ends), halve(conjugate)});
-  return rewriter.add({.kind = Kind::update, .dtype = dtype, .axes = axis_bit(last), .shape = shape, .steps = columns.steps}, {x, mean});
+  return rewriter.add({.kind = Kind::update,
+                       .dtype = dtype,
+                       .axes = axis_bit(last),
+                       .shape = shape,
+                       .steps = columns.steps},
+                      {x, mean});
 }
 
 /// A new term, since the library may overwrite it. FFTW ignores what NumPy ignores; cuFFT does not.
 TermId half_spectrum(Rewriter& rewriter, TermId x, int rank, std::int64_t length) {
-  if (!rewriter.limits.gpu) return rewriter.map(Op::copy, rewriter.out.dtype(x), rewriter.out.shape(x), {x});
-  return rank == 1 ? with_real_ends(rewriter, x, length) : with_hermitian_ends(rewriter, x, rank, length);
+  if (!rewriter.limits.gpu)
+    return rewriter.map(Op::copy, rewriter.out.dtype(x), rewriter.out.shape(x), {x});
+  return rank == 1 ? with_real_ends(rewriter, x, length)
+                   : with_hermitian_ends(rewriter, x, rank, length);
 }
 
 TermId as_library_call(Rewriter& rewriter, Term term) {
@@ -160,7 +177,8 @@ TermId as_library_call(Rewriter& rewriter, Term term) {
   const int rank = std::popcount(written.axes);
   std::vector<int> order = axes_in(static_cast<AxisMask>(~written.axes), written.rank());
   for (const int axis : axes_in(written.axes, written.rank())) order.push_back(axis);
-  for (int axis = 0; axis < written.rank(); ++axis) term.operation.shape.set(axis, written.shape[order[axis]]);
+  for (int axis = 0; axis < written.rank(); ++axis)
+    term.operation.shape.set(axis, written.shape[order[axis]]);
   term.operation.axes = static_cast<AxisMask>(((1U << rank) - 1) << (written.rank() - rank));
   term.inputs[0] = rewriter.permute(term.inputs[0], order);
   if (transform.op == FftOp::real_inverse) {

@@ -13,11 +13,13 @@ namespace {
 constexpr std::int64_t fewest_folded_rows = 16;
 
 /// Groups long enough to shrink the output well, and many enough to fill the device.
-std::int64_t rows_in_group(std::int64_t kept, std::int64_t rows, std::int64_t length, const Limits& limits) {
+std::int64_t rows_in_group(std::int64_t kept, std::int64_t rows, std::int64_t length,
+                           const Limits& limits) {
   constexpr std::int64_t group_elements = 32768;
   constexpr std::int64_t most_groups = 4096;  // what the second kernel sums without a third
   const std::int64_t for_parallelism = kept * rows / (std::int64_t{8} * limits.processors);
-  const std::int64_t wanted = std::max({std::min(for_parallelism, group_elements / length), fewest_folded_rows, rows / most_groups});
+  const std::int64_t wanted = std::max(
+      {std::min(for_parallelism, group_elements / length), fewest_folded_rows, rows / most_groups});
   return std::min((wanted + 15) / 16 * 16, rows);
 }
 
@@ -68,7 +70,8 @@ TermId route_reduce(Rewriter& rewriter, Term term) {
   const Operation& operation = term.operation;
   const Term input = rewriter.out[term.inputs[0]];
   const Lead& lead = input.lead;
-  if (input.is_stored() || !operation.has(may_fuse) || lead.axis == none || operation.axes == axis_bit(lead.axis)) {
+  if (input.is_stored() || !operation.has(may_fuse) || lead.axis == none ||
+      operation.axes == axis_bit(lead.axis)) {
     return rewriter.add(term);
   }
   const Shape& shape = input.operation.shape;
@@ -77,13 +80,15 @@ TermId route_reduce(Rewriter& rewriter, Term term) {
 
   const auto op = operation.as<ReduceOp>();
   if (has_axis(operation.axes, lead.axis)) {
-    if (op != ReduceOp::argmin && op != ReduceOp::argmax) return reduce_rows_first(rewriter, term, lead.axis);
+    if (op != ReduceOp::argmin && op != ReduceOp::argmax)
+      return reduce_rows_first(rewriter, term, lead.axis);
   } else if (op == ReduceOp::sum && rewriter.limits.gpu && lead.is_contiguous &&
              extent_of(shape, operation.axes) >= fewest_folded_rows &&
              length <= longest_resident_row(rewriter.limits, operation.dtype, true) / 2) {
     return fold(rewriter, term, lead.axis);
   }
-  // Something must be stored, and what the reduction reads is seldom larger than the phase's output.
+  // Something must be stored, and what the reduction reads is seldom larger than the phase's
+  // output.
   if (input.operation.kind == Kind::map) rewriter.out.store(term.inputs[0], Reason::outside_row);
   return rewriter.add(term);
 }

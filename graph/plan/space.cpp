@@ -59,7 +59,8 @@ std::int64_t Space::extent(VariableSet variables) const {
 }
 
 const Space::Loop* Space::row_of(VariableSet variables) const {
-  const auto row = std::find_if(rows_.begin(), rows_.end(), [&](const Loop& loop) { return (set_of(loop) & variables) != 0; });
+  const auto row = std::find_if(rows_.begin(), rows_.end(),
+                                [&](const Loop& loop) { return (set_of(loop) & variables) != 0; });
   return row == rows_.end() ? nullptr : &*row;
 }
 
@@ -71,15 +72,17 @@ std::int64_t Space::evaluations(VariableSet variables) const {
 IndexId Space::flat(std::span<const int> loop) {
   IndexId index = 0;
   for (const int variable : loop) {
-    index = indices.sum({{index, extents_[variable]}, {indices.variable(variable, extents_[variable]), 1}});
+    index = indices.sum(
+        {{index, extents_[variable]}, {indices.variable(variable, extents_[variable]), 1}});
   }
   return index;
 }
 
 const Space::Loop* Space::find_row(const std::vector<std::int64_t>& extents) const {
   const auto row = std::find_if(rows_.begin(), rows_.end(), [&](const Loop& loop) {
-    return std::equal(loop.begin(), loop.end(), extents.begin(), extents.end(),
-                      [this](int variable, std::int64_t wanted) { return extent(variable) == wanted; });
+    return std::equal(
+        loop.begin(), loop.end(), extents.begin(), extents.end(),
+        [this](int variable, std::int64_t wanted) { return extent(variable) == wanted; });
   });
   return row == rows_.end() ? nullptr : &*row;
 }
@@ -98,7 +101,8 @@ std::optional<Position> Space::place(const Loop& loop, const Shape& shape) {
 std::vector<Position> Space::walks(const Shape& shape) {
   std::vector<Position> positions;
   if (const auto position = place(first_, shape)) positions.push_back(*position);
-  if (const auto position = place(outer_, shape); position && outer_ != first_) positions.push_back(*position);
+  if (const auto position = place(outer_, shape); position && outer_ != first_)
+    positions.push_back(*position);
   for (const auto& [input, position] : phase_inputs_) {
     if (input == shape) positions.push_back(position);
   }
@@ -108,7 +112,8 @@ std::vector<Position> Space::walks(const Shape& shape) {
 bool Space::can_store(const Position& position, const Shape& shape) {
   const VariableSet variables = indices.variables(position);
   const Loop* row = row_of(variables);
-  return variables == (set_of(outer_) | (row == nullptr ? 0 : set_of(*row))) && indices.is_one_to_one(position, shape);
+  return variables == (set_of(outer_) | (row == nullptr ? 0 : set_of(*row))) &&
+         indices.is_one_to_one(position, shape);
 }
 
 bool Space::suits(const Lead& lead) const {
@@ -121,7 +126,8 @@ void Space::partition(VariableSet outer) {
   is_partitioned_ = true;
   Loop row;
   outer_.clear();
-  for (const int variable : first_) ((outer >> variable & 1) != 0 ? outer_ : row).push_back(variable);
+  for (const int variable : first_)
+    ((outer >> variable & 1) != 0 ? outer_ : row).push_back(variable);
   if (!row.empty()) rows_.push_back(row);
 }
 
@@ -134,7 +140,8 @@ bool Space::claim(VariableSet variables, std::int64_t longest_row) {
   return true;
 }
 
-bool Space::admit(const Program& program, TermId phase, std::span<const Read> reads, const Limits& limits) {
+bool Space::admit(const Program& program, TermId phase, std::span<const Read> reads,
+                  const Limits& limits) {
   const Operation& operation = program[phase].operation;
   const Shape& input = program.shape(program[phase].inputs[0]);
   const std::vector<std::int64_t> extents = moving_extents(input, operation.axes);
@@ -143,8 +150,10 @@ bool Space::admit(const Program& program, TermId phase, std::span<const Read> re
   // Each turn of the outer loop must need one row of the phase, and no two turns the same one.
   const Position row = without(reads[0].position, operation.axes);
   const VariableSet outer = indices.variables(row);
-  if (extent(outer) > element_count(input) / length || extents_.size() > most_variables) return false;
-  if (is_partitioned_ ? outer != set_of(outer_) : lead_rows_ != 0 && lead_rows_ != extent(outer)) return false;
+  if (extent(outer) > element_count(input) / length || extents_.size() > most_variables)
+    return false;
+  if (is_partitioned_ ? outer != set_of(outer_) : lead_rows_ != 0 && lead_rows_ != extent(outer))
+    return false;
 
   Space trial;  // only its loops matter
   trial.extents_ = extents_;
@@ -156,15 +165,18 @@ bool Space::admit(const Program& program, TermId phase, std::span<const Read> re
 
   bool is_resident = is_resident_ || operation.kind == Kind::fft || trial.rows_.size() > 1;
   for (const Read& read : reads) {
-    if (without(read.position, operation.axes) != row || indices.reads_data(read.position)) return false;
+    if (without(read.position, operation.axes) != row || indices.reads_data(read.position))
+      return false;
     if (operation.kind == Kind::reduce) is_resident |= (read.context & ~outer) != 0;
     if (operation.kind == Kind::scan) {
       const int along = trial.find_row(extents)->front();
-      if (read.position[std::countr_zero(operation.axes)] != indices.variable(along, length)) return false;
+      if (read.position[std::countr_zero(operation.axes)] != indices.variable(along, length))
+        return false;
       is_resident |= (read.context & under_scan) != 0;
     }
   }
-  const std::int64_t longest = std::min(longest_row_, longest_resident_row(limits, program[phase], program));
+  const std::int64_t longest =
+      std::min(longest_row_, longest_resident_row(limits, program[phase], program));
   const auto is_too_long = [&](const Loop& loop) { return trial.extent(loop) > longest; };
   if (is_resident && std::any_of(trial.rows_.begin(), trial.rows_.end(), is_too_long)) return false;
 

@@ -58,7 +58,8 @@ class Space {
   bool suits(const Lead& lead) const;
 
   /// Takes in a phase that is read in these places, if it fits.
-  bool admit(const Program& program, TermId phase, std::span<const Read> reads, const Limits& limits);
+  bool admit(const Program& program, TermId phase, std::span<const Read> reads,
+             const Limits& limits);
   /// Makes `variables` the outer ones, if that is still open and rows of the rest stay resident.
   bool claim(VariableSet variables, std::int64_t longest_row);
   /// Where an admitted phase reads its input.

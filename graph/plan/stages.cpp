@@ -20,8 +20,12 @@ struct Chain {
 class StageFormer {
  public:
   StageFormer(Plan& plan, const Limits& limits)
-      : plan_(plan), limits_(limits), users_(plan.home.size()), writer_(plan.home.size(), none),
-        is_pinned_(plan.home.size()), chain_of_(plan.tasks.size(), none) {
+      : plan_(plan),
+        limits_(limits),
+        users_(plan.home.size()),
+        writer_(plan.home.size(), none),
+        is_pinned_(plan.home.size()),
+        chain_of_(plan.tasks.size(), none) {
     for (int task = 0; task < std::ssize(plan.tasks); ++task) {
       for (const TermId term : inputs_of(task)) users_[term].insert(task);
       for (const Access& store : plan.tasks[task].stores) {
@@ -40,14 +44,16 @@ class StageFormer {
     // A chain runs where its last task stood.
     std::vector<Task> ordered;
     for (int task = 0; task < std::ssize(plan_.tasks); ++task) {
-      const Chain chain = chain_of_[task] == none ? Chain{{{task, BatchLoop::unbatched}}, {}} : chains_[chain_of_[task]];
+      const Chain chain = chain_of_[task] == none ? Chain{{{task, BatchLoop::unbatched}}, {}}
+                                                  : chains_[chain_of_[task]];
       if (chain.tasks.rbegin()->first != task) continue;
       const auto first = static_cast<int>(ordered.size());
       for (const auto& [member, loop] : chain.tasks) {
         ordered.push_back(std::move(plan_.tasks[member]));
         ordered.back().batch_loop = loop;
       }
-      plan_.stages.push_back({first, static_cast<int>(ordered.size()), chain.batch, chain.sub_batch});
+      plan_.stages.push_back(
+          {first, static_cast<int>(ordered.size()), chain.batch, chain.sub_batch});
     }
     plan_.tasks = std::move(ordered);
   }
@@ -67,7 +73,9 @@ class StageFormer {
     return fft != nullptr && !fft->interleaved;
   }
 
-  Transform transform(int task) const { return transform_of(plan_.root(plan_.tasks[task]), plan_.program); }
+  Transform transform(int task) const {
+    return transform_of(plan_.root(plan_.tasks[task]), plan_.program);
+  }
 
   void form_chain(int task) {
     const Chain alone{{{task, BatchLoop::outer}}, {}, transform(task).batch()};
@@ -75,7 +83,8 @@ class StageFormer {
     if (!can_take_turns(chain)) chain = alone;
     chain.sub_batch = sub_batch(chain);
     if (chain.sub_batch >= chain.batch) return;
-    for (const auto& member : chain.tasks) chain_of_[member.first] = static_cast<int>(chains_.size());
+    for (const auto& member : chain.tasks)
+      chain_of_[member.first] = static_cast<int>(chains_.size());
     for (const TermId term : chain.sliced) plan_.is_sliced[term] = true;
     chains_.push_back(chain);
   }
@@ -107,7 +116,9 @@ class StageFormer {
     for (const int task : users_[term]) {
       const BatchLoop loop = batch_loop(task, term, chain.batch);
       const auto member = chain.tasks.find(task);
-      const bool conflicts = member == chain.tasks.end() ? chain_of_[task] != none || has_other_batch_size(task, chain) : member->second != loop;
+      const bool conflicts = member == chain.tasks.end()
+                                 ? chain_of_[task] != none || has_other_batch_size(task, chain)
+                                 : member->second != loop;
       if (loop == BatchLoop::unbatched || conflicts) return {};
       loops[task] = loop;
     }
@@ -128,15 +139,21 @@ class StageFormer {
     if (task.call) {
       if (!is_transform(id) || transform(id).batch() != batch) return BatchLoop::unbatched;
       const Access& load = task.loads[0];
-      const bool is_whole = plan_.program[load.term].size() == plan_.program[plan_.root(task).inputs[0]].size();
+      const bool is_whole =
+          plan_.program[load.term].size() == plan_.program[plan_.root(task).inputs[0]].size();
       return plan_.home[load.term] != term || is_whole ? BatchLoop::outer : BatchLoop::unbatched;
     }
     const Kind kind = plan_.root(task).operation.kind;
     if (kind == Kind::patch || kind == Kind::fold) return BatchLoop::unbatched;
     if (walks_batch(task, task.space.outer(), term, batch)) return BatchLoop::outer;
-    const bool only_reduces = !task.space.is_resident() && task.space.rows().size() == 1 &&
-        std::none_of(task.terms.begin(), task.terms.end(), [this](TermId member) { return plan_.program[member].operation.kind == Kind::scan; });
-    return only_reduces && walks_batch(task, task.space.rows()[0], term, batch) ? BatchLoop::row : BatchLoop::unbatched;
+    const bool only_reduces =
+        !task.space.is_resident() && task.space.rows().size() == 1 &&
+        std::none_of(task.terms.begin(), task.terms.end(), [this](TermId member) {
+          return plan_.program[member].operation.kind == Kind::scan;
+        });
+    return only_reduces && walks_batch(task, task.space.rows()[0], term, batch)
+               ? BatchLoop::row
+               : BatchLoop::unbatched;
   }
 
   bool walks_batch(Task& task, const Space::Loop& loop, TermId term, std::int64_t batch) {
@@ -154,7 +171,8 @@ class StageFormer {
       while (count < batch && axes < std::ssize(shape)) count *= shape[axes++];
       return count == batch && task.space.indices.offset(access.position, shape, 0, axes) == member;
     };
-    return std::all_of(task.loads.begin(), task.loads.end(), is_in_member) && std::all_of(task.stores.begin(), task.stores.end(), is_in_member);
+    return std::all_of(task.loads.begin(), task.loads.end(), is_in_member) &&
+           std::all_of(task.stores.begin(), task.stores.end(), is_in_member);
   }
 
   /// Whether every value that a task of the chain makes is ready for each of its readers.
@@ -166,7 +184,9 @@ class StageFormer {
           const auto member = chain.tasks.find(user);
           if (member == chain.tasks.end()) {
             if (user < last) return false;
-          } else if (user != task && (batch_loop(task, store.term, chain.batch) != loop || batch_loop(user, store.term, chain.batch) != member->second)) {
+          } else if (user != task &&
+                     (batch_loop(task, store.term, chain.batch) != loop ||
+                      batch_loop(user, store.term, chain.batch) != member->second)) {
             return false;
           }
         }
@@ -185,19 +205,23 @@ class StageFormer {
       const Transform fft = transform(member.first);
       chosen = std::max(chosen, fft.batch_size);
       budget = std::min(budget, fft.scratch_bytes);
-      work_bytes = std::max(work_bytes, byte_count(plan_.root(plan_.tasks[member.first]).operation));
+      work_bytes =
+          std::max(work_bytes, byte_count(plan_.root(plan_.tasks[member.first]).operation));
       is_capped |= fft.is_capped();
     }
     if (chosen != 0) return chosen;
     // With no scratch to save, one call is the fastest.
     if (chain.sliced.empty() && !is_capped) return chain.batch;
-    if (!limits_.gpu && budget == Options{}.fft_scratch_bytes) budget = cache_share * static_cast<std::size_t>(limits_.processors);
+    if (!limits_.gpu && budget == Options{}.fft_scratch_bytes)
+      budget = cache_share * static_cast<std::size_t>(limits_.processors);
 
     std::size_t bytes = 0;
     for (const TermId term : chain.sliced) bytes += byte_count(plan_.program[term].operation);
-    const std::size_t member_bytes = std::max(bytes, work_bytes) / static_cast<std::size_t>(chain.batch);
+    const std::size_t member_bytes =
+        std::max(bytes, work_bytes) / static_cast<std::size_t>(chain.batch);
     const auto fitting = static_cast<std::int64_t>(budget / member_bytes);
-    const std::int64_t most = std::max<std::int64_t>(fitting, limits_.gpu || is_capped ? 1 : limits_.processors);
+    const std::int64_t most =
+        std::max<std::int64_t>(fitting, limits_.gpu || is_capped ? 1 : limits_.processors);
     if (most >= chain.batch) return chain.batch;
     // Even turns, of a size that keeps the kernels' vector accesses aligned.
     constexpr std::int64_t granule = 16;

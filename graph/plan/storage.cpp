@@ -44,7 +44,8 @@ class StorageChooser {
     std::iota(plan_.home.begin(), plan_.home.end(), 0);
     for (auto id = static_cast<TermId>(program_.terms.size()); id-- > 0;) visit(id);
     for (TermId& home : plan_.home) home = plan_.home[home];
-    plan_.tasks.assign(std::make_move_iterator(tasks_.rbegin()), std::make_move_iterator(tasks_.rend()));
+    plan_.tasks.assign(std::make_move_iterator(tasks_.rbegin()),
+                       std::make_move_iterator(tasks_.rend()));
   }
 
  private:
@@ -79,10 +80,13 @@ class StorageChooser {
     const Term& term = program_[id];
     const Kind kind = term.operation.kind;
     const auto& reads = demands_[id].reads;
-    if (kind == Kind::scalar || kind == Kind::iota || kind == Kind::blank) return Reason::not_stored;
+    if (kind == Kind::scalar || kind == Kind::iota || kind == Kind::blank)
+      return Reason::not_stored;
     if (kind != Kind::view && !term.operation.has(may_fuse)) return Reason::unfused;
 
-    const bool is_full = std::any_of(reads.begin(), reads.end(), [this](const auto& entry) { return tasks_[entry.first].weight > most_weight; });
+    const bool is_full = std::any_of(reads.begin(), reads.end(), [this](const auto& entry) {
+      return tasks_[entry.first].weight > most_weight;
+    });
     if (kind == Kind::view) {
       const Term& input = program_[term.inputs[0]];
       const bool shortens = !input.is_stored() && input.size() >= term.size();
@@ -92,7 +96,8 @@ class StorageChooser {
     if (!term.is_phase()) return is_dear_to_repeat(id) ? Reason::recomputed : Reason::not_stored;
     if (reads.size() > 1) return Reason::outside_row;
     const auto& [task, places] = *reads.begin();
-    return tasks_[task].space.admit(program_, id, places, limits_) ? Reason::not_stored : Reason::outside_row;
+    return tasks_[task].space.admit(program_, id, places, limits_) ? Reason::not_stored
+                                                                   : Reason::outside_row;
   }
 
   bool is_dear_to_repeat(TermId id) {
@@ -123,7 +128,8 @@ class StorageChooser {
     const Demand& demand = demands_[id];
     const bool is_reshape = term.operation.is(ViewOp::reshape);
     plan_.home[id] = term.inputs[0];
-    need_in_memory(term.inputs[0], is_reshape ? demand.newest_in_memory : demand.newest_task, term.reason);
+    need_in_memory(term.inputs[0], is_reshape ? demand.newest_in_memory : demand.newest_task,
+                   term.reason);
     program_[term.inputs[0]].marks |= term.marks & (requested | kept);
   }
 
@@ -168,7 +174,8 @@ class StorageChooser {
       tasks_[task].loads.push_back({term.inputs[0]});
     } else {
       const InputPositions positions = input_positions(space.indices, program_, id, read.position);
-      for (int i = 0; i < term.operation.arity; ++i) need(term.inputs[i], task, {positions[i], read.context});
+      for (int i = 0; i < term.operation.arity; ++i)
+        need(term.inputs[i], task, {positions[i], read.context});
     }
   }
 
@@ -192,12 +199,14 @@ class StorageChooser {
     const Operation& operation = term.operation;
     if (term.is_library_call) {
       tasks_.push_back(library_task(program_, id));
-      for (const Access& load : tasks_.back().loads) need_in_memory(load.term, newest(), Reason::library_input);
+      for (const Access& load : tasks_.back().loads)
+        need_in_memory(load.term, newest(), Reason::library_input);
     } else if (operation.kind == Kind::patch || operation.kind == Kind::fold) {
       open_accumulating_kernel(id);
     } else if (operation.kind == Kind::blank) {
       return;
-    } else if (!operation.has(may_fuse) || term.reason == Reason::kernel_full || !(join_reader(id) || join_sibling(id))) {
+    } else if (!operation.has(may_fuse) || term.reason == Reason::kernel_full ||
+               !(join_reader(id) || join_sibling(id))) {
       const Read read = open_kernel(operation.shape, term.is_phase() ? Lead{} : term.lead);
       tasks_.back().is_open = operation.has(may_fuse);
       if (term.is_phase()) tasks_.back().space.admit(program_, id, {&read, 1}, limits_);
@@ -228,12 +237,15 @@ class StorageChooser {
   bool join_reader(TermId id) {
     Demand& demand = demands_[id];
     const int task = demand.newest_task;
-    if (task == demand.newest_in_memory || !tasks_[task].is_open || tasks_[task].weight > most_weight) return false;
+    if (task == demand.newest_in_memory || !tasks_[task].is_open ||
+        tasks_[task].weight > most_weight)
+      return false;
     const std::vector<Read>& reads = demand.reads[task];
     if (reads.size() != 1 || !fit(task, id, reads[0])) return false;
     const Read read = reads[0];
     demand.reads.erase(task);
-    store_in(task, id, {read.position, read.context | tasks_[task].space.indices.variables(read.position)});
+    store_in(task, id,
+             {read.position, read.context | tasks_[task].space.indices.variables(read.position)});
     return true;
   }
 
@@ -244,7 +256,8 @@ class StorageChooser {
     const int oldest = std::max(demands_[id].newest_task + 1, newest() - join_window);
     for (int task = newest(); task >= oldest; --task) {
       Space& space = tasks_[task].space;
-      if (!tasks_[task].is_open || tasks_[task].weight > most_weight / 2 || !space.suits(term.lead)) continue;
+      if (!tasks_[task].is_open || tasks_[task].weight > most_weight / 2 || !space.suits(term.lead))
+        continue;
       for (Position position : space.walks(program_.shape(is_reduce ? term.inputs[0] : id))) {
         for (int axis = 0; axis < term.operation.rank(); ++axis) {
           if (term.operation.shape[axis] == 1) position[axis] = 0;
@@ -265,7 +278,8 @@ class StorageChooser {
     if (!space.indices.is_one_to_one(read.position, term.operation.shape)) return false;
     if (term.operation.kind == Kind::reduce) return space.admit(program_, id, {&read, 1}, limits_);
     if (term.lead.rows == term.size() && term.lead.rows != space.extent(space.outer())) {
-      space.claim(space.indices.variables(read.position), longest_resident_row(limits_, term.operation.dtype, term.lead.is_contiguous));
+      space.claim(space.indices.variables(read.position),
+                  longest_resident_row(limits_, term.operation.dtype, term.lead.is_contiguous));
     }
     if (!space.can_store(read.position, term.operation.shape)) return false;
     return !term.is_phase() || space.admit(program_, id, {&read, 1}, limits_);

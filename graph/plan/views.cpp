@@ -7,7 +7,8 @@ namespace {
 
 IndexId start_of(IndexTable& indices, const Term& term, int axis, std::int64_t extent) {
   if (!has_axis(term.operation.axes, axis)) return 0;
-  return term.origin == none ? indices.sum({}, term.values[axis]) : indices.start(term.origin, axis, extent);
+  return term.origin == none ? indices.sum({}, term.values[axis])
+                             : indices.start(term.origin, axis, extent);
 }
 
 Position broadcast(const Position& at, int rank, const Shape& input) {
@@ -70,25 +71,30 @@ Position reshaped(IndexTable& indices, const Shape& shape, const Shape& input, c
 
 Position extended(IndexTable& indices, const Term& view, const Shape& input, Position at) {
   const int axis = std::countr_zero(view.operation.axes);
-  const IndexId shifted = indices.sum({{at[axis], 1}, {start_of(indices, view, axis, input[axis]), 1}});
+  const IndexId shifted =
+      indices.sum({{at[axis], 1}, {start_of(indices, view, axis, input[axis]), 1}});
   at[axis] = indices.bound(shifted, view.operation.as<ViewOp>(), input[axis]);
   return at;
 }
 
-Position position_in_value(IndexTable& indices, const Term& update, const Shape& value, Position at) {
+Position position_in_value(IndexTable& indices, const Term& update, const Shape& value,
+                           Position at) {
   const Operation& operation = update.operation;
   for (int axis = 0; axis < operation.rank(); ++axis) {
     if (!has_axis(operation.axes, axis)) continue;
     const std::int64_t step = operation.steps[axis];
-    const IndexId past_start = indices.sum({{at[axis], 1}, {start_of(indices, update, axis, operation.shape[axis]), -1}});
-    at[axis] = indices.divide(indices.bound(past_start, ViewOp::clamp, (value[axis] - 1) * step + 1), step);
+    const IndexId past_start =
+        indices.sum({{at[axis], 1}, {start_of(indices, update, axis, operation.shape[axis]), -1}});
+    at[axis] = indices.divide(
+        indices.bound(past_start, ViewOp::clamp, (value[axis] - 1) * step + 1), step);
   }
   return at;
 }
 
 }  // namespace
 
-InputPositions input_positions(IndexTable& indices, const Program& program, TermId id, const Position& at) {
+InputPositions input_positions(IndexTable& indices, const Program& program, TermId id,
+                               const Position& at) {
   const Term& term = program[id];
   const Operation& operation = term.operation;
   const auto input = [&](int i) -> const Shape& { return program.shape(term.inputs[i]); };
@@ -98,7 +104,8 @@ InputPositions input_positions(IndexTable& indices, const Program& program, Term
   if (operation.kind == Kind::update) return {at, position_in_value(indices, term, input(1), at)};
 
   InputPositions positions{};
-  for (int i = 0; i < operation.arity; ++i) positions[i] = broadcast(at, operation.rank(), input(i));
+  for (int i = 0; i < operation.arity; ++i)
+    positions[i] = broadcast(at, operation.rank(), input(i));
   if (operation.kind == Kind::gather) {
     const int axis = std::countr_zero(operation.axes);
     positions[0][axis] = indices.loaded(term.inputs[1], positions[1], input(0)[axis]);
@@ -110,7 +117,8 @@ Position position_in_base(IndexTable& indices, const Term& update, const Positio
   const Operation& operation = update.operation;
   Position position{};
   for (int axis = 0; axis < operation.rank(); ++axis) {
-    position[axis] = indices.sum({{at[axis], operation.steps[axis]}, {start_of(indices, update, axis, operation.shape[axis]), 1}});
+    position[axis] = indices.sum({{at[axis], operation.steps[axis]},
+                                  {start_of(indices, update, axis, operation.shape[axis]), 1}});
   }
   return position;
 }

@@ -14,7 +14,8 @@ using InputPositions = std::array<Position, max_inputs>;
 
 /// For a map, a view, a gather or an update. Every position is in range: outside its region, an
 /// update reads the nearest element of its value and discards it.
-InputPositions input_positions(IndexTable& indices, const Program& program, TermId id, const Position& at);
+InputPositions input_positions(IndexTable& indices, const Program& program, TermId id,
+                               const Position& at);
 
 /// Where element `at` of an update's value lies in its base.
 Position position_in_base(IndexTable& indices, const Term& update, const Position& at);

@@ -65,10 +65,13 @@ TEST_CASE("a row is read once for all its phases") {
     const Array e = lz::exp(x - lz::max(x, 1, {.keepdims = true}));
     return e / lz::sum(e, 1, {.keepdims = true});
   });
-  check_kernels(1, [&] { return (x - lz::mean(x, 1, {.keepdims = true})) / lz::stddev(x, 1, {.keepdims = true}); });
+  check_kernels(1, [&] {
+    return (x - lz::mean(x, 1, {.keepdims = true})) / lz::stddev(x, 1, {.keepdims = true});
+  });
   check_kernels(1, [&] { return lz::softmax(x, 0); });
   check_kernels(1, [&] { return lz::mean(lz::exp(lz::cumsum(x / 512, 1)), 1); });
-  check_kernels(1, [&] { return lz::sum(x * y, 1) / (lz::vector_norm(x, 1) * lz::vector_norm(y, 1)); });
+  check_kernels(
+      1, [&] { return lz::sum(x * y, 1) / (lz::vector_norm(x, 1) * lz::vector_norm(y, 1)); });
   check_plan(1, 0, [&] { return Arrays{lz::min(x, 1), lz::mean(x, 1), lz::argmax(x, 1), x + y}; });
   check_plan(1, 0, [&] {
     const Array product = x * y;
@@ -82,7 +85,8 @@ TEST_CASE("a stencil is stored between its steps") {
   check_kernels(5, [&] {
     Array u = start;
     for (int step = 0; step < 5; ++step) {
-      u = u + 0.1 * (lz::roll(u, {1}, {0}) + lz::roll(u, {-1}, {0}) + lz::roll(u, {1}, {1}) + lz::roll(u, {-1}, {1}) - 4 * u);
+      u = u + 0.1 * (lz::roll(u, {1}, {0}) + lz::roll(u, {-1}, {0}) + lz::roll(u, {1}, {1}) +
+                     lz::roll(u, {-1}, {1}) - 4 * u);
     }
     return u;
   });
@@ -104,20 +108,25 @@ TEST_CASE("transforms fuse with their neighbours on a GPU") {
   const Array pulses = sample({5, 256}, lz::complex64);
   const Array window = sample({256});
   const Array reply = sample({256}, lz::complex64, 3);
-  check_plan(fuses ? 1 : 3, fuses ? 0 : 2, [&] { return Arrays{lz::abs2(lz::ifft(lz::fft(pulses * window) * reply))}; });
+  check_plan(fuses ? 1 : 3, fuses ? 0 : 2,
+             [&] { return Arrays{lz::abs2(lz::ifft(lz::fft(pulses * window) * reply))}; });
   check_plan(0, 1, [&] { return Arrays{lz::fft(pulses)}; });
 
   const Array signal = sample({20000});
-  check_plan(2, fuses ? 0 : 1, [&] { return Arrays{lz::mean(lz::abs2(lz::rfft(lz::sliding_window(signal, 256, 128) * window)), 0)}; });
+  check_plan(2, fuses ? 0 : 1, [&] {
+    return Arrays{lz::mean(lz::abs2(lz::rfft(lz::sliding_window(signal, 256, 128) * window)), 0)};
+  });
 
   const Array images = sample({2, 24, 40});
   const Array gain = sample({24, 21});
-  check_plan(fuses ? 3 : 2, fuses ? 0 : 2, [&] { return Arrays{lz::irfft2(lz::rfft2(images) * gain)}; });
+  check_plan(fuses ? 3 : 2, fuses ? 0 : 2,
+             [&] { return Arrays{lz::irfft2(lz::rfft2(images) * gain)}; });
 }
 
 TEST_CASE("draws are made in the kernel that reads them") {
   ON_EACH_BACKEND();
-  check_kernels(2, [] { return lz::mean(lz::maximum(lz::exp(lz::Generator(7).normal({300000})) - 1, 0)); });
+  check_kernels(
+      2, [] { return lz::mean(lz::maximum(lz::exp(lz::Generator(7).normal({300000})) - 1, 0)); });
 }
 
 TEST_CASE("with fusion off, each op is a kernel") {

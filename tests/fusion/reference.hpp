@@ -37,7 +37,8 @@ inline Array sample(const Shape& shape, DType dtype = float32, std::uint32_t see
 }
 
 inline std::int64_t count_steps(const Report& report, StepKind kind) {
-  return std::count_if(report.steps.begin(), report.steps.end(), [&](const Step& step) { return step.kind == kind; });
+  return std::count_if(report.steps.begin(), report.steps.end(),
+                       [&](const Step& step) { return step.kind == kind; });
 }
 
 /// Whether the planner takes the default device for a GPU.

@@ -57,14 +57,22 @@ void check_rows(const Rows& rows, lz::DType dtype) {
 
 TEST_CASE("contiguous rows of every length reduce, scan and broadcast") {
   ON_EACH_BACKEND();
-  for (const Rows& rows : {Rows{300, 3, 1}, {70, 29, 1}, {9, 1000, 1}, {3, 4096, 1}, {20, 5001, 1}, {2, 70000, 1}, {1, 200003, 1}}) {
+  for (const Rows& rows : {Rows{300, 3, 1},
+                           {70, 29, 1},
+                           {9, 1000, 1},
+                           {3, 4096, 1},
+                           {20, 5001, 1},
+                           {2, 70000, 1},
+                           {1, 200003, 1}}) {
     check_rows(rows, lz::float32);
   }
 }
 
 TEST_CASE("strided rows of every length reduce, scan and broadcast") {
   ON_EACH_BACKEND();
-  for (const Rows& rows : {Rows{1, 3, 9000}, {5, 29, 7}, {2, 600, 64}, {1, 30000, 3}, {1, 5000, 132}}) check_rows(rows, lz::float32);
+  for (const Rows& rows :
+       {Rows{1, 3, 9000}, {5, 29, 7}, {2, 600, 64}, {1, 30000, 3}, {1, 5000, 132}})
+    check_rows(rows, lz::float32);
 }
 
 TEST_CASE("narrow and wide types take their own vector widths") {
@@ -93,7 +101,8 @@ TEST_CASE("slices at every offset and of every length load correctly") {
 TEST_CASE("permutations go through tiles of any shape") {
   ON_EACH_BACKEND();
   const std::vector<std::pair<std::array<std::int64_t, 3>, std::array<int, 3>>> cases = {
-      {{1, 130, 257}, {0, 2, 1}}, {{1, 5000, 3}, {0, 2, 1}}, {{1, 3, 5000}, {0, 2, 1}}, {{7, 33, 65}, {0, 2, 1}}, {{20, 17, 40}, {2, 1, 0}}, {{40, 50, 3}, {1, 0, 2}}};
+      {{1, 130, 257}, {0, 2, 1}}, {{1, 5000, 3}, {0, 2, 1}}, {{1, 3, 5000}, {0, 2, 1}},
+      {{7, 33, 65}, {0, 2, 1}},   {{20, 17, 40}, {2, 1, 0}}, {{40, 50, 3}, {1, 0, 2}}};
   for (const lz::DType dtype : {lz::int8, lz::float32, lz::complex128}) {
     for (const auto& [extents, order] : cases) {
       const lz::Shape shape{extents[0], extents[1], extents[2]};
@@ -103,10 +112,13 @@ TEST_CASE("permutations go through tiles of any shape") {
       std::vector<double> expected;
       for (std::int64_t i = 0; i < extents[order[0]]; ++i) {
         for (std::int64_t j = 0; j < extents[order[1]]; ++j) {
-          for (std::int64_t k = 0; k < extents[order[2]]; ++k) expected.push_back(values[i * strides[order[0]] + j * strides[order[1]] + k * strides[order[2]]]);
+          for (std::int64_t k = 0; k < extents[order[2]]; ++k)
+            expected.push_back(
+                values[i * strides[order[0]] + j * strides[order[1]] + k * strides[order[2]]]);
         }
       }
-      CHECK(equal(lz::transpose(stored(values, shape, dtype), {order[0], order[1], order[2]}), expected));
+      CHECK(equal(lz::transpose(stored(values, shape, dtype), {order[0], order[1], order[2]}),
+                  expected));
     }
   }
 }
