@@ -55,7 +55,10 @@ Measurement along_axis(const AxisWork& work, const lz::Shape& shape, int axis) {
     expect_near(element(out[0], -1), expected, work.tolerance * std::abs(expected));
   };
   Measurement measurement = measure([&] { return Arrays{work.job(x, axis)}; }, check, {x});
-  if (shape[axis] > longest_in_a_block) measurement.bytes += (work.long_reads - 1) * bytes_of(x);
+  // A plan of one step shows that a single read was enough after all.
+  if (shape[axis] > longest_in_a_block && measurement.steps > 1) {
+    measurement.bytes += (work.long_reads - 1) * bytes_of(x);
+  }
   return measurement;
 }
 

@@ -12,7 +12,8 @@ endif()
 
 find_program(LAZULI_NVCC nvcc DOC "Only a hint to where the toolkit is")
 if(LAZULI_NVCC)
-  file(REAL_PATH "${LAZULI_NVCC}/../.." beside_nvcc)
+  file(REAL_PATH "${LAZULI_NVCC}" nvcc)
+  cmake_path(SET beside_nvcc NORMALIZE "${nvcc}/../..")
 endif()
 find_path(
   LAZULI_CUDA_INCLUDE_DIR nvrtc.h

@@ -62,7 +62,8 @@ void deconvolution(sample::CommandLine& options) {
   std::cout << iterations << " iterations in " << watch.milliseconds() << " ms\n";
 
   const Array error = lz::vector_norm(restored - scene) / lz::vector_norm(observed - scene);
-  sample::check_below("the ratio of the error after to the error before", error.item<double>(), 0.75);
+  sample::check_below("the ratio of the error after to the error before", error.item<double>(),
+                      0.75);
   sample::check_near("the share of the light that is kept",
                      (lz::sum(restored) / lz::sum(observed)).item<double>(), 1, 1e-4);
 

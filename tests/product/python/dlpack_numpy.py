@@ -15,7 +15,8 @@ api.PyCapsule_GetPointer.restype = ctypes.c_void_p
 api.PyCapsule_New.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p]
 api.PyCapsule_New.restype = ctypes.py_object
 # A capsule keeps the address of its name, so the names must outlive it.
-PLAIN, VERSIONED, USED = b"dltensor", b"dltensor_versioned", b"used_dltensor"
+PLAIN, VERSIONED = b"dltensor", b"dltensor_versioned"
+USED = {PLAIN: b"used_dltensor", VERSIONED: b"used_dltensor_versioned"}
 
 
 class Exported:
@@ -29,7 +30,7 @@ class Exported:
 def through(function, x, name=PLAIN):
     capsule = x.__dlpack__(**({"max_version": (1, 0)} if name == VERSIONED else {}))
     tensor = api.PyCapsule_GetPointer(capsule, name)
-    api.PyCapsule_SetName(capsule, USED)
+    api.PyCapsule_SetName(capsule, USED[name])
     function.argtypes, function.restype = [ctypes.c_void_p], ctypes.c_void_p
     return np.from_dlpack(Exported(api.PyCapsule_New(function(tensor), name, None)))
 
