@@ -28,6 +28,9 @@ auto tabulated(std::size_t count, Function function) {
   return values;
 }
 
+/// The host-run backend's library normals are the CPU's, which match its kernels' only to rounding.
+bool borrows_libraries() { return std::ranges::count(devices(), default_device()) == 0; }
+
 /// The draw that `make` writes, with `fuse_random` on and then off.
 template <class Make>
 std::pair<Array, Array> by_both_routes(std::uint64_t offset, Make make) {
@@ -68,14 +71,15 @@ TEST_CASE("both routes give the stream's words at every offset") {
 
 TEST_CASE("a fused normal has the bits of the library's") {
   ON_EACH_LIBRARY_BACKEND();
+  if (borrows_libraries()) return;
   const std::uint64_t offset = GENERATE(as<std::uint64_t>(), 0, 12, (1ULL << 34) - 8);
   const Shape shape{(1 << 20) + 3};
   const Array bare = Generator(wide_seed, offset).normal(shape);
   const Array fused = Generator(wide_seed, offset).normal(shape) * 1;
   CHECK(calls_of(StepKind::random, {bare}) == 1);
   CHECK(calls_of(StepKind::random, {fused}) == 0);
-  CHECK(fused.view(uint32).to_vector<std::uint32_t>() ==
-        copy(bare).view(uint32).to_vector<std::uint32_t>());
+  eval(bare);
+  CHECK(identical(fused, bare));
 }
 
 TEST_CASE("draws read through views are the same on both routes") {
@@ -102,7 +106,7 @@ TEST_CASE("draws read through views are the same on both routes") {
     Generator generator(wide_seed, 20);
     const Array expected = views[i](copy(make(generator)));
     CHECK(identical(fused, expected));
-    CHECK(identical(unfused, expected));
+    if (!borrows_libraries()) CHECK(identical(unfused, expected));
   }
 }
 
@@ -175,13 +179,16 @@ TEST_CASE("consecutive draws carry on, in whatever order they are evaluated") {
                                     draw(g, 7)};
   for (std::size_t i = 0; i < parts.size(); ++i) eval(parts[backwards ? parts.size() - 1 - i : i]);
   CHECK(!equal(parts[0], parts[1]));
-  CHECK(identical(concatenate(parts), draw(again, 301023)));
+  const Array whole = draw(again, 301023);
+  eval(whole);
+  CHECK(identical(concatenate(parts), whole));
   Generator resumed(g.seed(), g.offset());
   CHECK(identical(draw(resumed, 5), draw(g, 5)));
 }
 
 TEST_CASE("one draw read twice is the same") {
   ON_EACH_LIBRARY_BACKEND();
+  if (borrows_libraries()) return;
   const Array r = Generator().normal({1000});
   CHECK(equal(r - r, zeros({1000})));
   const std::vector<float> inside_a_kernel = (r * 1).to_vector<float>();
