@@ -51,7 +51,7 @@ const Nvrtc& nvrtc() {
   return *loaded;
 }
 
-void check(nvrtcResult result, std::string_view action, std::string_view details = {}) {
+void check_nvrtc(nvrtcResult result, std::string_view action, std::string_view details = {}) {
   if (result == NVRTC_SUCCESS) return;
   throw DeviceError(graph::text("NVRTC could not ", action, ": ",
                                 nvrtc().nvrtcGetErrorString(result), details.empty() ? "" : "\n",
@@ -61,9 +61,9 @@ void check(nvrtcResult result, std::string_view action, std::string_view details
 /// The newest architecture that NVRTC knows and that is not past `capability`; 0 if there is none.
 int nearest_architecture(int capability) {
   int count = 0;
-  check(nvrtc().nvrtcGetNumSupportedArchs(&count), "list its targets");
+  check_nvrtc(nvrtc().nvrtcGetNumSupportedArchs(&count), "list its targets");
   std::vector<int> known(static_cast<std::size_t>(count));
-  check(nvrtc().nvrtcGetSupportedArchs(known.data()), "list its targets");
+  check_nvrtc(nvrtc().nvrtcGetSupportedArchs(known.data()), "list its targets");
   int nearest = 0;
   for (const int architecture : known) {
     if (architecture <= capability) nearest = std::max(nearest, architecture);
@@ -74,9 +74,9 @@ int nearest_architecture(int capability) {
 std::string fetch(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram, std::size_t*),
                   nvrtcResult (*get)(nvrtcProgram, char*)) {
   std::size_t size = 0;
-  check(get_size(program, &size), "give its result");
+  check_nvrtc(get_size(program, &size), "give its result");
   std::string bytes(size, '\0');
-  check(get(program, bytes.data()), "give its result");
+  check_nvrtc(get(program, bytes.data()), "give its result");
   return bytes;
 }
 
@@ -109,8 +109,8 @@ Compiler::Compiler(int capability) {
 std::string Compiler::compile(const std::string& source) const {
   const Nvrtc& api = nvrtc();
   nvrtcProgram program = nullptr;
-  check(api.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr),
-        "take a kernel");
+  check_nvrtc(api.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr),
+              "take a kernel");
   const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner(
       &program, api.nvrtcDestroyProgram);
 
@@ -121,7 +121,7 @@ std::string Compiler::compile(const std::string& source) const {
   if (result != NVRTC_SUCCESS) {
     std::string messages = fetch(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog);
     std::erase(messages, '\0');
-    check(result, "compile a kernel", messages);
+    check_nvrtc(result, "compile a kernel", messages);
   }
   return makes_ptx_ ? fetch(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX)
                     : fetch(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
