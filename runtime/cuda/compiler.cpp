@@ -92,7 +92,7 @@ Compiler::Compiler(int capability) {
   }
   makes_ptx_ = architecture != capability;
   options_ = {graph::text("--gpu-architecture=", makes_ptx_ ? "compute_" : "sm_", architecture),
-              "--std=c++17", "--fmad=false"};
+              "--std=c++17", "--fmad=false", "--disable-warnings"};
   const int version = api.major * 100 + api.minor;
   // Kernels use no textures or device runtime, whose declarations are slow to parse.
   if (version >= 1204) options_.emplace_back("--minimal");
