@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "graph/options.hpp"
+#include "graph/watch_list.hpp"
 
 namespace lazuli::graph {
 namespace {
@@ -33,6 +34,7 @@ void release(Node* node) noexcept {
     for (Node* input : current->inputs) {
       if (input != nullptr && drop(input)) input->next_doomed = std::exchange(doomed, input);
     }
+    if (current->watch_ticket != 0) unwatch(*current);
     delete current;
   }
 }

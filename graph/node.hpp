@@ -43,6 +43,8 @@ struct Node {
   std::size_t pinned_bytes = 0;   ///< evaluated memory beneath
   std::uint64_t newest_leaf = 0;  ///< when the latest of that memory was filled
   std::uint64_t filled_at = 0;    ///< when this node was evaluated
+  /// Its key in the watch list, or 0 if it was never there.
+  std::uint64_t watch_ticket = 0;
 
   /// Position in the tape that is being recorded, or -1.
   std::int32_t position = -1;

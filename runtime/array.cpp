@@ -4,6 +4,7 @@
 #include "graph/node.hpp"
 #include "graph/text.hpp"
 #include "runtime/growth.hpp"
+#include "runtime/summaries.hpp"
 
 namespace lazuli {
 
@@ -13,6 +14,7 @@ using graph::node_of;
 Array::Array(graph::Node* node) : Array() {
   node_ = node;
   if (runtime::may_be_overgrown(*node)) runtime::limit_growth(*node);
+  if (runtime::may_be_summary(*node)) runtime::watch_summary(*node);
 }
 
 Array::Array(const Array& other) : node_(other.node_) {

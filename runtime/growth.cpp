@@ -21,10 +21,6 @@ constexpr int oversized_factor = 8;
 constexpr int unmarked_pinning_depth = 16;
 constexpr std::size_t most_pinned_bytes = 256 << 20;
 
-std::size_t pinned_limit() {
-  return std::clamp(graph::memory_limit() / 4, least_pinned_limit, most_pinned_bytes);
-}
-
 bool is_too_deep(const Node& node) {
   if (node.depth < depth_limit) return false;
   const std::size_t room =
@@ -49,6 +45,10 @@ bool pins_too_much(Node* node) {
 }
 
 }  // namespace
+
+std::size_t pinned_limit() {
+  return std::clamp(graph::memory_limit() / 4, least_pinned_limit, most_pinned_bytes);
+}
 
 void limit_growth(Node& node) {
   if (node.depth <= depth_limit && node.pinned_bytes <= pinned_limit()) return;

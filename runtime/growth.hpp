@@ -16,6 +16,9 @@ inline constexpr std::int32_t depth_limit = 256;
 /// No less memory than this is worth a cut.
 inline constexpr std::size_t least_pinned_limit = 64 << 10;
 
+/// How much memory lazy work may keep alive before some of it is evaluated.
+std::size_t pinned_limit();
+
 inline bool may_be_overgrown(const graph::Node& node) {
   return node.depth > depth_limit || (node.depth > 1 && node.pinned_bytes > least_pinned_limit);
 }

@@ -100,6 +100,18 @@ TEST_CASE("a sum of fresh uploads") {
                600 * mebibyte);
 }
 
+TEST_CASE("a list of the norms of fresh uploads") {
+  ON_EACH_BACKEND();
+  start_afresh();
+  const std::size_t before = lz::stats().bytes_in_use;
+  const std::vector<float> ones(1 << 18, 1);
+  std::vector<lz::Array> norms;
+  for (int i = 0; i < 600; ++i) norms.push_back(lz::vector_norm(lz::array(ones)));
+  CHECK(std::ranges::all_of(norms, [](const lz::Array& norm) { return is_all(norm, 512); }));
+  CHECK(lz::stats().peak_bytes_in_use - before <= 300 * mebibyte);
+  CHECK(kernels_loaded() <= 15);
+}
+
 TEST_CASE("a solver that reads a norm each turn") {
   ON_EACH_BACKEND();
   // Richardson iteration for x = b, in numbers that stay exact.

@@ -114,12 +114,27 @@ TEST_CASE("a lazy sum does not hold all its operands") {
   CHECK(is_all(total, 100));
 }
 
-TEST_CASE("an upload makes room by evaluating what pins memory") {
+TEST_CASE("small lazy results do not hold the large arrays that they were made from") {
   ON_EACH_BACKEND();
   const auto limit = room_for(8 * mebibyte);
+  const bool is_uploaded = GENERATE(true, false);
+  std::vector<lz::Array> results;
+  for (int i = 0; i < 40; ++i) {
+    const lz::Array frame = is_uploaded ? filled(floats_in_mebibyte, static_cast<float>(i))
+                                        : lz::copy(lz::zeros({floats_in_mebibyte}) + i);
+    results.push_back(lz::mean(frame) + lz::max(frame) + frame(7));
+  }
+  for (int i = 0; i < 40; ++i) CHECK(is_all(results[i], 3 * i));
+}
+
+TEST_CASE("small results of an array that is still held stay lazy") {
+  ON_EACH_BACKEND();
+  const auto limit = room_for(8 * mebibyte);
+  std::vector<lz::Array> frames;
   std::vector<lz::Array> sums;
-  for (int i = 0; i < 40; ++i) sums.push_back(lz::sum(filled(floats_in_mebibyte, 1)));
-  for (const lz::Array& sum : sums) CHECK(is_all(sum, floats_in_mebibyte));
+  for (int i = 0; i < 7; ++i)
+    sums.push_back(lz::sum(frames.emplace_back(filled(floats_in_mebibyte, 1))));
+  CHECK(lz::stats().kernel_launches == 0);
 }
 
 TEST_CASE("transforms shrink their own sub-batches to fit, but not the caller's") {

@@ -107,6 +107,21 @@ TEST_CASE("threads that share a tight limit do not starve each other") {
   }));
 }
 
+TEST_CASE("threads evaluate each other's forgotten results to stay within a limit") {
+  ON_EACH_BACKEND();
+  start_afresh();
+  const ScopedOptions limit({.memory_limit = lz::stats().bytes_in_use + 16 * mebibyte});
+  CHECK(on_threads(2, [](int) {
+    std::vector<lz::Array> sums;
+    for (int turn = 0; turn < 100; ++turn) {
+      lz::Array frame = filled(1 << 16, 1);
+      sums.push_back(lz::sum(frame));
+      if (turn % 2 == 0) lz::eval(frame = frame - lz::min(frame));
+    }
+    return std::ranges::all_of(sums, [](const lz::Array& sum) { return is_all(sum, 1 << 16); });
+  }));
+}
+
 TEST_CASE("a compile, a library's planning or a wait does not stall a cached launch") {
   const ColdDiskCache cold;
   HookedDevice hooked(std::make_unique<QueuedBackend>());
