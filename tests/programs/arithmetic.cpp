@@ -162,10 +162,14 @@ Term along_rows(Dice& dice, const Term& x) {
   if (x.value.ndim() == 0) return x;
   const int axis = dice.below(x.value.ndim());
   if (x.value.shape(axis) > 0 && dice.one_in(4)) return transformed(dice, x, axis);
-  if (x.value.ndim() >= 2 && x.value.shape(-1) < 2000 && dice.one_in(4)) {
+  if (x.value.ndim() >= 2 && x.value.shape(-1) < 2000 && x.value.shape(-2) < 300 &&
+      dice.one_in(4)) {
     const Term m = whole_term(x);
     return {matmul(m.value, swapaxes(m.value, -1, -2)),
             text("(", m.python, " @ ", m.python, ".mT)")};
+  }
+  if (graph::is_integer(x.value.dtype()) && dice.one_in(4)) {
+    return {cumprod(x.value | 1, axis), text("np.cumprod(", x.python, " | 1, ", axis, ")")};
   }
   const Term terms = summable(x);
   return {cumsum(terms.value, axis), text("np.cumsum(", terms.python, ", ", axis, ")")};

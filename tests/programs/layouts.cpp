@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "graph/operation.hpp"
 #include "graph/text.hpp"
 #include "lazuli/lazuli.hpp"
 #include "tests/programs/terms.hpp"
@@ -39,6 +40,15 @@ Term refactored(Dice& dice, const Term& x) {
   }
   extents[dice.below(std::ssize(extents))] *= left;
   return {x.value.reshape(extents), text(x.python, ".reshape(", Shape(extents), ")")};
+}
+
+/// The bytes of an integer array, as narrower integers, or with those reversed along the last axis.
+Term reinterpreted(Dice& dice, const Term& x) {
+  if (x.value.dtype() != int32 && x.value.dtype() != int64) return x;
+  const Term parts{x.value.view(uint16), text(x.python, ".copy().view('uint16')")};
+  if (dice.one_in(2)) return parts;
+  return {flip(parts.value, -1).view(x.value.dtype()),
+          text("np.flip(", parts.python, ", -1).copy().view('", x.value.dtype(), "')")};
 }
 
 Term padded(Dice& dice, const Term& x, int axis) {
@@ -91,6 +101,11 @@ Term indices(const Term& x, std::int64_t extent) {
 }  // namespace
 
 Shape random_shape(Dice& dice) {
+  // Equal extents let a planner mistake one axis for another.
+  if (dice.one_in(3)) {
+    const std::int64_t n = dice.pick({2, 3, 4, 8, 16, 17, 32, 64, 129, 256});
+    return n <= 32 && dice.one_in(2) ? Shape{n, n, n} : Shape{n, n};
+  }
   const std::int64_t budget = dice.pick({300, 5000, 5000, 150000});
   std::vector<std::int64_t> extents;
   std::int64_t size = 1;
@@ -127,7 +142,7 @@ RandomIndex random_index(Dice& dice, const Shape& shape) {
 Term rearranged(Dice& dice, const Term& x) {
   switch (x.value.ndim() == 0 ? 0 : dice.below(8)) {
     case 0:
-      return refactored(dice, x);
+      return x.value.ndim() > 0 && dice.one_in(4) ? reinterpreted(dice, x) : refactored(dice, x);
     case 1:
       return permuted(dice, x);
     case 2:
@@ -138,6 +153,12 @@ Term rearranged(Dice& dice, const Term& x) {
     default:
       return along_axis(dice, x);
   }
+}
+
+Term resized(const Term& x, const Shape& shape) {
+  const std::int64_t count = graph::element_count(shape);
+  const Array copies = tile(flatten(x.value), (count + x.value.size() - 1) / x.value.size());
+  return {copies(Slice{0, count}).reshape(shape), text("np.resize(", x.python, ", ", shape, ")")};
 }
 
 Term combined(Dice& dice, const Term& x, const Term& other) {

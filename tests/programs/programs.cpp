@@ -32,7 +32,7 @@ class RandomProgram {
 
   void run() {
     input(random_shape(dice_));
-    for (int length = dice_.pick({3, 6, 10, 16}); length > 0; --length) statement();
+    for (int length = dice_.pick({3, 6, 10, 16, 24}); length > 0; --length) statement();
     for (int drops = dice_.below(std::ssize(held_)); drops > 0; --drops) drop();
     evaluate(3);
     evaluate(1);
@@ -108,11 +108,15 @@ class RandomProgram {
     return held_.emplace_back(Term{numpy_.value(name), name});
   }
 
-  /// An array that broadcasts to `shape`: usually one that exists, so that work is shared.
+  /// An array that broadcasts to `shape`. Most come from one that exists, so that work is shared,
+  /// and read at several places.
   Term partner(const Shape& shape) {
-    for (int tries = 0; tries < 3; ++tries) {
-      const Term& x = held_[dice_.below(std::ssize(held_))];
+    for (int tries = 0; tries < 5; ++tries) {
+      Term x = held_[recent()];
+      if (dice_.one_in(4)) x = dice_.one_in(3) ? along_rows(dice_, x) : reduced(dice_, x);
+      if (dice_.one_in(2)) x = rearranged(dice_, x);
       if (broadcasts_to(x.value.shape(), shape)) return x;
+      if (x.value.size() > 0 && dice_.one_in(8)) return resized(x, shape);
     }
     Shape smaller;
     for (const std::int64_t extent : shape) smaller.push_back(dice_.one_in(4) ? 1 : extent);

@@ -61,6 +61,8 @@ Term unary(Dice& dice, const Term& x);
 /// The operands must broadcast.
 Term binary(Dice& dice, const Term& a, const Term& b);
 Term rearranged(Dice& dice, const Term& x);
+/// `numpy.resize` of an array that is not empty.
+Term resized(const Term& x, const Shape& shape);
 /// `other` must broadcast to the shape of `x`.
 Term combined(Dice& dice, const Term& x, const Term& other);
 Term reduced(Dice& dice, const Term& x);
