@@ -21,6 +21,26 @@ float largest_distance(const Array& x, const Operand& from) {
   return max(abs(x - from)).item<float>();
 }
 
+void check_second_use(int n) {
+  const Array x = impulse({n, n});
+  for (int use = 0; use < 2; ++use) CHECK(largest_distance(fft2(x), 1) < 1e-5);
+}
+
+void check_memory_over_lengths(int count) {
+  clear_caches();
+  const std::size_t before = stats().bytes_in_use;
+  const std::size_t limit = before + (1 << 20);
+  const ScopedOptions limited({.memory_limit = limit});
+  for (int n = 1; n <= count; ++n) {
+    const Array x = array(std::vector<std::complex<float>>(static_cast<std::size_t>(n), 1));
+    REQUIRE(fft(x).to_vector<std::complex<float>>()[0].real() == Approx(n));
+    REQUIRE(stats().bytes_in_use + stats().bytes_cached <= limit);
+  }
+  clear_caches();
+  CHECK(stats().bytes_in_use == before);
+  CHECK(stats().bytes_cached == 0);
+}
+
 }  // namespace
 
 TEST_CASE("batch_size caps the transforms in a call, remainder included") {
@@ -152,25 +172,23 @@ TEST_CASE("plans for looped and batched transforms do not collide") {
 
 TEST_CASE("a plan with a large prime factor is good on its second use") {
   ON_EACH_LIBRARY_BACKEND();
-  const int n = default_device().is_cuda() ? 5999 : 857;
-  const Array x = impulse({n, n});
-  for (int use = 0; use < 2; ++use) CHECK(largest_distance(fft2(x), 1) < 1e-5);
+  check_second_use(857);
+}
+
+TEST_CASE("a large cuFFT plan with a large prime factor is good on its second use", "[gpu]") {
+  ON_GPU();
+  check_second_use(5999);
 }
 
 TEST_CASE("transforms of many lengths stay within the memory limit, and free it all") {
   ON_EACH_LIBRARY_BACKEND();
-  clear_caches();
-  const std::size_t before = stats().bytes_in_use;
-  const std::size_t limit = before + (1 << 20);
-  const ScopedOptions limited({.memory_limit = limit});
-  for (int n = 1; n <= 500; ++n) {
-    const Array x = array(std::vector<std::complex<float>>(static_cast<std::size_t>(n), 1));
-    REQUIRE(fft(x).to_vector<std::complex<float>>()[0].real() == Approx(n));
-    REQUIRE(stats().bytes_in_use + stats().bytes_cached <= limit);
-  }
-  clear_caches();
-  CHECK(stats().bytes_in_use == before);
-  CHECK(stats().bytes_cached == 0);
+  // cuFFT is slow to plan a new length.
+  check_memory_over_lengths(default_device().is_cuda() ? 20 : 500);
+}
+
+TEST_CASE("cuFFT plans of 500 lengths stay within the memory limit", "[gpu][sweep]") {
+  ON_GPU();
+  check_memory_over_lengths(500);
 }
 
 TEST_CASE("the inverse is scaled past 2^31 elements", "[gpu][huge]") {
