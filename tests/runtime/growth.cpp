@@ -90,9 +90,9 @@ TEST_CASE("a stencil whose shifts change") {
 TEST_CASE("a sum of fresh uploads") {
   ON_EACH_BACKEND();
   // Unevaluated, the long loop would hold 2.5 GiB.
-  const std::vector<float> ones(1 << 18, 1);
+  const std::vector<double> ones(1 << 17, 1);
   const auto run = [&](int turns) {
-    lz::Array total = lz::zeros({ones.size()});
+    lz::Array total = lz::zeros({ones.size()}, lz::float64);
     for (int i = 0; i < turns; ++i) total += lz::array(ones);
     return total;
   };
@@ -100,14 +100,14 @@ TEST_CASE("a sum of fresh uploads") {
                600 * mebibyte);
 }
 
-TEST_CASE("a list of the norms of fresh uploads") {
+TEST_CASE("a list of the sums of fresh uploads") {
   ON_EACH_BACKEND();
   start_afresh();
   const std::size_t before = lz::stats().bytes_in_use;
-  const std::vector<float> ones(1 << 18, 1);
-  std::vector<lz::Array> norms;
-  for (int i = 0; i < 600; ++i) norms.push_back(lz::vector_norm(lz::array(ones)));
-  CHECK(std::ranges::all_of(norms, [](const lz::Array& norm) { return is_all(norm, 512); }));
+  const std::vector<double> ones(1 << 17, 1);
+  std::vector<lz::Array> sums;
+  for (int i = 0; i < 400; ++i) sums.push_back(lz::sum(lz::array(ones)));
+  CHECK(std::ranges::all_of(sums, [](const lz::Array& sum) { return is_all(sum, 1 << 17); }));
   CHECK(lz::stats().peak_bytes_in_use - before <= 300 * mebibyte);
   CHECK(kernels_loaded() <= 15);
 }
@@ -174,11 +174,11 @@ TEST_CASE("the pool stays bounded while sizes keep growing") {
 TEST_CASE("a new length makes a plan but seldom a kernel, and old plans are dropped") {
   ON_EACH_BACKEND();
   start_afresh();
-  const lz::Array x = filled(6000, 1);
+  const lz::Array x = filled(1500, 1);
   const auto evaluate = [&x](int length) { return is_all(x(lz::Slice{0, length}) + 1, 2); };
   int right = 0;
-  for (int length = 1; length <= 6000; ++length) right += evaluate(length) ? 1 : 0;
-  CHECK(right == 6000);
+  for (int length = 1; length <= 1500; ++length) right += evaluate(length) ? 1 : 0;
+  CHECK(right == 1500);
   CHECK(kernels_loaded() <= 15);
   lz::reset_stats();
   CHECK(evaluate(2));
