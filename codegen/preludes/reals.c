@@ -45,17 +45,15 @@ LZ_FUNCTION float lz_hypotf(float a, float b) {
 #endif
 }
 
+// Also on the GPU, where CUDA's hypot overflows beside the largest double.
 LZ_FUNCTION double lz_hypot(double a, double b) {
-#ifdef __CUDA_ARCH__
-  return hypot(a, b);
-#else
-  const double size = fabs(a) + fabs(b);
-  const double scale = size > 0x1p500 ? 0x1p-600 : size < 0x1p-400 ? 0x1p600 : 1;
-  const double unscale = size > 0x1p500 ? 0x1p600 : size < 0x1p-400 ? 0x1p-600 : 1;
+  const int is_large = (fabs(a) > 0x1p500) | (fabs(b) > 0x1p500);
+  const int is_small = (fabs(a) < 0x1p-400) & (fabs(b) < 0x1p-400);
+  const double scale = is_large ? 0x1p-600 : is_small ? 0x1p600 : 1;
+  const double unscale = is_large ? 0x1p600 : is_small ? 0x1p-600 : 1;
   const double x = a * scale, y = b * scale;
   const double length = sqrt(x * x + y * y) * unscale;
   return lz_isinf(a) | lz_isinf(b) ? lz_infinity() : length;
-#endif
 }
 
 LZ_FUNCTION $real lz_remainder$f($real a, $real b) {

@@ -22,7 +22,7 @@ std::vector<AxisSet> axis_sets() {
                          {0, 2, 3},
                          {1, 2, 3},
                          {0, 1, 2, 3}},
-                        {{0, 2}, {1, -1}});
+                        {{0}, {3}, {3, 0}, {1, 2}, {0, 1, 2, 3}}, {{0, 2}, {1, -1}});
 }
 
 Array cosine_similarity(const Array& x, const Array& y, const Axes& axes) {

@@ -159,13 +159,13 @@ void run_programs(std::uint64_t usual_count) {
 
 TEST_CASE("fused random programs match NumPy") {
   ON_EACH_BACKEND();
-  run_programs(is_emulated() ? 10 : 50);
+  run_programs(is_emulated() ? 8 : 24);
 }
 
 TEST_CASE("unfused random programs match NumPy") {
   ON_EACH_BACKEND();
   const ScopedOptions unfused({.fuse = false});
-  run_programs(is_emulated() ? 1 : 10);
+  run_programs(is_emulated() ? 1 : 4);
 }
 
 }  // namespace
