@@ -95,7 +95,7 @@ Array shear_layers(const Flow& flow) {
 void navier_stokes(sample::CommandLine& options) {
   const std::int64_t n = options.integer("--size", 256, 32, 2048, "points along a side");
   const double time = options.number("--time", 8, 0.001, 1000, "how long the flow runs");
-  const double viscosity = options.number("--viscosity", 2e-4, 1e-6, 0.1, "kinematic viscosity");
+  const double viscosity = options.number("--viscosity", 2e-4, 2e-4, 0.02, "kinematic viscosity");
   const std::string picture = options.text("--out", "navier_stokes.png", "the picture");
   options.finish();
 
