@@ -65,11 +65,11 @@ need_python() {
   "$python" -m pip install --quiet 'numpy>=2' "$@" >&2
 }
 
-# Configures $build with the given options. A new one is a Release build with Ninja.
+# Configures $build with the given options. A new one is a Release unity build with Ninja.
 configure() {
   local fresh=()
   if [[ ! -f $build/CMakeCache.txt ]]; then
-    fresh=(-DLAZULI_BUILD_TESTS=OFF)
+    fresh=(-DLAZULI_BUILD_TESTS=OFF -DCMAKE_UNITY_BUILD=ON)
     if has_command ninja; then fresh+=(-G Ninja); fi
   fi
   cmake -S "$root" -B "$build" "${fresh[@]}" "$@" >&2
