@@ -68,7 +68,7 @@ class Pipeline {
     if (choice == 1) x_ = fftshift(x_, along);
     if (choice == 2) x_ = flip(x_, along) + weights;
     if (choice == 3) x_ = x_ - 0.5 * mean(x_, along, {.keepdims = true});
-    if (choice == 4) x_ = x_ / max(abs(x_), along, {.keepdims = true});
+    if (choice == 4) x_ = x_ * sqrt(max(abs(x_), along, {.keepdims = true}));
     if (choice == 5) x_ = real(x_) + imag(x_);
     if (choice == 6) x_ = cumsum(x_, along);
     if (choice == 7 && x_.ndim() < 3 && x_.shape(along) >= 32)

@@ -44,4 +44,21 @@ TEST_CASE("elements whose squares would overflow or vanish") {
   numpy.check();
 }
 
+TEST_CASE("zero matrices, single rows and columns, and the most axes") {
+  ON_EACH_LIBRARY_BACKEND();
+  const Shape shape = GENERATE(Shape{3, 1}, Shape{2, 1, 1, 1, 1, 1, 1, 3});
+  const double gain = GENERATE(1.0, 0.0);
+  CAPTURE(shape, gain);
+  Problem numpy(shape, complex128);
+  const Array a = numpy.input("a", graph::text("a * ", gain));
+  const auto [q, r] = qr(a);
+  numpy.expect(matmul(q, r), "a", like_a_factor);
+  numpy.expect(matmul(adjoint(q), q), "eye_k", like_a_factor);
+  numpy.expect(pinv(a), "np.linalg.pinv(a)", like_a_factor);
+  // The one element has an imaginary part, which a Hermitian matrix's diagonal cannot.
+  const Array corner = a(ellipsis, Slice{0, 1}, Slice{0, 1});
+  numpy.expect(eigh(corner).values, "a[..., 0, :1].real", like_a_factor);
+  numpy.check();
+}
+
 }  // namespace lazuli::test
