@@ -99,8 +99,9 @@ Array clip(const Array& x, const Operand& low, const Operand& high) {
   const Array with_first = cast(x, result_type(x, low.is_array() ? low : high));
   const DType dtype = result_type(with_first, low.is_array() ? high : low);
   Array result = cast(x, dtype);
-  if (!is_slack(low, dtype, true))
-    result = maximum(result, converted("clip", low, dtype, frame.device));
+  if (!is_slack(low, dtype, true)) {
+    rebind(result, maximum(result, converted("clip", low, dtype, frame.device)));
+  }
   if (is_slack(high, dtype, false)) return result;
   return minimum(result, converted("clip", high, dtype, frame.device));
 }

@@ -41,7 +41,7 @@ Array joined(std::string_view operation, const std::vector<Array>& arrays, int a
   PerAxis start{};
   for (const Array& x : arrays) {
     if (shape_of(x) == shape) return cast(x, dtype);
-    result = update(result, cast(x, dtype), start, unit_steps);
+    rebind(result, update(result, cast(x, dtype), start, unit_steps));
     start[axis] += shape_of(x)[axis];
   }
   return result;
@@ -140,7 +140,7 @@ Array pad(const Array& x, const std::vector<PadWidth>& per_axis, PadOptions opti
     if (shape[axis] == 0) {
       refuse("pad", "only the constant mode can extend the empty axis ", axis, " of shape ", shape);
     }
-    result = extended(result, axis, -padding.before[axis], padding.shape[axis], rule);
+    rebind(result, extended(result, axis, -padding.before[axis], padding.shape[axis], rule));
   }
   return result;
 }
@@ -167,7 +167,7 @@ Array roll(const Array& x, const Shape& shift, const Axes& axes) {
   Array result = x;
   for (int axis = 0; axis < rank_of(x); ++axis) {
     if (has_axis(rolled, axis)) {
-      result = extended(result, axis, start[axis], shape[axis], ViewOp::rotate);
+      rebind(result, extended(result, axis, start[axis], shape[axis], ViewOp::rotate));
     }
   }
   return result;
@@ -185,7 +185,7 @@ Array tile(const Array& x, const Shape& repeats) {
   for (int axis = 0; axis < rank; ++axis) {
     const std::int64_t extent = shape_of(result)[axis];
     if (extent != 1 && extent != shape[axis]) {
-      result = extended(result, axis, 0, shape[axis], ViewOp::wrap);
+      rebind(result, extended(result, axis, 0, shape[axis], ViewOp::wrap));
     }
   }
   return broadcast(result, shape);

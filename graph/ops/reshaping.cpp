@@ -51,10 +51,7 @@ Array Array::astype(DType dtype) const {
 
 Array Array::view(DType dtype) const {
   check_dtype("view", dtype);
-  if (dtype == type_of(*this)) return *this;
-  const Shape shape = viewed_shape(shape_of(*this), type_of(*this), dtype);
-  // Kernels rely on a boolean being 0 or 1.
-  return cast(bitcast(*this, dtype == boolean ? uint8 : dtype, shape), dtype);
+  return bitcast(*this, dtype, viewed_shape(shape_of(*this), type_of(*this), dtype));
 }
 
 Array Array::reshape(const Shape& shape) const { return lazuli::reshape(*this, shape); }

@@ -36,7 +36,7 @@ Array positions_passing(const Array& counts, std::int64_t size) {
   const auto length = static_cast<std::uint64_t>(shape_of(counts)[0]);
   for (std::uint64_t step = std::bit_floor(length); step > 0; step /= 2) {
     const Array is_short = gather(counts, position + (step - 1), 0) <= wanted;
-    position = where(is_short, position + step, position);
+    rebind(position, where(is_short, position + step, position));
   }
   return cast(position, int64);
 }
@@ -56,7 +56,7 @@ Array diff(const Array& x, DiffOptions options) {
   for (std::int64_t count = extent - 1; count >= extent - options.n; --count) {
     const Array later = sliced(result, axis, 1, count);
     const Array earlier = sliced(result, axis, 0, count);
-    result = type_of(x) == boolean ? later != earlier : later - earlier;
+    rebind(result, type_of(x) == boolean ? later != earlier : later - earlier);
   }
   return result;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "graph/primitives.hpp"
 
@@ -9,6 +10,12 @@ namespace lazuli::graph {
 
 /// `value`, converted as `astype` would, everywhere in `shape`.
 Array filled(const Shape& shape, const Scalar& value, DType dtype, Device device);
+
+/// `x = value` within one operation. Plain assignment would mark the value as the state of a loop.
+inline void rebind(Array& x, Array value) {
+  const Array old = std::move(x);
+  x = std::move(value);
+}
 
 /// The view that leaves an array of this shape as it is: a start for making others.
 Strided whole(const Shape& shape);

@@ -65,8 +65,8 @@ TEST_CASE("concatenate and stack match NumPy") {
   numpy.expect(stack({x, x + 1}, 1), "np.stack([x, x + 1], 1)");
   numpy.expect(stack({x(0, 0), x(1, 1), x(2, 2)}), "np.diag(x)");
   std::vector<Array> many;
-  for (int i = 0; i < 200; ++i) many.push_back(y(i % 3) + i);
-  numpy.expect(stack(many), "np.stack([y[i % 3] + i for i in range(200)])");
+  for (int i = 0; i < 1500; ++i) many.push_back(y(i % 3) + i);
+  numpy.expect(stack(many), "np.stack([y[i % 3] + i for i in range(1500)])");
   numpy.check();
 }
 

@@ -27,7 +27,7 @@ def requests(channel: socket.socket) -> Iterator[str]:
 def answer(verb: str, code: str, scope: dict[str, Any], path: str) -> str:
     """Does one request in a test's scope."""
     if verb == "run":
-        exec(code, scope)  # noqa: S102 (the code is the parent test's own)
+        exec(code, scope)
         return ""
     value = eval(code, scope)
     if verb == "text":
