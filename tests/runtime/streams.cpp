@@ -43,6 +43,7 @@ void check_use_follows_write(const auto& rig, float seed) {
 }
 
 void check_reuse_follows_reads(const auto& rig, float seed) {
+  lz::runtime::context_of(lz::default_device()).pool.trim();
   const StreamHandle reader = rig.make_stream();
   lz::Array x = filled(1000, seed);
   lz::Array y = filled(1000, seed);
