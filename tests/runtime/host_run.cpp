@@ -1,8 +1,7 @@
 // The backend that runs CUDA source on the host must itself act as a GPU does. Where there is a
 // GPU, the same kernels run there too.
-#include <numeric>
-
 #include "runtime/context.hpp"
+#include "tests/runtime/child.hpp"
 #include "tests/support/host_backend.hpp"
 #include "tests/support/test.hpp"
 
@@ -126,4 +125,16 @@ TEST_CASE("the host-run backend shows up faulty kernels") {
     CHECK_THROWS_SAYING(run(device, kernel_with("", 64, 228 << 10), 1), lz::DeviceError,
                         "bytes of shared memory");
   }
+}
+
+TEST_CASE("child stores a misaligned vector", "[.child]") {
+  const std::string body =
+      "struct alignas(16) Four { int lanes[4]; }; *(Four*)(out + 1) = Four{{1, 2, 3, 4}};";
+  CHECK(run(lz::test::host_cuda_device(), kernel_with(body, 8), 1)[4] == 4);
+}
+
+TEST_CASE("the host-run backend traps a misaligned access") {
+  const auto result = lz::test::run_child("child stores a misaligned vector");
+  CHECK(!result.succeeded);
+  CHECK_THAT(result.output, ContainsSubstring("SIGILL"));
 }
