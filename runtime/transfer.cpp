@@ -80,20 +80,21 @@ void Array::download(const char* operation, void* destination, std::int64_t coun
   context.pool.collect();
 }
 
-Array Array::to(Device target) const {
-  if (target == device()) {
+Array Array::to(Device device) const {
+  const Device home = this->device();
+  if (device == home) {
     eval(*this);
     return *this;
   }
-  if (size() == 0) return graph::buffer(nullptr, shape(), dtype(), target);
+  if (size() == 0) return graph::buffer(nullptr, shape(), dtype(), device);
   const Storage& source = finished(*this);
-  if (device() == Device::cpu()) return upload_to(target, source.data, shape(), dtype());
+  if (home == Device::cpu()) return upload_to(device, source.data, shape(), dtype());
 
   const std::size_t bytes = static_cast<std::size_t>(size()) * itemsize(dtype());
   std::shared_ptr<Storage> on_host = allocate(runtime::context_of(Device::cpu()), bytes);
-  runtime::context_of(device()).backend->download(on_host->data, source.data, bytes);
-  if (target != Device::cpu()) return upload_to(target, on_host->data, shape(), dtype());
-  return graph::buffer(std::move(on_host), shape(), dtype(), target);
+  runtime::context_of(home).backend->download(on_host->data, source.data, bytes);
+  if (device != Device::cpu()) return upload_to(device, on_host->data, shape(), dtype());
+  return graph::buffer(std::move(on_host), shape(), dtype(), device);
 }
 
 }  // namespace lazuli
