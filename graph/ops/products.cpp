@@ -132,8 +132,8 @@ Array matmul(const Array& a, const Array& b) {
   const DType dtype = promote(type_of(a), type_of(b));
   const bool a_is_row = rank_of(a) == 1;
   const bool b_is_column = rank_of(b) == 1;
-  const Array product = matrix_product(cast(a_is_row ? expand_dims(a, 0) : a, dtype),
-                                       cast(b_is_column ? expand_dims(b, 1) : b, dtype), batch);
+  Array product = matrix_product(cast(a_is_row ? expand_dims(a, 0) : a, dtype),
+                                 cast(b_is_column ? expand_dims(b, 1) : b, dtype), batch);
   if (!a_is_row && !b_is_column) return product;
   Shape shape = batch;
   if (!a_is_row) shape.push_back(shape_of(a)[-2]);

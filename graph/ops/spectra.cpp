@@ -87,7 +87,7 @@ class Estimate {
 
   /// Power as a density. A one-sided spectrum counts twice each bin that has a mirror image.
   Array as_density(const Array& power) const {
-    const Array density = power * (1 / (sum(square(window_)) * fs_));
+    Array density = power * (1 / (sum(square(window_)) * fs_));
     if (!is_one_sided()) return density;
     const Array bin = graph::iota(nfft_ / 2 + 1, device_of(x_));
     return where((bin == 0) | (2 * bin == nfft_), density, 2 * density);

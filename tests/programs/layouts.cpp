@@ -45,7 +45,7 @@ Term refactored(Dice& dice, const Term& x) {
 /// The bytes of an integer array, as narrower integers, or with those reversed along the last axis.
 Term reinterpreted(Dice& dice, const Term& x) {
   if (x.value.dtype() != int32 && x.value.dtype() != int64) return x;
-  const Term parts{x.value.view(uint16), text(x.python, ".copy().view('uint16')")};
+  Term parts{x.value.view(uint16), text(x.python, ".copy().view('uint16')")};
   if (dice.one_in(2)) return parts;
   return {flip(parts.value, -1).view(x.value.dtype()),
           text("np.flip(", parts.python, ", -1).copy().view('", x.value.dtype(), "')")};

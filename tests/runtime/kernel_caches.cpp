@@ -221,7 +221,7 @@ TEST_CASE("the folder is bounded, and keeps what is in use and what is not ours"
   const fs::path foreign = cold.folder / "notes.kernel";
   const fs::path abandoned = cold.folder / "0123456789abcdef.kernel.12-34";
   for (const fs::path& path : {foreign, abandoned}) {
-    std::ofstream{path};
+    std::ofstream(path).close();
     fs::last_write_time(path, long_ago);
   }
   const DiskCache cache;
