@@ -23,7 +23,12 @@ Estimate estimate_of(const Node& node) {
   return {0, node.memory ? node.memory->bytes : 0, node.filled_at};
 }
 
-bool drop(Node* node) { return node->references.fetch_sub(1, std::memory_order_acq_rel) == 1; }
+/// Whether that was the last reference. Nobody but the watch list can add to a last one, so it
+/// needs no atomic update.
+bool drop(Node* node) {
+  if (node->watch_ticket == 0 && node->references.load(std::memory_order_acquire) == 1) return true;
+  return node->references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
 
 }  // namespace
 
@@ -32,15 +37,17 @@ void release(Node* node) noexcept {
   for (Node* doomed = node; doomed != nullptr;) {
     Node* current = std::exchange(doomed, doomed->next_doomed);
     for (Node* input : current->inputs) {
-      if (input != nullptr && drop(input)) input->next_doomed = std::exchange(doomed, input);
+      if (input == nullptr) break;
+      if (drop(input)) input->next_doomed = std::exchange(doomed, input);
     }
     if (current->watch_ticket != 0) unwatch(*current);
     delete current;
   }
 }
 
-Node* make_node(const Operation& operation, Device device, std::span<Node* const> inputs) {
-  auto* node = new Node(operation, device);
+Node* make_node(const Operation& operation, const Values& values, Device device,
+                std::span<Node* const> inputs) {
+  auto* node = new Node(operation, values, device);
   node->operation.flags |= current_flags();
   node->operation.arity = static_cast<std::uint8_t>(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -55,22 +62,33 @@ Node* make_node(const Operation& operation, Device device, std::span<Node* const
 // stencil multiply. So a branch adds its bytes only if it holds something that the deepest lacks,
 // which is certain when that is newer than all that the deepest holds.
 void estimate(Node& node) {
-  std::array<Estimate, max_inputs> branches;
-  Estimate total;
-  for (int i = 0; i < node.operation.arity; ++i) {
-    branches[i] = estimate_of(*node.inputs[i]);
-    if (i == 0 || branches[i].depth > total.depth) total = branches[i];
-  }
-  for (const Estimate& branch : branches) {
+  Estimate total = node.inputs[0] == nullptr ? Estimate{} : estimate_of(*node.inputs[0]);
+  for (int i = 1; i < node.operation.arity; ++i) {
+    Estimate branch = estimate_of(*node.inputs[i]);
+    if (branch.depth > total.depth) std::swap(branch, total);
     if (branch.newest_leaf > total.newest_leaf) {
       total.pinned_bytes = std::min(total.pinned_bytes + branch.pinned_bytes, SIZE_MAX / 4);
       total.newest_leaf = branch.newest_leaf;
+    } else {
+      total.pinned_bytes = std::max(total.pinned_bytes, branch.pinned_bytes);
     }
-    total.pinned_bytes = std::max(total.pinned_bytes, branch.pinned_bytes);
   }
   node.depth = total.depth + 1;
   node.pinned_bytes = total.pinned_bytes;
   node.newest_leaf = total.newest_leaf;
+}
+
+Node* make_like(const Node& model, std::uint8_t op, Node* first, Node* second) {
+  auto* node = new Node(model.operation.dtype, model.operation.shape, model.device);
+  node->operation.kind = Kind::map;
+  node->operation.op = op;
+  node->operation.flags = current_flags();
+  node->operation.arity = 2;
+  retain(first);
+  retain(second);
+  node->inputs = {first, second};
+  estimate(*node);
+  return node;
 }
 
 std::array<Node*, max_inputs> fill(Node& node, std::shared_ptr<Memory> memory) {
@@ -85,7 +103,7 @@ Node* empty_node(Device device) {
   std::atomic<Node*>& slot = nodes.at(static_cast<std::size_t>(detail::Access::id(device)));
   Node* node = slot.load(std::memory_order_acquire);
   if (node != nullptr) return node;
-  auto fresh = std::make_unique<Node>(Operation{.shape = {0}}, device);
+  auto fresh = std::make_unique<Node>(Operation{.shape = {0}}, Values{}, device);
   fill(*fresh, nullptr);
   return slot.compare_exchange_strong(node, fresh.get()) ? fresh.release() : node;
 }

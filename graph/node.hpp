@@ -22,7 +22,15 @@ struct Memory {
 };
 
 struct Node {
-  Node(const Operation& what, Device where) : operation(what), device(where) {}
+  Node(const Operation& what, const Values& its_values, Device where)
+      : operation(what), values(its_values), device(where) {}
+
+  Node(DType dtype, const Shape& shape, Device where)
+      : operation{.dtype = dtype, .shape = shape}, device(where) {}
+
+  /// Each thread keeps the memory of the nodes that it frees, for its next ones.
+  static void* operator new(std::size_t bytes);
+  static void operator delete(void* memory) noexcept;
 
   Operation operation;
   Values values{};
@@ -59,7 +67,11 @@ inline void retain(Node* node) { node->references.fetch_add(1, std::memory_order
 void release(Node* node) noexcept;
 
 /// A new node with one reference. Adds the options in force to `operation.flags`.
-Node* make_node(const Operation& operation, Device device, std::span<Node* const> inputs);
+Node* make_node(const Operation& operation, const Values& values, Device device,
+                std::span<Node* const> inputs);
+
+/// The same for a map of two inputs with the type and shape of `model`, which most nodes are.
+Node* make_like(const Node& model, std::uint8_t op, Node* first, Node* second);
 
 /// Sets the estimates of a node that no other thread can see yet, from its inputs.
 void estimate(Node& node);

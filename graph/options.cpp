@@ -20,10 +20,11 @@ constexpr std::uint8_t flags_of(const Options& options) {
 // Constant-initialised, so that global arrays may be made before main.
 constinit std::mutex options_mutex;
 constinit Options current_options;
-constinit std::atomic<std::uint8_t> option_flags = flags_of({});
-constinit std::atomic<std::size_t> limit_in_bytes = SIZE_MAX;
 
 }  // namespace
+
+constinit std::atomic<std::uint8_t> graph::option_flags = flags_of({});
+constinit std::atomic<std::size_t> graph::limit_in_bytes = SIZE_MAX;
 
 Options options() {
   const std::scoped_lock lock(options_mutex);
@@ -37,12 +38,8 @@ void set_options(const Options& options) {
   }
   const std::scoped_lock lock(options_mutex);
   current_options = options;
-  option_flags = flags_of(options);
-  limit_in_bytes = options.memory_limit.value_or(SIZE_MAX);
+  graph::option_flags = flags_of(options);
+  graph::limit_in_bytes = options.memory_limit.value_or(SIZE_MAX);
 }
-
-std::uint8_t graph::current_flags() { return option_flags.load(std::memory_order_relaxed); }
-
-std::size_t graph::memory_limit() { return limit_in_bytes.load(std::memory_order_relaxed); }
 
 }  // namespace lazuli

@@ -21,11 +21,9 @@ Array add_node(const Operation& operation, Device device, Inputs arrays, const V
     return buffer(nullptr, operation.shape, operation.dtype, device);
   }
   std::array<Node*, max_inputs> inputs{};
-  std::transform(arrays.begin(), arrays.end(), inputs.begin(),
-                 [](const Array* x) { return node_of(*x); });
-  Node* node = make_node(operation, device, std::span(inputs).first(arrays.size()));
-  node->values = values;
-  return detail::Access::adopt(node);
+  for (std::size_t i = 0; i < arrays.size(); ++i) inputs.at(i) = node_of(*arrays.begin()[i]);
+  return detail::Access::adopt(
+      make_node(operation, values, device, std::span(inputs).first(arrays.size())));
 }
 
 /// On the device of the first input.
@@ -56,13 +54,15 @@ AxisMask without_unit_axes(AxisMask axes, const Shape& shape) {
 }  // namespace
 
 Array buffer(std::shared_ptr<Memory> memory, const Shape& shape, DType dtype, Device device) {
-  Node* node = make_node({.dtype = dtype, .shape = shape}, device, {});
+  Node* node = make_node({.dtype = dtype, .shape = shape}, {}, device, {});
   fill(*node, std::move(memory));
   return detail::Access::adopt(node);
 }
 
 Array scalar(const ElementBytes& value, DType dtype, Device device) {
-  Node* node = make_node({.kind = Kind::scalar, .dtype = dtype}, device, {});
+  Node* node = new Node(dtype, {}, device);
+  node->operation.kind = Kind::scalar;
+  node->depth = 1;
   std::memcpy(node->values.data(), value.data(), value.size());
   return detail::Access::adopt(node);
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
+#include <utility>
 
 namespace lazuli::graph {
 namespace {
@@ -61,29 +63,38 @@ void Tape::record(std::span<Node* const> roots, Occasion occasion) {
 
 void Tape::flatten(Node* root) {
   if (root->position >= 0) return;
-  pending_.assign(1, root);
-  while (!pending_.empty()) {
-    Node* node = pending_.back();
-    const auto unvisited = std::find_if(node->inputs.begin(), node->inputs.end(), [](Node* input) {
-      return input != nullptr && input->position < 0;
-    });
-    if (unvisited != node->inputs.end()) {
-      pending_.push_back(*unvisited);
-    } else {
-      append(node);
-      pending_.pop_back();
+  pending_.clear();
+  for (Node* node = root;;) {
+    Node* unvisited = nullptr;
+    for (Node* input : node->inputs) {
+      if (input == nullptr) break;
+      if (input->position >= 0) continue;
+      if (input->inputs[0] != nullptr) {
+        unvisited = input;
+        break;
+      }
+      append(input);
     }
+    if (unvisited != nullptr) {
+      pending_.push_back(std::exchange(node, unvisited));
+      continue;
+    }
+    append(node);
+    if (pending_.empty()) return;
+    node = pending_.back();
+    pending_.pop_back();
   }
 }
 
-void Tape::append(Node* node) {
-  Entry entry{node, {-1, -1, -1}, 0, 0, node->is_evaluated(), false, false};
+inline void Tape::append(Node* node) {
+  Entry& entry = entries_.emplace_back();
+  entry.node = node;
+  entry.is_leaf = node->is_evaluated();
   for (int i = 0; i < max_inputs && node->inputs[i] != nullptr; ++i) {
     entry.inputs[i] = node->inputs[i]->position;
     ++entries_[entry.inputs[i]].readers;
   }
-  entries_.push_back(entry);
-  node->position = static_cast<std::int32_t>(entries_.size()) - 1;
+  node->position = static_cast<std::int32_t>(&entry - entries_.data());
 }
 
 void Tape::mark(Occasion occasion) {
@@ -114,29 +125,35 @@ void Tape::mark(Occasion occasion) {
 
 void Tape::write_key() {
   constexpr std::size_t most_words = 4 + 2 * max_rank;
-  static const Operation leaf_operation;
-  key_.clear();
+  if (key_.size() < entries_.size() * most_words) key_.resize(entries_.size() * most_words);
+  std::uint64_t* word = key_.data();
+  // Copying every axis and keeping some is quicker than copying some.
+  const auto write_axes = [&word](const std::int64_t* numbers, std::size_t count) {
+    std::memcpy(word, numbers, sizeof(PerAxis));
+    word += count;
+  };
   for (const Entry& entry : entries_) {
     const Operation& operation = entry.node->operation;
-    const Operation& what = entry.is_leaf ? leaf_operation : operation;
-    const auto rank = static_cast<std::uint8_t>(operation.rank());
-    std::array<std::uint64_t, most_words> words;  // NOLINT: only what is written is read
-    std::uint64_t* word = words.data();
-    *word++ = std::bit_cast<std::uint64_t>(std::array{code(what.kind), what.op,
-                                                      code(operation.dtype), what.flags, what.arity,
-                                                      what.axes, rank, entry.marks});
-    if (what.arity > 0)
-      *word++ = std::bit_cast<std::uint64_t>(std::array{entry.inputs[0], entry.inputs[1]});
-    if (what.arity > 2) *word++ = static_cast<std::uint64_t>(entry.inputs[2]);
-    word = std::copy(operation.shape.begin(), operation.shape.end(), word);
-    if (what.is(ViewOp::strided)) *word++ = std::bit_cast<std::uint64_t>(what.source);
-    if (what.is(ViewOp::strided) || what.kind == Kind::update) {
-      word = std::copy_n(what.steps.begin(), rank, word);
-    } else if (what.kind == Kind::fft || what.kind == Kind::solver) {
-      word = std::copy_n(what.steps.begin(), 3, word);
+    const std::size_t rank = operation.shape.size();
+    const std::uint64_t what =
+        entry.is_leaf ? 0
+                      : std::uint64_t{std::bit_cast<std::uint32_t>(std::array{
+                            code(operation.kind), operation.op, operation.flags, operation.axes})};
+    *word++ = what << 32 | (entry.is_leaf ? 0 : std::uint64_t{operation.arity} << 24) | rank << 16 |
+              std::uint64_t{code(operation.dtype)} << 8 | entry.marks;
+    *word++ = std::bit_cast<std::uint64_t>(std::array{entry.inputs[0], entry.inputs[1]});
+    write_axes(operation.shape.begin(), rank);
+    if (entry.is_leaf) continue;
+    if (operation.kind == Kind::map) {
+      if (operation.arity > 2) *word++ = static_cast<std::uint64_t>(entry.inputs[2]);
+    } else if (operation.is(ViewOp::strided) || operation.kind == Kind::update) {
+      *word++ = std::bit_cast<std::uint64_t>(operation.source);
+      write_axes(operation.steps.data(), rank);
+    } else if (operation.kind == Kind::fft || operation.kind == Kind::solver) {
+      write_axes(operation.steps.data(), 3);
     }
-    key_.insert(key_.end(), words.data(), word);
   }
+  key_length_ = static_cast<std::size_t>(word - key_.data());
 }
 
 std::size_t Tape::orphaned_bytes() const {

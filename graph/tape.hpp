@@ -30,15 +30,15 @@ enum class Occasion : std::uint8_t {
 class Tape {
  public:
   struct Entry {
-    Node* node;
-    std::array<std::int32_t, max_inputs> inputs;
-    std::int32_t readers;
-    std::uint8_t marks;
-    bool is_leaf;
+    Node* node = nullptr;
+    std::array<std::int32_t, max_inputs> inputs{-1, -1, -1};
+    std::int32_t readers = 0;
+    std::uint8_t marks = 0;
+    bool is_leaf = false;
     /// The program can still read this value, or the same elements through lazy work.
-    bool is_wanted;
+    bool is_wanted = false;
     /// Some value that stays lazy is computed from this one.
-    bool is_needed_later;
+    bool is_needed_later = false;
   };
 
   /// Roots that are already evaluated are passed over.
@@ -46,7 +46,7 @@ class Tape {
 
   /// Each after its inputs.
   const std::vector<Entry>& entries() const { return entries_; }
-  std::span<const std::uint64_t> key() const { return key_; }
+  std::span<const std::uint64_t> key() const { return {key_.data(), key_length_}; }
 
   /// The evaluated memory that only this tape's nodes keep alive.
   std::size_t orphaned_bytes() const;
@@ -59,6 +59,7 @@ class Tape {
 
   std::vector<Entry> entries_;
   std::vector<std::uint64_t> key_;
+  std::size_t key_length_ = 0;
   std::vector<Node*> pending_;
 };
 

@@ -54,6 +54,30 @@ int kind_rank(DType t) {
   return 0;
 }
 
+/// The node for the commonest case, in which nothing needs promoting, broadcasting or refusing;
+/// otherwise null. Loops of small steps spend their time here.
+Node* plain_arithmetic(Op op, const Operand& a, const Operand& b) {
+  if (op != Op::add && op != Op::subtract && op != Op::multiply && op != Op::divide) return nullptr;
+  if (!a.is_array() && !b.is_array()) return nullptr;
+  Node* const model = node_of(a.is_array() ? a.array() : b.array());
+  const Operation& operation = model->operation;
+  if (!is_inexact(operation.dtype) || (model->is_evaluated() && model->memory == nullptr))
+    return nullptr;
+
+  const Operand& other = a.is_array() ? b : a;
+  if (other.is_array()) {
+    Node* const second = node_of(other.array());
+    const bool is_alike = second->operation.dtype == operation.dtype &&
+                          second->device == model->device &&
+                          second->operation.shape == operation.shape;
+    return is_alike ? make_like(*model, code(op), model, second) : nullptr;
+  }
+  if (other.scalar().dtype() > float64) return nullptr;
+  const Array number = constant(other.scalar(), operation.dtype, model->device);
+  return a.is_array() ? make_like(*model, code(op), model, node_of(number))
+                      : make_like(*model, code(op), node_of(number), model);
+}
+
 }  // namespace
 
 void Frame::include(std::string_view operation, const Operand& x) {
@@ -94,6 +118,7 @@ Array apply(Op op, const Array& x) {
 }
 
 Array apply(Op op, const Operand& a, const Operand& b) {
+  if (Node* node = plain_arithmetic(op, a, b)) return detail::Access::adopt(node);
   return apply_as(op, operand_type(info(op).name, op, a, b), a, b);
 }
 

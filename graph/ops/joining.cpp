@@ -161,7 +161,9 @@ Array roll(const Array& x, const Shape& shift, const Axes& axes) {
         axes.is_default() ? position : checked_axis("roll", axes.begin()[position], shape);
     const std::int64_t extent = shape[axis];
     if (extent <= 1) continue;
-    start[axis] = (start[axis] + extent - shift[shifts == 1 ? 0 : i] % extent) % extent;
+    const std::int64_t by = shift[shifts == 1 ? 0 : i];
+    const std::int64_t first = start[axis] - (by > -extent && by < extent ? by : by % extent);
+    start[axis] = first < 0 ? first + extent : first >= extent ? first - extent : first;
     rolled |= axis_bit(axis);
   }
   Array result = x;

@@ -184,21 +184,33 @@ class [[nodiscard]] Array {
 /// Evaluates, waits, and prints in NumPy's layout with long axes cut.
 std::ostream& operator<<(std::ostream& out, const Array& array);
 
-/// An array or a C++ number.
+/// An array or a C++ number, as an argument. It refers to a named array and takes over a temporary
+/// one, so that an operator counts no references; a copy of it holds its own.
 struct Operand {
-  Operand(const Array& array) : array_(array), is_array_(true) {}
+  Operand(const Array& array) : array_(&array) {}
+  Operand(Array&& array) : owned_(std::move(array)), array_(&owned_) {}
   Operand(Scalar scalar) : scalar_(scalar) {}
   template <Number N>
   Operand(N value) : scalar_(value) {}
 
-  bool is_array() const { return is_array_; }
-  const Array& array() const { return array_; }
+  Operand(const Operand& other) { *this = other; }
+  Operand& operator=(const Operand& other) {
+    if (this == &other) return *this;
+    owned_ = other.is_array() ? other.array() : Array();
+    array_ = other.is_array() ? &owned_ : nullptr;
+    scalar_ = other.scalar_;
+    return *this;
+  }
+  ~Operand() = default;
+
+  bool is_array() const { return array_ != nullptr; }
+  const Array& array() const { return *array_; }
   const Scalar& scalar() const { return scalar_; }
 
  private:
-  Array array_;
+  Array owned_;
+  const Array* array_ = nullptr;
   Scalar scalar_ = 0;
-  bool is_array_ = false;
 };
 
 /// What `Array::at` returns; good for one assignment.
