@@ -22,8 +22,10 @@ void count_bytes(const Kernel& kernel, std::int64_t slots, GeneratedKernel& gene
     if (value.port == none) continue;
     const std::int64_t visits =
         (value.has_outer ? kernel.outer : 1) * std::max<std::int64_t>(value.row, 1);
-    reads[value.port] = std::min(reads[value.port] + visits * (value.code == Code::draw ? 4 : 1),
-                                 kernel.ports[value.port].count);
+    reads[value.port] = std::min(
+        reads[value.port] +
+            visits * (value.code == Code::draw ? 4 : std::max<std::int64_t>(value.number, 1)),
+        kernel.ports[value.port].count);
   }
   for (const auto& [port, visits] : reads) generated.bytes_read += bytes(port, visits);
   for (const Store& store : kernel.stores)

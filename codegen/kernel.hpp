@@ -35,6 +35,9 @@ enum class Code : std::uint8_t {
   load,  ///< from `port`, at the operand
   draw,  ///< the random element at the operand; its words come from `port` if there is one
   map,
+  vector,  ///< `number` consecutive elements of `port`, from the operand on
+  dot,     ///< of two vectors
+
   // Phases, along the row of length `number`.
   reduce,  ///< a second operand is each element's index, for argmin and argmax
   scan,    ///< a second operand is the total of the earlier slots

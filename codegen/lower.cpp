@@ -188,6 +188,7 @@ class Lowering {
     const graph::Buffer& buffer = plan_.buffers[plan_.buffer_of(id)];
     const Term& home = program_[plan_.home[id]];
     bool is_aligned = buffer.member_bytes * static_cast<std::size_t>(stage_.sub_batch) % 16 == 0;
+    if (buffer.place == graph::Buffer::Place::external) is_aligned = false;
     if (home.reason == graph::Reason::input) is_aligned = (home.marks & graph::aligned) != 0;
     kernel_.ports.push_back({.type = program_.dtype(id),
                              .buffer = plan_.buffer_of(id),
@@ -254,6 +255,14 @@ class Lowering {
                         .operands = {transform->second, index(at[axis])}});
   }
 
+  ValueId row_of(TermId matrix, IndexId row) {
+    return kernel_.add({.code = Code::vector,
+                        .type = program_.dtype(matrix),
+                        .operands = {index(address_of({matrix, {row}}))},
+                        .number = program_.shape(matrix)[1],
+                        .port = port(matrix)});
+  }
+
   ValueId compute(TermId id, const Position& at) {
     const Term& term = program_[id];
     const graph::Operation& operation = term.operation;
@@ -268,6 +277,11 @@ class Lowering {
         return kernel_.add({.code = Code::scalar, .type = operation.dtype});
       case Kind::iota:
         return apply(Op::cast, int64, {index(at[0])});
+      case Kind::dot:
+        return kernel_.add(
+            {.code = Code::dot,
+             .type = operation.dtype,
+             .operands = {row_of(term.inputs[0], at[0]), row_of(term.inputs[1], at[1])}});
       case Kind::random:
         return kernel_.add({.code = Code::draw,
                             .type = operation.dtype,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 
 #include "codegen/expression.hpp"
 #include "codegen/placeholders.hpp"
@@ -27,6 +28,10 @@ std::string_view stem_of(const Value& value) {
       return graph::info(value.as<graph::Op>()).name;
     case Code::reduce:
       return reductions.at(value.op);
+    case Code::vector:
+      return "vector";
+    case Code::dot:
+      return "dot";
     case Code::scan:
       return "scan";
     case Code::fft:
@@ -69,6 +74,8 @@ const std::string& Printer::name(ValueId id) {
 }
 
 std::string Printer::type(ValueId id) const {
+  if (kernel_[id].code == Code::vector)
+    return text("lz_vector<", type_name(kernel_[id].type), ", ", kernel_[id].number, ">");
   return kernel_[id].is_index() ? index_type() : std::string(type_name(kernel_[id].type));
 }
 
@@ -111,6 +118,7 @@ std::string Printer::earlier_slots(std::int64_t slots) {
 }
 
 std::string Printer::pointer(int port) {
+  if (const auto copy = copies_.find(port); copy != copies_.end()) return copy->second;
   const Port& memory = kernel_.ports[port];
   const bool is_written = std::any_of(kernel_.stores.begin(), kernel_.stores.end(),
                                       [&](const Store& store) { return store.port == port; });
@@ -188,6 +196,14 @@ std::string Printer::expression(ValueId id, std::span<const std::string> operand
     }
     case Code::scalar:
       return scalar(id);
+    case Code::vector: {
+      const auto most = static_cast<std::int64_t>(
+          kernel_.ports[value.port].is_aligned ? 16 / itemsize(value.type) : 1);
+      return text("lz_fetch_vector<", value.number, ", ", std::gcd(value.number, most), ">(",
+                  pointer(value.port), " + ", operands[0], ")");
+    }
+    case Code::dot:
+      return text("lz_dot(", operands[0], ", ", operands[1], ")");
     case Code::load:
       if (dialect_ == Dialect::cuda && is_complex(value.type) &&
           kernel_.ports[value.port].is_aligned)

@@ -30,6 +30,8 @@ class Printer {
   std::string expression(ValueId id, std::span<const std::string> operands);
 
   std::string pointer(int port);
+  /// From here on, a port is read from a copy of that name.
+  void redirect(int port, const std::string& copy) { copies_[port] = copy; }
   /// An argument of the index type. Equal names are the same argument.
   std::string extent(const std::string& name, const Argument& argument);
   std::string extent(const std::string& name, std::int64_t number) {
@@ -63,7 +65,7 @@ class Printer {
   const Kernel& kernel_;
   Dialect dialect_;
   std::map<ValueId, std::string> names_;
-  std::map<int, std::string> pointers_;
+  std::map<int, std::string> pointers_, copies_;
   std::map<std::pair<ValueId, std::int64_t>, std::string> divisors_;
   std::vector<Field> fields_;
   std::vector<Argument> words_;

@@ -89,15 +89,15 @@ bool rows_are_strided(const Kernel& kernel) {
   return across > 0 && 4 * across >= along;
 }
 
-LaneAnalysis::LaneAnalysis(const Kernel& kernel, std::int64_t row, int width)
-    : width_(width), facts_(kernel.values.size()) {
+LaneAnalysis::LaneAnalysis(const Kernel& kernel, std::int64_t row, int width, bool is_moved_back)
+    : width_(width), first_multiple_(is_moved_back ? 1 : width), facts_(kernel.values.size()) {
   for (const ValueId id : kernel.live()) facts_[id] = facts_of(kernel[id], row);
 }
 
 LaneAnalysis::Facts LaneAnalysis::facts_of(const Value& value, std::int64_t row) const {
   if (value.code == Code::sum) return facts_of_sum(value);
   if (!value.varies(row)) return {};
-  if (value.code == Code::coordinate) return {Lanes::consecutive, width_};
+  if (value.code == Code::coordinate) return {Lanes::consecutive, first_multiple_};
   if (value.is_phase() || value.code == Code::bin) return {Lanes::scattered};
   if (value.code == Code::divide || value.code == Code::modulo) {
     const Facts& dividend = facts_[value.operands[0]];

@@ -37,7 +37,9 @@ enum class Lanes : std::uint8_t { uniform, consecutive, scattered };
 class LaneAnalysis {
  public:
   /// `width` is a power of two. The coordinate is that of `row`, or the outer one for 0.
-  LaneAnalysis(const Kernel& kernel, std::int64_t row, int width);
+  /// Where `is_moved_back`, the last lanes start at no multiple of it, so as to end with the
+  /// coordinate.
+  LaneAnalysis(const Kernel& kernel, std::int64_t row, int width, bool is_moved_back = false);
 
   Lanes lanes(ValueId id) const { return facts_[id].lanes; }
   /// Whether the first lane's value is always a multiple of the width.
@@ -52,6 +54,7 @@ class LaneAnalysis {
   Facts facts_of_sum(const Value& sum) const;
 
   int width_;
+  int first_multiple_;
   std::vector<Facts> facts_;
 };
 

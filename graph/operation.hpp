@@ -27,6 +27,7 @@ enum class Kind : std::uint8_t {
   // Made by the planner alone.
   patch,  ///< an update that writes into its base's memory
   fold,   ///< sums groups of rows while each row is still in registers
+  dot,    ///< `(m, k)` by the transpose of `(n, k)`, computed where it is read
 };
 
 enum class ViewOp : std::uint8_t {

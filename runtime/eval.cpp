@@ -54,7 +54,8 @@ bool write_directly(const std::vector<Output>& outputs) {
   std::vector<Node*> roots;
   std::vector<std::span<std::byte>> destinations;
   for (const Output& output : outputs) {
-    const bool is_aligned = std::bit_cast<std::uintptr_t>(output.to.data) % 16 == 0;
+    const bool is_aligned =
+        std::bit_cast<std::uintptr_t>(output.to.data) % itemsize(output.to.dtype) == 0;
     if (output.value.device() != device || !is_aligned ||
         !runtime::context_of(device).backend->is_device_memory(output.to.data))
       return false;

@@ -8,10 +8,6 @@
 namespace lazuli::codegen::cuda {
 namespace {
 
-std::string block_index(const Frame& frame) {
-  return text("(", frame.printer.index_type(), ")blockIdx.x");
-}
-
 std::string plus(const std::string& begin, const std::string& offset) {
   return begin == "0" ? offset : text(begin, " + ", offset);
 }
@@ -19,7 +15,7 @@ std::string plus(const std::string& begin, const std::string& offset) {
 Grid print_elementwise(Frame& frame) {
   const Layout layout = frame.schedule.layouts.at(0);
   const int threads = frame.schedule.threads();
-  const std::string offset = text(block_index(frame), " * ", threads * layout.size(),
+  const std::string offset = text(frame.block_index(), " * ", threads * layout.size(),
                                   " + (int)threadIdx.x * ", layout.width);
   frame.out.add("const ", frame.printer.index_type(),
                 " first = ", plus(frame.printer.begin(0), offset), ";");
@@ -30,71 +26,6 @@ Grid print_elementwise(Frame& frame) {
                     .is_ragged = frame.kernel.outer % layout.width != 0},
                    {}, frame.kernel.stores);
   return {std::int64_t{threads} * layout.size()};
-}
-
-/// Over a tile, with neighbouring threads on neighbouring lines or along one line.
-Sweep tile_sweep(Frame& frame, bool goes_across) {
-  const Tile& tile = frame.schedule.tile;
-  const int fastest = goes_across ? tile.lines : tile.columns;
-  Sweep sweep{.layout = frame.schedule.layouts.at(0),
-              .row = 0,
-              .position = "line * a.line + column",
-              .guard = "top + i < lines && left + j < a.line"};
-  sweep.preamble.add("const unsigned cell = threadIdx.x + u * ", frame.schedule.threads(), ";");
-  sweep.preamble.add("const int ", goes_across ? "i" : "j", " = cell % ", fastest, ", ",
-                     goes_across ? "j" : "i", " = cell / ", fastest, ";");
-  sweep.preamble.add(
-      "const ", frame.printer.index_type(),
-      " line = lz_least(top + i, lines - 1), column = lz_least(left + j, a.line - 1);");
-  for (const ValueId id : frame.kernel.live()) {
-    const Value& value = frame.kernel[id];
-    const bool is_digit = (value.code == Code::divide || value.code == Code::modulo) &&
-                          frame.kernel[value.operands[0]].code == Code::coordinate;
-    if (is_digit && value.number == tile.line)
-      sweep.given[id] = value.code == Code::divide ? "line" : "column";
-  }
-  return sweep;
-}
-
-Grid print_tiled(Frame& frame) {
-  const Tile& tile = frame.schedule.tile;
-  Printer& printer = frame.printer;
-  const std::int64_t tiles_in_line = ceil_div(tile.line, tile.columns);
-  const std::string tiles = printer.extent("tiles_in_line", tiles_in_line);
-  const std::string line = printer.extent("line", tile.line);
-  const std::string first = printer.begin(0) == "0" ? "0" : text(printer.begin(0), " / ", line);
-  frame.out.add("const ", printer.index_type(),
-                " top = ", plus(first, text(block_index(frame), " / ", tiles, " * ", tile.lines)),
-                ";");
-  frame.out.add("const ", printer.index_type(), " left = ", block_index(frame), " % ", tiles, " * ",
-                tile.columns, ";");
-  frame.out.add("const ", printer.index_type(), " lines = ",
-                frame.kernel.is_batched(0)
-                    ? text(printer.end(0), " / ", line)
-                    : printer.extent("lines", frame.kernel.outer / tile.line),
-                ";");
-
-  std::vector<Sink> sinks;
-  SweepPrinter::Names cells;
-  for (const ValueId id : tile.loads) {
-    // An odd count of words in a line puts a column's cells in different banks.
-    const std::size_t bytes = itemsize(frame.kernel[id].type);
-    const std::size_t pitch =
-        static_cast<std::size_t>(tile.columns) + std::max<std::size_t>(4 / bytes, 1);
-    frame.out.add(printer.type(id), "* const tile_", printer.name(id), " = (", printer.type(id),
-                  "*)(shared + ", frame.shared_bytes, ");");
-    frame.shared_bytes += graph::round_up(pitch * static_cast<std::size_t>(tile.lines) * bytes);
-    const std::string cell = text("tile_", printer.name(id), " + i * ", pitch, " + j");
-    sinks.push_back({{id}, [cell](const Element& element) {
-                       return text("lz_store<1>(", cell, ", &", element.values[0], ");");
-                     }});
-    cells[id] = text("lz_fetch(", cell, ")");
-  }
-  frame.sweeps.run(tile_sweep(frame, true), sinks);
-  frame.out.add("__syncthreads();");
-  for (const auto& [id, cell] : cells) frame.sweeps.known[id] = cell;
-  frame.sweeps.run(tile_sweep(frame, false), {}, frame.kernel.stores);
-  return {tile.line * tile.lines, tiles_in_line};
 }
 
 void place_threads(Frame& frame) {
@@ -132,7 +63,7 @@ void print_resident_pass(Frame& frame, const Pass& pass) {
 
 Grid print_resident(Frame& frame) {
   place_threads(frame);
-  const Grid grid = place_rows(frame, block_index(frame));
+  const Grid grid = place_rows(frame, frame.block_index());
   for (const Pass& pass : order_passes(frame.kernel, false)) print_resident_pass(frame, pass);
   return grid;
 }
@@ -151,9 +82,9 @@ Grid print_folded(Frame& frame) {
 
   place_threads(frame);
   const std::string groups = printer.extent("groups", fold.groups);
-  frame.out.add("const ", printer.index_type(), " set = ", block_index(frame), " / ", groups, " * ",
-                printer.extent("rows", fold.rows), ";");
-  frame.out.add("const ", printer.index_type(), " first = set + ", block_index(frame), " % ",
+  frame.out.add("const ", printer.index_type(), " set = ", frame.block_index(), " / ", groups,
+                " * ", printer.extent("rows", fold.rows), ";");
+  frame.out.add("const ", printer.index_type(), " first = set + ", frame.block_index(), " % ",
                 groups, " * ", printer.extent("group", fold.group), ";");
   frame.out.add("const ", printer.index_type(), " last = lz_least(first + a.group, set + a.rows);");
   frame.out.add("const auto add = [](", type_name(type), " x, ", type_name(type), " y) { return ",
@@ -178,9 +109,49 @@ Grid print_folded(Frame& frame) {
                       itemsize(type));
   const std::string length = printer.end(folded.row);
   frame.out.add("lz_store_folded<rows, ", layout.groups, ", ", layout.width, ">(",
-                printer.pointer(folded.port), " + ", block_index(frame), " * ", length, ", ",
+                printer.pointer(folded.port), " + ", frame.block_index(), " * ", length, ", ",
                 length, ", folded, add, shared);");
   return {kernel.outer, kernel.outer / fold.rows * fold.groups};
+}
+
+void share_vectors(Frame& frame) {
+  constexpr std::size_t most_bytes = 48 << 10;
+  for (const ValueId id : frame.kernel.live(Code::vector)) {
+    const Value& vector = frame.kernel[id];
+    const Port& port = frame.kernel.ports[vector.port];
+    const std::size_t bytes =
+        graph::round_up(static_cast<std::size_t>(port.count) * itemsize(port.type));
+    if (vector.has_outer || frame.shared_bytes + bytes > most_bytes) continue;
+    const std::string copy = frame.printer.name(id) + "_rows";
+    frame.out.add("const auto* const ", copy, " = lz_share<", frame.schedule.threads(),
+                  ">(shared + ", frame.shared_bytes, ", ", frame.printer.pointer(vector.port), ", ",
+                  frame.printer.extent(copy + "_count", port.count), ");");
+    frame.printer.redirect(vector.port, copy);
+    frame.shared_bytes += bytes;
+  }
+}
+
+/// Computes ahead of the loop what a row's elements share. The compiler will not move loads there.
+void hoist_row_values(Frame& frame) {
+  const Kernel& kernel = frame.kernel;
+  const Sweep sweep = frame.outer_sweep();
+  std::set<ValueId> shared;
+  for (const ValueId id : kernel.live()) {
+    for (const ValueId operand : kernel[id].operands) {
+      const Value& value = kernel[operand];
+      if (kernel[id].row != 0 && value.row == 0 && value.has_outer && !value.is_index())
+        shared.insert(operand);
+    }
+  }
+  for (const ValueId id : shared) {
+    if (!sweep.lanes_are_outer) {
+      frame.sweeps.invariant(id);
+      continue;
+    }
+    const std::string array = frame.printer.name(id) + "_of_row";
+    frame.sweeps.run(sweep, {frame.sweeps.collect(sweep, id, array)});
+    frame.sweeps.known[id] = array + "[l]";
+  }
 }
 
 Grid print_streamed(Frame& frame) {
@@ -191,7 +162,7 @@ Grid print_streamed(Frame& frame) {
   std::string begin = printer.begin(row);
   std::string end = printer.end(row);
   place_threads(frame);
-  std::string block = block_index(frame);
+  std::string block = frame.block_index();
   if (schedule.slots > 1 || frame.kernel.is_batched(row)) {
     frame.out.add("const unsigned blocks = gridDim.x / (unsigned)",
                   printer.extent("slots", schedule.slots), ";");
@@ -213,6 +184,8 @@ Grid print_streamed(Frame& frame) {
     }
   };
   each_phase(start_phase);
+  hoist_row_values(frame);
+  if (schedule.shares_vectors) share_vectors(frame);
   const SweepPrinter::Names outside = frame.sweeps.known;
   frame.out.add("LZ_ROLLED for (", index, " next = begin; next < end; next += ",
                 schedule.along * schedule.layouts.at(row).size(), ") {");
@@ -289,6 +262,7 @@ GeneratedKernel emit(const Kernel& kernel, const Schedule& schedule) {
   lines.add("extern \"C\" __global__ void __launch_bounds__(", bounds,
             ") lz_kernel(const lz_arguments a) {");
   if (schedule.form != Form::elementwise) lines.add("LZ_SHARED_BYTES(shared);");
+  lines.add("lz_follow_earlier_work();");
   lines.append(frame.out);
   lines.add("}");
 

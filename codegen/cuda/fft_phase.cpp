@@ -2,7 +2,7 @@
 // imaginary parts on the way in and out, and an even real transform packs two values a point.
 #include <cmath>
 #include <complex>
-#include <cstring>
+
 #include <numbers>
 
 #include "codegen/cuda/frame.hpp"
@@ -42,7 +42,8 @@ class TransformPrinter {
     for (const FftPass& pass : plan_.passes) held = std::max(held, rounds(pass) * pass.radix);
     out_.add("// A transform of length ", fft_.length, ".");
     out_.add(pair_, " ", name_, "[", held, "];");
-    out_.add("const lz_shared_row<rows, ", real_, ", ", plan_.pitch, "> ", row_, "(shared);");
+    out_.add("const lz_shared_row<rows, ", real_, ", ", plan_.pitch, ", ",
+             is_in_one_warp() ? "true" : "false", "> ", row_, "(shared);");
     frame_.need_shared(static_cast<std::size_t>(plan_.pitch * frame_.schedule.across) *
                        (is_double(fft_) ? 16 : 8));
 
@@ -72,6 +73,12 @@ class TransformPrinter {
     return text("lz_pass<rows, ", plan_.points, ", ", pass.radix, ", ", pass.done, ">");
   }
 
+  /// Whether each row's shared memory is its own warp's alone, so that no other need wait for it.
+  bool is_in_one_warp() const {
+    const Schedule& schedule = frame_.schedule;
+    return schedule.can_shuffle() && schedule.along <= 32 && schedule.transforms.size() == 1;
+  }
+
   /// Whether a pass's points are the elements that the threads hold of a row.
   bool is_direct(const FftPass& pass, std::int64_t row, int width) const {
     return plan_.points / pass.radix % frame_.schedule.along == 0 &&
@@ -97,10 +104,9 @@ class TransformPrinter {
 
   /// Puts roots in the kernel's table, once, and gives their address.
   std::string table(const std::vector<Root>& roots) {
-    std::vector<std::byte> bytes;
+    std::string bytes;
     const auto append = [&bytes](auto part) {
-      bytes.resize(bytes.size() + sizeof part);
-      std::memcpy(bytes.data() + bytes.size() - sizeof part, &part, sizeof part);
+      bytes.append(reinterpret_cast<const char*>(&part), sizeof part);
     };
     for (const Root& root : roots) {
       for (const long double part : {root.real(), root.imag()}) {
@@ -109,7 +115,10 @@ class TransformPrinter {
     }
     bytes.resize(graph::round_up(bytes.size()));
     const auto [entry, is_new] = frame_.table_parts.try_emplace(bytes, frame_.table.size() / 16);
-    if (is_new) frame_.table.insert(frame_.table.end(), bytes.begin(), bytes.end());
+    if (is_new) {
+      const auto added = std::as_bytes(std::span(bytes));
+      frame_.table.insert(frame_.table.end(), added.begin(), added.end());
+    }
     return text("(const ", pair_, "*)(lz_table + ", entry->second, ")");
   }
 
@@ -123,18 +132,50 @@ class TransformPrinter {
     return table(roots);
   }
 
-  /// `-i exp(-2 pi i k / length) / 2`, which untangles the packed transform.
-  std::string untangling() {
+  /// `-i exp(-2 pi i k / length) / 2` for `k` up to `last`, which untangles a packed transform.
+  std::string untangling(int last) {
     std::vector<Root> roots;
-    for (int k = 0; k <= plan_.points; ++k) {
+    for (int k = 0; k <= last; ++k) {
       const Root root = root_of_unity(k, 2 * plan_.points);
       roots.emplace_back(root.imag() / 2, -root.real() / 2);
     }
     return table(roots);
   }
 
+  int groups() const { return plan_.points / frame_.schedule.along; }
+
+  /// Turns the array `half`, with a group more than the points have, from a packed transform into
+  /// half a spectrum or back.
+  void repack(const std::string& half) {
+    std::string turns;
+    for (int u = 0; u <= groups(); ++u) {
+      const Root root = root_of_unity(u, 2 * groups());
+      turns += text(u == 0 ? "{" : ", {", real_, "(", static_cast<double>(root.real()), "), ",
+                    real_, "(", static_cast<double>(root.imag()), ")}");
+    }
+    out_.add("const ", pair_, " ", half, "_turns[] = {", turns, "};");
+    out_.add("lz_repack<rows, ", groups(), ", ", op_ == FftOp::real_inverse ? "true" : "false",
+             ">(", half, ", ", row_, ", ", untangling(frame_.schedule.along - 1), ", ", half,
+             "_turns);");
+  }
+
+  void take_half_spectrum() {
+    const std::string half = name_ + "_half";
+    out_.add(pair_, " ", half, "[", groups() + 1, "];");
+    const auto statement = [&](const Element& element) {
+      return text(half, "[e] = {", element.values[0], ".re, ", element.values[0], ".im};");
+    };
+    frame_.sweeps.run(frame_.row_sweep(fft_.number), {{{fft_.operands[0]}, statement}});
+    repack(half);
+    out_.add("LZ_UNROLLED(u, ", groups(), ") ", point(plan_.passes.front()), " = ", half, "[u];");
+  }
+
   void take_input() {
     const FftPass& first = plan_.passes.front();
+    if (op_ == FftOp::real_inverse && is_packed(fft_) && is_direct(first, fft_.number, 1)) {
+      take_half_spectrum();
+      return;
+    }
     const bool is_paired = op_ == FftOp::real_forward && is_packed(fft_);
     const bool goes_straight =
         op_ != FftOp::real_inverse && is_direct(first, fft_.number, is_paired ? 2 : 1);
@@ -148,15 +189,16 @@ class TransformPrinter {
       return op_ == FftOp::real_forward ? text(guard, place, " = {", x, ", 0};")
                                         : text(guard, place, " = {", x, ".re, ", x, ".im};");
     };
-    if (!goes_straight) out_.add("__syncthreads();");
+    if (!goes_straight) out_.add(row_, ".meet();");
     frame_.sweeps.run(frame_.row_sweep(fft_.number), {{{fft_.operands[0]}, statement}});
     if (goes_straight) return;
 
-    out_.add("__syncthreads();");
+    out_.add(row_, ".meet();");
     if (op_ != FftOp::real_inverse) {
       gather(first, 0, row_);
     } else if (is_packed(fft_)) {
-      gather(first, 0, text("lz_tangled<", plan_.points, ">(", row_, ", ", untangling(), ")"));
+      gather(first, 0,
+             text("lz_tangled<", plan_.points, ">(", row_, ", ", untangling(plan_.points), ")"));
     } else {
       gather(first, 0, text("lz_mirrored<", plan_.points, ">(", row_, ")"));
     }
@@ -172,8 +214,9 @@ class TransformPrinter {
   std::string bin_from_shared(const std::string& k) {
     if (!is_packed(fft_)) return bin_from(text(row_, "[", k, "]"), "");
     if (op_ == FftOp::real_inverse) return bin_from(text(row_, "[", k, " / 2]"), k + " % 2");
-    return bin_from(
-        text("lz_untangled<", plan_.points, ">(", row_, ", ", untangling(), ", ", k, ")"), "");
+    return bin_from(text("lz_untangled<", plan_.points, ">(", row_, ", ", untangling(plan_.points),
+                         ", ", k, ")"),
+                    "");
   }
 
   void give_output() {
@@ -186,15 +229,23 @@ class TransformPrinter {
         bins.size() == 1 && first_index.code == Code::coordinate && first_index.row != 0;
     const bool is_tangled = op_ == FftOp::real_forward && is_packed(fft_);
     const bool goes_straight =
-        is_in_order && !is_tangled && is_direct(last, first_index.row, is_packed(fft_) ? 2 : 1);
-    if (!goes_straight) scatter(last);
+        is_in_order && is_direct(last, first_index.row, is_packed(fft_) && !is_tangled ? 2 : 1);
+    std::string own = point(last);
+    if (!goes_straight) {
+      scatter(last);
+    } else if (is_tangled) {
+      const std::string half = name_ + "_half";
+      out_.add(pair_, " ", half, "[", groups() + 1, "];");
+      out_.add("LZ_UNROLLED(u, ", groups(), ") ", half, "[u] = ", own, ";");
+      repack(half);
+      own = half + "[u]";
+    }
 
     for (const ValueId bin : bins) {
       const Sweep sweep =
           kernel[bin].row == 0 ? frame_.outer_sweep() : frame_.row_sweep(kernel[bin].row);
       const std::string array = frame_.printer.name(bin);
-      const std::string value =
-          goes_straight ? bin_from(point(last), "l == 1") : bin_from_shared("k");
+      const std::string value = goes_straight ? bin_from(own, "l == 1") : bin_from_shared("k");
       out_.add(frame_.printer.type(bin), " ", array, "[", sweep.layout.size(), "];");
       frame_.sweeps.run(sweep, {{{kernel[bin].operands[1]}, [&](const Element& element) {
                                    const std::string copy = text(array, "[e] = ", value, ";");

@@ -11,10 +11,10 @@
 namespace lazuli::codegen::cuda {
 namespace {
 
-constexpr std::array radices = {16, 20, 18, 15, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2};
+constexpr std::array radices = {16, 32, 25, 24, 20, 18, 15, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2};
 constexpr double unreachable = std::numeric_limits<double>::infinity();
 /// A point's store to shared memory and its load, in instructions.
-constexpr double exchange_cost = 6;
+constexpr double exchange_cost = 12;
 constexpr double twiddle_cost = 6;
 constexpr double barrier_cost = 24;
 
@@ -59,7 +59,8 @@ class PassSearch {
     const double each =
         butterfly_cost(radix) + (done == 1 ? 0 : twiddle_cost) + exchanges * exchange_cost;
     // More registers a thread leave fewer threads to hide the wait for memory.
-    const double crowding = 1 + 0.03 * std::max(held - (doubles_ ? 10 : 16), 0);
+    const int excess = held - (doubles_ ? 10 : 16);
+    const double crowding = excess <= 0 ? 1 : doubles_ ? 1 + 0.015 * excess : 1.15 + 0.005 * excess;
     return along_ * (held * each + exchanges * barrier_cost) * crowding;
   }
 

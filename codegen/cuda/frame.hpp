@@ -31,11 +31,12 @@ struct Frame {
   SweepPrinter sweeps;
   std::set<int> butterflies;  ///< the radices in `functions`
   std::vector<std::byte> table;
-  std::map<std::vector<std::byte>, std::size_t> table_parts;  ///< where each starts
+  std::map<std::string, std::size_t> table_parts;  ///< where each starts
   std::size_t shared_bytes = 0;
 
   /// Shared memory has one user at a time, who begins with a barrier.
   void need_shared(std::size_t bytes) { shared_bytes = std::max(shared_bytes, bytes); }
+  std::string block_index() const { return text("(", printer.index_type(), ")blockIdx.x"); }
   /// Over a resident row, or over the current step of a streamed one.
   Sweep row_sweep(std::int64_t row);
   /// Over the values that a row has one of.
@@ -48,6 +49,9 @@ void start_phase(Frame& frame, ValueId id);
 /// A pass of reductions, of scans, or of stores alone.
 void print_step(Frame& frame, const Pass& pass);
 void finish_phase(Frame& frame, ValueId id);
+
+/// The whole body of a tiled kernel.
+Grid print_tiled(Frame& frame);
 
 /// A transform, and every read of it.
 void print_transform(Frame& frame, ValueId id);

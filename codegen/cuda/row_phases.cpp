@@ -1,10 +1,10 @@
 // Reductions and scans along a row. A thread works through its own elements, and the prelude's
 // templates combine the threads of the row.
-#include <bit>
 
 #include "codegen/cuda/frame.hpp"
 #include "codegen/expression.hpp"
 #include "codegen/reducer.hpp"
+#include "graph/dtypes.hpp"
 
 namespace lazuli::codegen::cuda {
 namespace {
@@ -28,35 +28,45 @@ std::string for_each_row(const Frame& frame) {
                                         : "";
 }
 
-bool can_shuffle(const Schedule& schedule) {
-  return !schedule.is_strided && std::has_single_bit(static_cast<unsigned>(schedule.along)) &&
-         schedule.threads() % 32 == 0;
-}
-
 void need_exchange(Frame& frame, std::size_t bytes_per_warp, std::size_t bytes_per_thread) {
   const auto threads = static_cast<std::size_t>(frame.schedule.threads());
-  if (frame.schedule.along <= (can_shuffle(frame.schedule) ? 32 : 1)) return;
-  frame.need_shared(can_shuffle(frame.schedule) ? threads / 32 * bytes_per_warp
-                                                : threads * bytes_per_thread);
+  if (frame.schedule.along <= (frame.schedule.can_shuffle() ? 32 : 1)) return;
+  frame.need_shared(frame.schedule.can_shuffle() ? threads / 32 * bytes_per_warp
+                                                 : threads * bytes_per_thread);
 }
 
-/// A careful sum is slow, so it takes in a step's elements as one plain partial sum.
+/// The narrow integer that a sum's elements are widened from, if there is one.
+ValueId narrow_source(const Kernel& kernel, ValueId id) {
+  const Value& element = kernel[kernel[id].operands[0]];
+  const bool is_widened = element.code == Code::map && element.as<graph::Op>() == graph::Op::cast &&
+                          (element.type == int64 || element.type == uint64);
+  if (kernel[id].as<graph::ReduceOp>() != graph::ReduceOp::sum || !is_widened) return none;
+  const DType source = kernel[element.operands[0]].type;
+  return !graph::is_inexact(source) && itemsize(source) <= 2 ? element.operands[0] : none;
+}
+
+/// A careful or a 64-bit sum is slow, so it takes in a step's elements as one plain partial sum.
 Sink reduction_sink(Frame& frame, ValueId id, Lines& afterwards) {
   const Reducer reducer = reducer_of(frame, id);
   const Reducer::State state = state_of(frame, id);
-  if (!reducer.is_careful()) {
-    return {frame.kernel[id].operands, [reducer, state](const Element& element) {
-              return element.if_valid +
-                     reducer.absorb(state, element.values[0], element.values.back());
-            }};
+  const ValueId narrow = narrow_source(frame.kernel, id);
+  if (!reducer.is_careful() && narrow == none) {
+    const auto absorb = [reducer, state](const Element& element) {
+      return element.if_valid + reducer.absorb(state, element.values[0], element.values.back());
+    };
+    return {frame.kernel[id].operands, absorb, true};
   }
   const std::string part = frame.printer.name(id) + "_part";
   const std::string own = text(part, frame.schedule.outer_width > 1 ? "[l]" : "[0]");
-  frame.out.add(frame.printer.type(id), " ", part, "[", frame.schedule.outer_width, "] = {};");
+  frame.out.add(narrow == none ? frame.printer.type(id) : "int", " ", part, "[",
+                frame.schedule.outer_width, "] = {};");
   afterwards.add(for_each_row(frame), reducer.absorb(state, own));
-  return {frame.kernel[id].operands, [reducer, own](const Element& element) {
-            return text(element.if_valid, own, " = ", reducer.combine(own, element.values[0]), ";");
-          }};
+  const auto add = [reducer, own, narrow](const Element& element) {
+    if (narrow != none) return text(element.if_valid, own, " += ", element.values[1], ";");
+    return text(element.if_valid, own, " = ", reducer.combine(own, element.values[0]), ";");
+  };
+  const ValueId element = frame.kernel[id].operands[0];
+  return {narrow == none ? std::vector{element} : std::vector{element, narrow}, add, true};
 }
 
 Sink scan_sink(Frame& frame, ValueId id, const Sweep& sweep, Lines& afterwards) {

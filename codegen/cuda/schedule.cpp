@@ -9,7 +9,7 @@ namespace lazuli::codegen::cuda {
 namespace {
 
 constexpr int block_threads = 256;
-constexpr int most_threads = 1024;
+
 constexpr int warp = 32;
 constexpr std::int64_t vector_bytes = 16;
 constexpr std::int64_t sector_bytes = 32;
@@ -36,7 +36,10 @@ class Scheduler {
         outer_(kernel.extent_in_launch(0)) {
     for (const Stream& stream : streams_) {
       item_bytes_ = std::max(item_bytes_, stream.item_bytes);
-      if (stream.load != none) loaded_bytes_ += stream.item_bytes;
+    }
+    for (const ValueId id : kernel.live(Code::load)) {
+      const bool is_per_element = rows_.empty() ? kernel[id].has_outer : kernel[id].row != 0;
+      if (is_per_element) loaded_bytes_ += static_cast<std::int64_t>(itemsize(kernel[id].type));
     }
     if (streams_.empty()) item_bytes_ = 4;
   }
@@ -44,6 +47,8 @@ class Scheduler {
   Schedule run() {
     if (rows_.empty()) {
       if (!choose_tile()) choose_elementwise();
+    } else if (!kernel_.is_resident && !has_scan() && !kernel_.live(Code::dot).empty()) {
+      choose_for_products();
     } else if (kernel_.fold.rows != 0 || !is_strided()) {
       choose_along();
     } else if (kernel_.is_resident) {
@@ -74,12 +79,23 @@ class Scheduler {
     return 1;
   }
 
+  /// Whether arithmetic, and not memory, is what an element's time goes to.
+  bool is_compute_bound() const {
+    constexpr std::int64_t draw_cost = 24;
+    std::int64_t cost = draw_cost * std::ssize(kernel_.live(Code::draw));
+    for (const ValueId id : kernel_.live(Code::map))
+      cost += graph::info(kernel_[id].as<graph::Op>()).cost;
+    return cost > 6 * std::max(loaded_bytes_, item_bytes_);
+  }
+
+  /// Enough groups to keep the memory busy, and to share a long computation's constants.
   int groups_in_flight(int width) const {
-    const std::int64_t wanted = flight_bytes / (std::max(loaded_bytes_, item_bytes_) * width);
+    const std::int64_t wanted = flight_bytes / (std::max(loaded_bytes_, item_bytes_) * width) *
+                                (is_compute_bound() ? 2 : 1);
     const std::int64_t affordable = most_unrolled / (std::ssize(kernel_.live()) * width);
     const std::int64_t most = width == 1 && item_bytes_ < 4 ? 16 : 8;
-    return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(
-        std::clamp<std::int64_t>(std::min(wanted, affordable), 1, most))));
+    const std::int64_t groups = std::clamp<std::int64_t>(std::min(wanted, affordable), 1, most);
+    return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(groups)));
   }
 
   bool has_scan() const { return !kernel_.live(Code::scan).empty(); }
@@ -93,7 +109,10 @@ class Scheduler {
   bool is_strided() const {
     // A strided scan gives each row one thread, which needs many rows side by side.
     const bool is_narrow_scan = has_scan() && neighbours() < warp / 2 && rows_[0] > warp;
-    return rows_are_strided(kernel_) && !is_narrow_scan;
+    // A few short rows side by side fill the same lines of cache, and can then use shuffles.
+    const bool are_interleaved =
+        neighbours() * item_bytes_ <= vector_bytes && rows_[0] >= warp / 2 && rows_[0] <= 1024;
+    return rows_are_strided(kernel_) && !is_narrow_scan && !are_interleaved;
   }
 
   void choose_elementwise() {
@@ -123,11 +142,12 @@ class Scheduler {
   }
 
   bool choose_tile() {
+    constexpr std::int64_t tile_bytes = 16 << 10;
     constexpr std::int64_t most_tile_bytes = 40 << 10;
     if (outer_ < processors_ * most_threads) return false;
     Tile& tile = schedule_.tile;
     std::int64_t bytes = 0;
-    const int elements = item_bytes_ >= 8 ? 1024 : item_bytes_ == 4 ? 2048 : 4096;
+    const int elements = static_cast<int>(std::min<std::int64_t>(tile_bytes / item_bytes_, 8192));
     for (const Stream& stream : streams_) {
       const bool is_plain = stream.load != none && kernel_[stream.load].code == Code::load &&
                             !reads_data(stream.address);
@@ -140,13 +160,16 @@ class Scheduler {
     }
     if (tile.loads.empty()) return false;
 
-    const int side = item_bytes_ >= 8 ? warp : 2 * warp;
+    // Wide tiles suit the stores, which lose more than loads do by ending inside a sector.
+    const int side = item_bytes_ >= 4 ? warp : 2 * warp;
     tile.lines = std::max(power_of_two(outer_ / tile.line, side),
                           elements / power_of_two(tile.line, elements));
     tile.columns = elements / tile.lines;
     schedule_.form = Form::tiled;
     schedule_.across = block_threads;
-    schedule_.layouts[0] = {.groups = elements / block_threads};
+    // Narrow elements leave a tile four at a time, or the instructions would outlast the memory.
+    const int width = item_bytes_ < 4 && tile.line % 4 == 0 && tile.line >= tile.columns ? 4 : 1;
+    schedule_.layouts[0] = {elements / block_threads / width, width};
     return true;
   }
 
@@ -160,11 +183,13 @@ class Scheduler {
     // Rows of an odd length start unaligned; then only narrow types gain from vectors.
     const bool may_be_ragged = kernel_.outer == 1 || item_bytes_ < 4;
     const std::int64_t length = kernel_.extent_in_launch(rows_[0]);
-    const int width =
-        length * item_bytes_ < vector_bytes ? 1 : vector_width(rows_[0], may_be_ragged);
+    int width = length * item_bytes_ < vector_bytes ? 1 : vector_width(rows_[0], false);
+    if (may_be_ragged && length * item_bytes_ >= vector_bytes && width * item_bytes_ < 8)
+      width = vector_width(rows_[0], true);
     const std::int64_t units = ceil_div(length, width);
-    const int groups =
-        std::max(groups_in_flight(width), kernel_.is_resident ? std::max(8 / width, 2) : 1);
+    // Work between phases runs best on many threads with a few elements each.
+    const int groups = kernel_.is_resident ? std::max(8 / width, units > most_threads / 2 ? 4 : 2)
+                                           : groups_in_flight(width);
     const bool takes_turns = kernel_.is_batched(rows_[0]);
     if (!kernel_.is_resident && (takes_turns || units > std::int64_t{block_threads} * groups)) {
       schedule_.form = Form::streamed;
@@ -177,7 +202,7 @@ class Scheduler {
     int along = power_of_two(ceil_div(units, groups), most_threads);
     if (length * item_bytes_ > sector_bytes)
       along = std::max(along, power_of_two(sector_bytes / (width * item_bytes_), warp));
-    if (along == 2 * warp && groups <= 4) along = warp;  // spares the barriers
+
     schedule_.form = Form::resident;
     schedule_.along = along;
     schedule_.across = std::max(block_threads / along, 1);
@@ -237,6 +262,19 @@ class Scheduler {
                  std::int64_t{along} * groups);
   }
 
+  /// A thread keeps a few rows of the left operand in registers, and the whole warp reads each row
+  /// of the right one together, from shared memory.
+  void choose_for_products() {
+    schedule_.form = Form::streamed;
+    schedule_.is_strided = true;
+    schedule_.across = 4 * warp;
+    schedule_.outer_width = outer_ >= 4 && !kernel_.is_batched(0) ? 4 : 1;
+    schedule_.layouts[rows_[0]] = {.groups = 2};
+
+    schedule_.span = kernel_.extent_in_launch(rows_[0]);
+    schedule_.shares_vectors = true;
+  }
+
   /// Splits rows where `blocks` blocks, of `rows` rows each, would leave the device idle.
   void choose_slots(std::int64_t blocks, std::int64_t length, std::int64_t rows,
                     std::int64_t step) {
@@ -246,7 +284,7 @@ class Scheduler {
     if (kernel_.may_split && blocks < full && length * rows > unsplit_elements) {
       // Several waves of blocks, so that the last one's idle processors matter little.
       slots = std::min(
-          {ceil_div(8 * full, blocks), ceil_div(2 * length * rows, unsplit_elements), most_slots});
+          {ceil_div(4 * full, blocks), ceil_div(2 * length * rows, unsplit_elements), most_slots});
     }
     schedule_.span = ceil_div(ceil_div(length, slots), step) * step;
     schedule_.slots = ceil_div(length, schedule_.span);

@@ -13,6 +13,8 @@
 
 namespace lazuli::codegen::cuda {
 
+inline constexpr int most_threads = 1024;  ///< in a block
+
 enum class Form : std::uint8_t {
   elementwise,
   tiled,     ///< elementwise, with some loads turned through shared memory
@@ -43,11 +45,17 @@ struct Schedule {
   /// A streamed, strided kernel's lanes are neighbouring rows, and this is their count.
   int outer_width = 1;
   std::int64_t slots = 1, span = 0;  ///< the parts of a row in one launch, and their length
+  /// The block copies a product's right operand to shared memory.
+  bool shares_vectors = false;
   Tile tile;
   std::map<int, FftPlan> transforms;  ///< by `fft_key`
   int blocks_per_processor = 1;       ///< the compiler leaves registers for this many
 
   int threads() const { return along * across; }
+  /// Whether rows are whole warps, or whole parts of one.
+  bool can_shuffle() const {
+    return !is_strided && (along & (along - 1)) == 0 && threads() % 32 == 0;
+  }
 };
 
 Schedule choose_schedule(const Kernel& kernel, const graph::Limits& limits);

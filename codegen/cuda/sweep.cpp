@@ -1,6 +1,7 @@
 #include "codegen/cuda/sweep.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "codegen/expression.hpp"
 
@@ -22,6 +23,11 @@ std::string as_condition(const std::string& test) {
 bool SweepPrinter::is_invariant(ValueId id) const {
   const Value& value = kernel_[id];
   return value.row == 0 && !(value.has_outer && (sweep_->row == 0 || sweep_->lanes_are_outer));
+}
+
+/// Later sweeps have other groups, but a row's own values keep their lanes.
+std::string SweepPrinter::element_of(ValueId id) const {
+  return sweep_->lanes_are_outer && kernel_[id].row == 0 ? "[l]" : "[e]";
 }
 
 bool SweepPrinter::is_uniform(ValueId id) const {
@@ -70,6 +76,7 @@ std::string SweepPrinter::invariant(ValueId id) {
 std::string SweepPrinter::in_group(ValueId id) {
   const Value& value = kernel_[id];
   if (is_invariant(id)) return invariant(id);
+  if (const auto found = sweep_->given.find(id); found != sweep_->given.end()) return found->second;
   if (value.code == Code::coordinate) return coordinate_name(value.row);
   if (const auto found = loop_.in_group.find(id); found != loop_.in_group.end())
     return found->second;
@@ -87,8 +94,8 @@ std::string SweepPrinter::coordinate_in_lane() {
 
 std::string SweepPrinter::in_lane(ValueId id) {
   const Value& value = kernel_[id];
-  if (const auto found = sweep_->given.find(id); found != sweep_->given.end()) return found->second;
-  if (is_invariant(id) || is_uniform(id)) return in_group(id);
+  const bool is_given = sweep_->layout.width == 1 && sweep_->given.contains(id);
+  if (is_given || is_invariant(id) || is_uniform(id)) return in_group(id);
   if (const auto found = known.find(id); found != known.end()) return found->second;
   if (const auto found = loop_.in_lane.find(id); found != loop_.in_lane.end()) return found->second;
   if (value.code == Code::coordinate) {
@@ -128,7 +135,7 @@ void SweepPrinter::close_loop() {
       out_.add("[[maybe_unused]] const int l = 0, e = u;");
       out_.append(loop_.lane);
     } else if (!loop_.lane.empty()) {
-      out_.add("LZ_UNROLLED(l, ", layout.width, ") {");
+      out_.add(loop_.if_valid, "LZ_UNROLLED(l, ", layout.width, ") {");
       out_.add("const int e = u * ", layout.width, " + l;");
       out_.append(loop_.lane);
       out_.add("}");
@@ -176,7 +183,7 @@ void SweepPrinter::load_early(const std::vector<ValueId>& cone) {
       loop_.group.add("lz_load_any", target, printer_.pointer(value.port), " + ", first, ", ",
                       lanes_left(), ");");
     }
-    known[id] = array + "[e]";
+    known[id] = array + element_of(id);
   }
   close_loop();
 }
@@ -189,21 +196,39 @@ Sink SweepPrinter::collect(const Sweep& sweep, ValueId id, const std::string& ar
 }
 
 void SweepPrinter::compute(const std::vector<Sink>& sinks, const std::vector<ValueId>& roots) {
-  for (const Sink& sink : sinks) {
-    Element element{
-        {}, sweep_->row == none ? "" : coordinate_in_lane(), as_condition(validity(true))};
-    for (const ValueId id : sink.values) element.values.push_back(in_lane(id));
-    loop_.lane.add(sink.statement(element));
-  }
+  for (const ValueId id : roots) in_lane(id);
   std::vector<ValueId> computed;
   for (const auto& entry : loop_.in_lane) computed.push_back(entry.first);
+  Names kept;
   for (const ValueId id : computed) {
     if (kernel_[id].is_index() || !readers_.is_read_later(id, computed, roots)) continue;
     const std::string array = text(printer_.name(id), "_", ++arrays_);
     out_.add(printer_.type(id), " ", array, "[", sweep_->layout.size(), "];");
     loop_.lane.add(array, "[e] = ", loop_.in_lane[id], ";");
-    known[id] = array + "[e]";
+    kept[id] = array + element_of(id);
   }
+
+  // Where nothing is wanted of elements past the end, one test serves a whole group. The one
+  // ragged group then takes a second copy of the loop.
+  const int width = sweep_->layout.width;
+  std::string if_valid = as_condition(validity(true));
+  const auto wants_only_valid = [](const Sink& sink) { return sink.wants_only_valid; };
+  if (width > 1 && kept.empty() && std::all_of(sinks.begin(), sinks.end(), wants_only_valid)) {
+    if (!sweep_->is_ragged) {
+      loop_.if_valid = std::exchange(if_valid, "");
+    } else if (width >= 8) {
+      loop_.if_valid =
+          text("LZ_UNROLLED(is_whole, 2) if (is_whole ? at + ", width, " <= ", sweep_->end,
+               " : at < ", sweep_->end, " && at + ", width, " > ", sweep_->end, ") ");
+      if_valid = as_condition("is_whole || " + validity(true));
+    }
+  }
+  for (const Sink& sink : sinks) {
+    Element element{{}, sweep_->row == none ? "" : coordinate_in_lane(), if_valid};
+    for (const ValueId id : sink.values) element.values.push_back(in_lane(id));
+    loop_.lane.add(sink.statement(element));
+  }
+  known.merge(kept);
   close_loop();
 }
 
@@ -227,7 +252,8 @@ void SweepPrinter::store(const Store& store, const std::string& array) {
 void SweepPrinter::run(const Sweep& sweep, std::vector<Sink> sinks,
                        const std::vector<Store>& stores) {
   sweep_ = &sweep;
-  analysis_.emplace(kernel_, sweep.lanes_are_outer ? 0 : sweep.row, sweep.layout.width);
+  analysis_.emplace(kernel_, sweep.lanes_are_outer ? 0 : sweep.row, sweep.layout.width,
+                    sweep.lanes_are_outer && kernel_.outer % sweep.layout.width != 0);
   std::vector<std::string> results;
   for (const Store& result : stores) {
     results.push_back(text("result_", ++arrays_));

@@ -43,6 +43,7 @@ struct Element {
 struct Sink {
   std::vector<ValueId> values;
   std::function<std::string(const Element&)> statement;
+  bool wants_only_valid = false;
 };
 
 class SweepPrinter {
@@ -66,6 +67,7 @@ class SweepPrinter {
   struct Loop {
     Lines group, lane;
     Names in_group, in_lane;
+    std::string if_valid;  ///< before the loop over lanes
   };
 
   std::string in_group(ValueId id);
@@ -76,6 +78,7 @@ class SweepPrinter {
   std::string coordinate_in_lane();
   std::string validity(bool of_lane) const;
   std::string lanes_left();
+  std::string element_of(ValueId id) const;
   bool is_invariant(ValueId id) const;
   bool is_uniform(ValueId id) const;
   bool is_vector(ValueId address) const;

@@ -114,6 +114,7 @@ class BufferAssigner {
   /// Whether nothing after task `id` needs `source`, whose memory would suit `target`.
   bool is_free(TermId source, int id, TermId target) const {
     if (last_read_[source] != id || result_of_[source] != none) return false;
+    if ((plan_.program[target].marks & external) != 0) return false;
     const Buffer& buffer = plan_.buffers[plan_.buffer[source]];
     const Buffer wanted = describe(target, id);
     if (buffer.bytes != wanted.bytes || buffer.member_bytes != wanted.member_bytes) return false;
@@ -126,8 +127,7 @@ class BufferAssigner {
     const bool is_donated = owner.reason != Reason::input || (owner.marks & donor) != 0;
     const bool saves_memory =
         result_of_[target] != none || plan_.program[target].operation.kind == Kind::patch;
-    return is_donated && saves_memory && id >= last_call_ &&
-           (plan_.program[target].marks & external) == 0;
+    return is_donated && saves_memory && id >= last_call_;
   }
 
   bool overwrites_only_what_it_has_read(Task& task, const Access& load, const Access& store) const {
@@ -140,8 +140,13 @@ class BufferAssigner {
     if (plan_.root(task).operation.kind == Kind::fold ||
         itemsize(program.dtype(load.term)) != itemsize(program.dtype(store.term)))
       return false;
-    // The library's words are read a block at a time.
-    if (program[load.term].operation.kind == Kind::random) return false;
+    // A draw's words and a product's rows are read several at a time.
+    const auto reads_blocks = [&](TermId id) {
+      return program[id].operation.kind == Kind::random || program[id].operation.kind == Kind::dot;
+    };
+    if (std::any_of(task.terms.begin(), task.terms.end(),
+                    [&](TermId id) { return reads_blocks(id) && program[id].operation.arity > 0; }))
+      return false;
     IndexTable& indices = task.space.indices;
     // A row's threads all read its per-row values, and only one of them writes.
     if (!task.space.rows().empty() &&

@@ -24,6 +24,8 @@ std::string_view words_for(Reason reason) {
       return "feeds a library call";
     case Reason::library_result:
       return "comes from a library call";
+    case Reason::product_input:
+      return "feeds a product";
     case Reason::reinterpreted:
       return "is viewed as another type";
     case Reason::patched:
@@ -52,6 +54,16 @@ std::string joined(const std::vector<std::string>& items, std::size_t most) {
   return items.size() > most ? text(list, " and ", items.size() - most, " more") : list;
 }
 
+/// A result may be a reshape of the term that is stored for it.
+TermId as_the_program_sees(const Plan& plan, TermId stored) {
+  for (const Result& result : plan.program.results) {
+    if (plan.home[result.term] == stored &&
+        plan.program.dtype(result.term) == plan.program.dtype(stored))
+      return result.term;
+  }
+  return stored;
+}
+
 }  // namespace
 
 std::string_view name_of(const Operation& operation) {
@@ -76,6 +88,7 @@ std::string_view name_of(const Operation& operation) {
     case Kind::fft:
       return pick(op, "fft", "ifft", "rfft", "irfft");
     case Kind::gemm:
+    case Kind::dot:
       return "matmul";
     case Kind::random:
       return pick(op, "bits", "normal", "normal", "poisson");
@@ -101,7 +114,8 @@ std::string summary(const Plan& plan, const Task& task) {
   if (work.empty()) work.emplace_back("copy");
   std::vector<std::string> results;
   for (auto store = task.stores.rbegin(); store != task.stores.rend(); ++store) {
-    results.push_back(text(plan.program.dtype(store->term), " ", plan.program.shape(store->term)));
+    results.push_back(text(plan.program.dtype(store->term), " ",
+                           plan.program.shape(as_the_program_sees(plan, store->term))));
   }
   return text(joined(work, 12), " -> ", joined(results, 3));
 }

@@ -7,7 +7,7 @@
 namespace lazuli::graph {
 namespace {
 
-constexpr int most = 1 << 12;  // estimates count paths, which multiply
+constexpr int highest_estimate = 1 << 12;  // estimates count paths, which multiply
 constexpr int draw_cost = 24;
 constexpr int transform_cost = 100;
 
@@ -77,8 +77,8 @@ void estimate(Term& term, const Program& program, const Limits& limits) {
       continue;
     }
     if (is_streamed) {
-      term.arithmetic = std::min(term.arithmetic + input.arithmetic, most);
-      term.loads = std::min(term.loads + input.loads, most);
+      term.arithmetic = std::min(term.arithmetic + input.arithmetic, highest_estimate);
+      term.loads = std::min(term.loads + input.loads, highest_estimate);
     }
     const Lead lead = inherited_lead(operation, input);
     if (std::tuple(lead.elements, lead.axis != none) >

@@ -50,21 +50,15 @@ TermId route_patch(Rewriter& rewriter, TermId id, Term term) {
   return rewriter.add(term);
 }
 
-TermId call_library(Rewriter& rewriter, Term term) {
-  term.is_library_call = true;
-  term.reason = Reason::library_result;
-  return rewriter.add(term);
-}
-
 TermId route_random(Rewriter& rewriter, TermId id, Term term) {
   const Operation& draw = term.operation;
   const auto op = draw.as<RandomOp>();
   const bool may_be_fused = draw.has(may_fuse) && draw.has(may_fuse_random);
   term.route =
       may_be_fused ? "the draw is wanted as the library makes it" : "fusion of draws is off";
-  if (op == RandomOp::poisson) return call_library(rewriter, term);
+  if (op == RandomOp::poisson) return rewriter.call_library(term);
   if (op != RandomOp::normal64 && (!may_be_fused || rewriter.is_result(id))) {
-    return call_library(rewriter, term);
+    return rewriter.call_library(term);
   }
   if (may_be_fused) {
     term.route = "drawn where it is read";
@@ -74,17 +68,26 @@ TermId route_random(Rewriter& rewriter, TermId id, Term term) {
   words.operation.op = code(RandomOp::words);
   words.operation.dtype = uint32;
   words.operation.shape = {(byte_count(draw) + 15) / 16 * 4};
-  term.inputs[0] = call_library(rewriter, words);
+  term.inputs[0] = rewriter.call_library(words);
   term.operation.arity = 1;
   return rewriter.add(term);
 }
 
-TermId route_gemm(Rewriter& rewriter, Term term) {
-  const DType dtype = term.operation.dtype;
-  if (!is_half(dtype) || rewriter.limits.half_gemm) return call_library(rewriter, term);
-  for (int i = 0; i < 2; ++i) term.inputs[i] = rewriter.cast(term.inputs[i], float32);
-  term.operation.dtype = float32;
-  return rewriter.cast(call_library(rewriter, term), dtype);
+/// Interleaved real and imaginary parts, paired where they are read.
+TermId pair_up(Rewriter& rewriter, const Term& term) {
+  const Shape& shape = term.operation.shape;
+  const TermId flat = rewriter.reshape(term.inputs[0], {term.size() / shape[-1], 2 * shape[-1]});
+  const auto part = [&](std::int64_t first) {
+    const Operation every_other{.kind = Kind::view,
+                                .op = code(ViewOp::strided),
+                                .dtype = rewriter.out.dtype(flat),
+                                .axes = axis_bit(1),
+                                .source = {0, 1},
+                                .shape = {rewriter.out.shape(flat)[0], shape[-1]},
+                                .steps = {1, 2}};
+    return rewriter.reshape(rewriter.add(every_other, {flat}, {0, first}), shape);
+  };
+  return rewriter.map(Op::make_complex, term.operation.dtype, shape, {part(0), part(1)});
 }
 
 TermId route_bitcast(Rewriter& rewriter, Term term) {
@@ -93,6 +96,11 @@ TermId route_bitcast(Rewriter& rewriter, Term term) {
   while (rewriter.out[source].operation.is(ViewOp::reshape) ||
          rewriter.out[source].operation.is(ViewOp::bitcast)) {
     source = rewriter.out[source].inputs[0];
+  }
+  const DType dtype = term.operation.dtype;
+  if (is_complex(dtype) && real_type(dtype) == rewriter.out.dtype(term.inputs[0]) &&
+      term.operation.rank() > 0 && !rewriter.out[source].is_stored()) {
+    return pair_up(rewriter, term);
   }
   if (rewriter.out[source].reason == Reason::input && (rewriter.out[source].marks & aligned) == 0) {
     const TermId x = term.inputs[0];
@@ -120,9 +128,9 @@ TermId route(Rewriter& rewriter, TermId id, const Term& term, bool is_patch) {
     case Kind::random:
       return route_random(rewriter, id, term);
     case Kind::gemm:
-      return route_gemm(rewriter, term);
+      return route_gemm(rewriter, id, term);
     case Kind::solver:
-      return call_library(rewriter, term);
+      return rewriter.call_library(term);
     default:
       if (is_patch) return route_patch(rewriter, id, term);
       return term.operation.is(ViewOp::bitcast) ? route_bitcast(rewriter, term)
@@ -172,6 +180,12 @@ TermId Rewriter::add(Operation operation, std::initializer_list<TermId> inputs,
   operation.arity = static_cast<std::uint8_t>(inputs.size());
   Term term{.operation = operation, .values = values};
   std::copy(inputs.begin(), inputs.end(), term.inputs.begin());
+  return add(term);
+}
+
+TermId Rewriter::call_library(Term term) {
+  term.is_library_call = true;
+  term.reason = Reason::library_result;
   return add(term);
 }
 

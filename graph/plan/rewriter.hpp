@@ -30,6 +30,7 @@ class Rewriter {
   // These add to `out`.
   TermId add(Term term);
   TermId add(Operation operation, std::initializer_list<TermId> inputs, const Values& values = {});
+  TermId call_library(Term term);
   TermId map(Op op, DType dtype, const Shape& shape, std::initializer_list<TermId> inputs);
   TermId cast(TermId x, DType dtype) { return map(Op::cast, dtype, out.shape(x), {x}); }
   TermId reshape(TermId x, const Shape& shape);
@@ -43,6 +44,7 @@ class Rewriter {
 
 // One rule for each kind. `term` is term `id` of `written`, with inputs that are already in `out`.
 TermId route_fft(Rewriter& rewriter, TermId id, Term term);
+TermId route_gemm(Rewriter& rewriter, TermId id, Term term);
 TermId route_reduce(Rewriter& rewriter, Term term);
 
 }  // namespace lazuli::graph

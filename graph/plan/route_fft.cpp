@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "graph/dtypes.hpp"
 #include "graph/plan/estimates.hpp"
@@ -124,10 +125,9 @@ TermId with_hermitian_ends(Rewriter& rewriter, TermId x, int rank, std::int64_t 
   const int last = static_cast<int>(shape.size()) - 1;
   Operation columns{
       .kind = Kind::view, .op = code(ViewOp::strided), .dtype = dtype, .shape = shape};
-  for (int axis = 0; axis <= last; ++axis) {
-    columns.source[axis] = static_cast<std::int8_t>(axis);
-    columns.steps[axis] = axis == last ? length / 2 : 1;
-  }
+  std::iota(columns.source.begin(), columns.source.end(), std::int8_t{0});
+  columns.steps.fill(1);
+  columns.steps[last] = length / 2;
   columns.shape.set(last, length % 2 == 0 ? 2 : 1);
   const TermId ends = rewriter.add(columns, {x});
 
@@ -170,9 +170,7 @@ TermId half_spectrum(Rewriter& rewriter, TermId x, int rank, std::int64_t length
 TermId as_library_call(Rewriter& rewriter, Term term) {
   const Operation written = term.operation;
   const Transform transform = transform_of(term, rewriter.out);
-  term.is_library_call = true;
-  term.reason = Reason::library_result;
-  if (transform.is_interleaved()) return rewriter.add(term);
+  if (transform.is_interleaved()) return rewriter.call_library(term);
 
   const int rank = std::popcount(written.axes);
   std::vector<int> order = axes_in(static_cast<AxisMask>(~written.axes), written.rank());
@@ -184,7 +182,7 @@ TermId as_library_call(Rewriter& rewriter, Term term) {
   if (transform.op == FftOp::real_inverse) {
     term.inputs[0] = half_spectrum(rewriter, term.inputs[0], rank, term.operation.shape[-1]);
   }
-  return rewriter.unpermute(rewriter.add(term), order);
+  return rewriter.unpermute(rewriter.call_library(term), order);
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ constexpr int transform_weight = 80;
 /// How many of the newest tasks a result tries to join.
 constexpr int join_window = 8;
 /// The instructions that one more launch is worth.
-constexpr double launch_cost = 2e8;
+constexpr double launch_cost_on_gpu = 2e8;
+constexpr double launch_cost_on_cpu = 2e5;
 
 /// Where a term is read.
 struct Demand {
@@ -120,7 +121,8 @@ class StorageChooser {
     // A value made from a row's reduction is computed once a row, however it is broadcast.
     if (term.lead.rows == term.size() || term.arithmetic < 8) return false;
     const auto size = static_cast<double>(term.size());
-    return evaluations > 4 * places * size && evaluations * term.arithmetic > launch_cost;
+    return evaluations > 4 * places * size &&
+           evaluations * term.arithmetic > (limits_.gpu ? launch_cost_on_gpu : launch_cost_on_cpu);
   }
 
   void share_memory(TermId id) {
@@ -156,7 +158,9 @@ class StorageChooser {
 
   static int weight(const Term& term) {
     if (term.is_stored()) return load_weight;
-    if (term.is_phase()) return term.operation.kind == Kind::fft ? transform_weight : phase_weight;
+    if (term.operation.kind == Kind::fft) return transform_weight;
+    if (term.operation.kind == Kind::dot) return most_weight / 2;
+    if (term.is_phase()) return phase_weight;
     return term.operation.kind == Kind::view || term.operation.kind == Kind::update ? 2 : 1;
   }
 
@@ -172,6 +176,11 @@ class StorageChooser {
     } else if (term.operation.kind == Kind::random && term.operation.arity == 1) {
       need_in_memory(term.inputs[0], task, Reason::library_result);
       tasks_[task].loads.push_back({term.inputs[0]});
+    } else if (term.operation.kind == Kind::dot) {
+      for (int i = 0; i < 2; ++i) {
+        need_in_memory(term.inputs[i], task, Reason::product_input);
+        tasks_[task].loads.push_back({term.inputs[i], {read.position[i]}});
+      }
     } else {
       const InputPositions positions = input_positions(space.indices, program_, id, read.position);
       for (int i = 0; i < term.operation.arity; ++i)

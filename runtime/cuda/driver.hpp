@@ -44,12 +44,18 @@ struct Driver {
   LAZULI_IMPORT(cuModuleGetGlobal);
   LAZULI_IMPORT(cuFuncGetAttribute);
   LAZULI_IMPORT(cuFuncSetAttribute);
-  LAZULI_IMPORT(cuLaunchKernel);
+
+  LAZULI_IMPORT(cuLaunchKernelEx);
   LAZULI_IMPORT(cuLaunchHostFunc);
 
   LAZULI_IMPORT(cuGraphCreate);
   LAZULI_IMPORT(cuGraphDestroy);
   LAZULI_IMPORT(cuGraphAddKernelNode);
+#if CUDA_VERSION >= 12030
+  LAZULI_IMPORT(cuGraphAddDependencies_v2);
+#else
+  LAZULI_IMPORT(cuGraphAddDependencies);
+#endif
   LAZULI_IMPORT(cuGraphInstantiateWithFlags);
   LAZULI_IMPORT(cuGraphExecDestroy);
   LAZULI_IMPORT(cuGraphExecKernelNodeSetParams);

@@ -29,6 +29,20 @@ unsigned grid_of(const Launch& launch) {
   return static_cast<unsigned>(launch.blocks);
 }
 
+void connect(CUgraph graph, CUgraphNode from, CUgraphNode to,
+             [[maybe_unused]] bool may_start_early) {
+#if CUDA_VERSION >= 12030
+  CUgraphEdgeData edge{};
+  if (may_start_early) {
+    edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
+    edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+  }
+  check(driver().cuGraphAddDependencies_v2(graph, &from, &to, &edge, 1), "cuGraphAddDependencies");
+#else
+  check(driver().cuGraphAddDependencies(graph, &from, &to, 1), "cuGraphAddDependencies");
+#endif
+}
+
 /// The kernel's one parameter. The driver copies it, and does not write it.
 void* arguments_of(const Launch& launch) {
   return const_cast<std::uint64_t*>(launch.arguments.data());
@@ -60,6 +74,7 @@ Kernel::Kernel(CUcontext context, const std::string& binary, const codegen::Sour
                                  static_cast<int>(shared_bytes_)),
           "cuFuncSetAttribute");
   }
+  may_start_early_ = attribute_of(function_, CU_FUNC_ATTRIBUTE_PTX_VERSION) >= 90;
   if (!source.table.empty()) fill_table(source.table, stream);
   if (is_logging()) {
     log("kernel",
@@ -89,9 +104,21 @@ void Kernel::launch(const Launch& launch, CUstream stream) {
   if (launch.blocks == 0) return;
   const Kernel& kernel = *static_cast<const Kernel*>(launch.kernel);
   void* arguments = arguments_of(launch);
-  check(driver().cuLaunchKernel(kernel.function_, grid_of(launch), 1, 1, kernel.threads_, 1, 1,
-                                kernel.shared_bytes_, stream, &arguments, nullptr),
-        "cuLaunchKernel");
+  CUlaunchAttribute early_start{};
+  early_start.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  early_start.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig config{grid_of(launch),
+                              1,
+                              1,
+                              kernel.threads_,
+                              1,
+                              1,
+                              kernel.shared_bytes_,
+                              stream,
+                              &early_start,
+                              kernel.may_start_early_ ? 1U : 0U};
+  check(driver().cuLaunchKernelEx(&config, kernel.function_, &arguments, nullptr),
+        "cuLaunchKernelEx");
 }
 
 CUDA_KERNEL_NODE_PARAMS Graph::parameters(const Launch& launch, void*& arguments) {
@@ -115,11 +142,12 @@ Graph::Graph(CUcontext context, std::span<const Launch> launches) {
   for (const Launch& launch : launches) {
     void* arguments = nullptr;
     const CUDA_KERNEL_NODE_PARAMS wanted = parameters(launch, arguments);
-    const bool is_first = nodes_.empty();
     CUgraphNode node = nullptr;
-    check(api.cuGraphAddKernelNode(&node, graph, is_first ? nullptr : &nodes_.back(),
-                                   is_first ? 0 : 1, &wanted),
-          "cuGraphAddKernelNode");
+    check(api.cuGraphAddKernelNode(&node, graph, nullptr, 0, &wanted), "cuGraphAddKernelNode");
+    if (!nodes_.empty()) {
+      connect(graph, nodes_.back(), node,
+              static_cast<const Kernel*>(launch.kernel)->may_start_early_);
+    }
     nodes_.push_back(node);
     modules_.push_back(static_cast<const Kernel*>(launch.kernel)->module_);
   }

@@ -31,6 +31,8 @@ class Kernel {
   CUfunction function_ = nullptr;
   unsigned threads_;
   unsigned shared_bytes_;
+  /// Built for Hopper or later, where it waits for the stream's earlier work itself.
+  bool may_start_early_ = false;
 };
 
 class Graph {

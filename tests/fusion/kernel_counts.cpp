@@ -123,6 +123,29 @@ TEST_CASE("transforms fuse with their neighbours on a GPU") {
              [&] { return Arrays{lz::irfft2(lz::rfft2(images) * gain)}; });
 }
 
+TEST_CASE("interleaved int16 samples become complex in the load") {
+  ON_EACH_BACKEND();
+  const Array samples = sample({3, 64, 2}, lz::int16);
+  const auto write = [&] {
+    return samples.astype(lz::float32).view(lz::complex64)(lz::ellipsis, 0);
+  };
+  check_plan(plans_for_gpu() ? 1 : 2, plans_for_gpu() ? 0 : 1,
+             [&] { return Arrays{lz::abs2(lz::fft(write()))}; });
+  CHECK(equal(write(), lz::make_complex(samples(lz::ellipsis, 0), samples(lz::ellipsis, 1))));
+}
+
+TEST_CASE("a narrow product of many rows is computed where it is reduced") {
+  ON_EACH_BACKEND();
+  const bool fuses = plans_for_gpu();
+  const std::int64_t rows = (has_gpu() ? 400000 : 4100) + GENERATE(0, 3);
+  const Array points = sample({rows, 12});
+  const Array centres = sample({21, 12}, lz::float32, 2);
+  check_plan(1, fuses ? 0 : 1, [&] {
+    const Array score = 7 - 2 * lz::matmul(points, centres.T());
+    return Arrays{lz::argmin(score, 1), lz::min(score, 1)};
+  });
+}
+
 TEST_CASE("draws are made in the kernel that reads them") {
   ON_EACH_BACKEND();
   check_kernels(

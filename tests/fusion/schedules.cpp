@@ -79,6 +79,7 @@ TEST_CASE("narrow and wide types take their own vector widths") {
   ON_EACH_BACKEND();
   for (const lz::DType dtype : {lz::int8, lz::float64, lz::complex64}) {
     check_rows({3, 40001, 1}, dtype);
+    check_rows({37, 29, 1}, dtype);
     check_rows({1, 1100, 48}, dtype);
   }
 }
@@ -101,8 +102,9 @@ TEST_CASE("slices at every offset and of every length load correctly") {
 TEST_CASE("permutations go through tiles of any shape") {
   ON_EACH_BACKEND();
   const std::vector<std::pair<std::array<std::int64_t, 3>, std::array<int, 3>>> cases = {
-      {{1, 130, 257}, {0, 2, 1}}, {{1, 5000, 3}, {0, 2, 1}}, {{1, 3, 5000}, {0, 2, 1}},
-      {{7, 33, 65}, {0, 2, 1}},   {{20, 17, 40}, {2, 1, 0}}, {{40, 50, 3}, {1, 0, 2}}};
+      {{1, 530, 257}, {0, 2, 1}}, {{1, 532, 260}, {0, 2, 1}}, {{1, 50000, 3}, {0, 2, 1}},
+      {{1, 3, 50000}, {0, 2, 1}}, {{70, 33, 65}, {0, 2, 1}},  {{200, 17, 40}, {2, 1, 0}},
+      {{40, 50, 3}, {1, 0, 2}}};
   for (const lz::DType dtype : {lz::int8, lz::float32, lz::complex128}) {
     for (const auto& [extents, order] : cases) {
       const lz::Shape shape{extents[0], extents[1], extents[2]};

@@ -179,17 +179,17 @@ TEST_CASE("copy keeps a value from a buffer that is then reused") {
   CHECK(equal(part, {2, 3}));
 }
 
-TEST_CASE("eval_into writes several aligned outputs from one kernel, with no memory of its own") {
+TEST_CASE("eval_into writes several outputs from one kernel, with no memory of its own") {
   ON_EACH_BACKEND();
   const Buffer buffer(9);
   const lz::Array x = lz::array({1.0F, 2.0F, 3.0F});
   lz::reset_stats();
   const std::size_t before = lz::stats().bytes_in_use;
   const lz::Array doubled = x * 2;
-  lz::eval_into({{buffer.destination(0, {3}), doubled}, {buffer.destination(4, {3}), doubled + x}});
+  lz::eval_into({{buffer.destination(1, {3}), doubled}, {buffer.destination(5, {3}), doubled + x}});
   CHECK(lz::stats().kernel_launches == 1);
   CHECK(lz::stats().peak_bytes_in_use == before);
-  CHECK(buffer.values() == Floats{2, 4, 6, 3, 3, 6, 9, 7, 8});
+  CHECK(buffer.values() == Floats{0, 2, 4, 6, 4, 3, 6, 9, 8});
 
   // The array's value must not live in memory that is the caller's to change.
   lz::eval_into(buffer.destination(0, {9}), lz::zeros({9}));

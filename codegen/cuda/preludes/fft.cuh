@@ -28,7 +28,7 @@ struct lz_pair {
 };
 
 // This thread's row in shared memory. Strided rows are interleaved, as their threads are.
-template <class Rows, class T, int pitch>
+template <class Rows, class T, int pitch, bool in_one_warp>
 struct lz_shared_row {
   lz_pair<T>* first;
 
@@ -36,6 +36,7 @@ struct lz_shared_row {
       : first((lz_pair<T>*)shared + Rows::across() * (Rows::is_strided ? 1 : pitch)) {}
   LZ_FUNCTION lz_pair<T>& operator[](unsigned k) const { return first[k * Rows::step]; }
   LZ_FUNCTION lz_pair<T> operator()(unsigned k) const { return (*this)[k]; }
+  LZ_FUNCTION void meet() const { in_one_warp ? __syncwarp() : __syncthreads(); }
 };
 
 // A pass of radix `r` over `points` points, after passes whose radices multiply to `d`.
@@ -56,7 +57,7 @@ struct lz_pass {
 
 template <class Pass, int padding, class Row, class T>
 LZ_FUNCTION void lz_scatter(Row row, const lz_pair<T>* x) {
-  __syncthreads();
+  row.meet();
   LZ_UNROLLED(b, Pass::rounds) {
     const unsigned j = Pass::butterfly(b);
     const unsigned first = j / Pass::done * (Pass::done * Pass::radix + padding) + j % Pass::done;
@@ -64,7 +65,7 @@ LZ_FUNCTION void lz_scatter(Row row, const lz_pair<T>* x) {
       LZ_UNROLLED(q, (int)Pass::radix) row[first + q * Pass::done] = x[b * Pass::radix + q];
     }
   }
-  __syncthreads();
+  row.meet();
 }
 
 template <class Pass, int padding, class T, class Source>
@@ -92,21 +93,57 @@ LZ_FUNCTION void lz_twiddle(lz_pair<T>* x, const lz_pair<T>* table) {
   }
 }
 
-// Bin `k` of a real transform, from the complex one of its values in pairs.
-template <int points, class Row, class T>
-LZ_FUNCTION lz_pair<T> lz_untangled(Row row, const lz_pair<T>* table, unsigned k) {
-  const lz_pair<T> a = row(k == points ? 0 : k), b = row(k == 0 ? 0 : points - k).conjugate();
-  return ((a - b) * table[k]).plus(a + b, T(0.5));
+// Bin `k` of a real transform, from points `k` and `-k` of the complex one of its values in pairs.
+// `turn` is -i exp(-2 pi i k / length) / 2.
+template <class T>
+LZ_FUNCTION lz_pair<T> lz_untangle(lz_pair<T> a, lz_pair<T> b, lz_pair<T> turn) {
+  return ((a - b.conjugate()) * turn).plus(a + b.conjugate(), T(0.5));
 }
 
 // The reverse, for an inverse. The first and last bins count as real.
+template <class T>
+LZ_FUNCTION lz_pair<T> lz_tangle(lz_pair<T> a, lz_pair<T> b, lz_pair<T> turn, bool is_first) {
+  if (is_first) a.im = b.im = 0;
+  return (a + b.conjugate()).plus((a - b.conjugate()) * turn.conjugate(), T(2));
+}
+
+template <int points, class Row, class T>
+LZ_FUNCTION lz_pair<T> lz_untangled(Row row, const lz_pair<T>* table, unsigned k) {
+  return lz_untangle(row(k == points ? 0 : k), row(k == 0 ? 0 : points - k), table[k]);
+}
+
 template <int points, class Row, class T>
 LZ_FUNCTION auto lz_tangled(Row row, const lz_pair<T>* table) {
-  return [=](unsigned k) {
-    lz_pair<T> a = row(k), b = row(points - k).conjugate();
-    if (k == 0) a.im = b.im = 0;
-    return (a + b).plus((a - b) * table[k].conjugate(), T(2));
-  };
+  return [=](unsigned k) { return lz_tangle(row(k), row(points - k), table[k], k == 0); };
+}
+
+// Either of those, on a row in registers. The extra group is the last bin, in the first thread.
+// A turn is the thread's own from the table times the group's.
+template <class Rows, int groups, bool inverse, class T, class Row>
+LZ_FUNCTION void lz_repack(lz_pair<T>* x, Row row, const lz_pair<T>* table,
+                           const lz_pair<T>* turns) {
+  constexpr unsigned threads = Rows::row_threads;
+  const unsigned along = Rows::along();
+  lz_pair<T> mirror[groups];
+  if (!inverse) x[groups] = x[0];
+  if constexpr (Rows::can_shuffle && threads <= 32) {
+    const unsigned partner = threadIdx.x % 32 - along + (threads - along) % threads;
+    LZ_UNROLLED(u, groups)
+    mirror[u] = lz_shuffle(along == 0 ? x[groups - u] : x[groups - u - 1], partner);
+  } else {
+    row.meet();
+    LZ_UNROLLED(u, groups) row[along + u * threads] = x[u];
+    if (along == 0) row[groups * threads] = x[groups];
+    row.meet();
+    LZ_UNROLLED(u, groups) mirror[u] = row((groups - u) * threads - along);
+  }
+  const lz_pair<T> own = table[along];
+  LZ_UNROLLED(u, groups) {
+    const lz_pair<T> turn = u == 0 ? own : own * turns[u];
+    x[u] = inverse ? lz_tangle(x[u], mirror[u], turn, u == 0 && along == 0)
+                   : lz_untangle(x[u], mirror[u], turn);
+  }
+  if (!inverse) x[groups] = {x[groups].re - x[groups].im, 0};
 }
 
 // The whole spectrum of an odd count of real values, from its first half.

@@ -8,6 +8,14 @@
 #define LZ_SHARED_BYTES(name) extern __shared__ __align__(16) unsigned char name[]
 #endif
 
+// A kernel may start while the one before it in the stream is finishing, and waits for it here.
+LZ_FUNCTION void lz_follow_earlier_work() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 template <class A, class B>
 LZ_FUNCTION A lz_least(A a, B b) {
   return a < b ? a : b;
@@ -24,7 +32,7 @@ LZ_FUNCTION lz_i64 lz_quotient(lz_i64 n, lz_i64 reciprocal, int shift) {
 // What one instruction moves.
 template <int bytes>
 struct lz_bytes {
-  alignas(bytes) unsigned words[bytes / 4];
+  alignas(bytes < 16 ? bytes : 16) unsigned words[bytes / 4];
 };
 template <>
 struct lz_bytes<2> {
@@ -55,31 +63,33 @@ LZ_FUNCTION void lz_store(T* memory, const T* lanes) {
   *(decltype(moved)*)memory = moved;
 }
 
-// Narrow elements at any address, through the aligned words that hold them.
+// Narrow elements at any address, through the aligned words that hold the first `count` of them.
 template <int width, class T>
-LZ_FUNCTION void lz_load_shifted(T* lanes, const T* memory) {
-  constexpr int count = width * sizeof(T) / 4;
-  const unsigned skew = (unsigned)(lz_u64)memory % 4;
+LZ_FUNCTION void lz_load_shifted(T* lanes, const T* memory, int count) {
+  constexpr int length = width * sizeof(T) / 4;
+  const int skew = (unsigned)(lz_u64)memory % 4, end = skew + count * (int)sizeof(T);
   const unsigned* aligned = (const unsigned*)((const char*)memory - skew);
-  unsigned words[count + 1];
-  LZ_UNROLLED(i, count + 1) words[i] = i < count || skew != 0 ? aligned[i] : 0;
-  LZ_UNROLLED(i, count) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
-  memcpy(lanes, words, 4 * count);
+  unsigned words[length + 1];
+  LZ_UNROLLED(i, length + 1) words[i] = 4 * i < end ? aligned[i] : 0;
+  LZ_UNROLLED(i, length) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
+  memcpy(lanes, words, 4 * length);
 }
 
 // Where the address may be unaligned, or only `left` elements may exist.
-template <int width, class T>
-LZ_FUNCTION void lz_load_any(T* lanes, const T* memory, lz_i64 left) {
+template <int width, class T, class Index>
+LZ_FUNCTION void lz_load_any(T* lanes, const T* memory, Index left) {
   constexpr int bytes = width * sizeof(T);
-  if (left >= width && (lz_u64)memory % bytes == 0) return lz_load<width>(lanes, memory);
-  if constexpr (sizeof(T) < 4 && bytes >= 8) {
-    if (left >= width) return lz_load_shifted<width>(lanes, memory);
+  if (left >= width && (lz_u64)memory % bytes == 0) {
+    lz_load<width>(lanes, memory);
+  } else if constexpr (sizeof(T) < 4 && bytes >= 8) {
+    lz_load_shifted<width>(lanes, memory, (int)lz_least(left, width));
+  } else {
+    LZ_UNROLLED(l, width) lanes[l] = memory[l < left ? l : 0];
   }
-  LZ_UNROLLED(l, width) lanes[l] = memory[l < left ? l : 0];
 }
 
-template <int width, class T>
-LZ_FUNCTION void lz_store_any(T* memory, const T* lanes, lz_i64 left) {
+template <int width, class T, class Index>
+LZ_FUNCTION void lz_store_any(T* memory, const T* lanes, Index left) {
   if (left >= width && (lz_u64)memory % (width * sizeof(T)) == 0) {
     return lz_store<width>(memory, lanes);
   }
