@@ -2,8 +2,10 @@
 #include <atomic>
 #include <cmath>
 #include <complex>
+#include <cstdlib>
 #include <future>
 #include <numbers>
+#include <sstream>
 #include <thread>
 
 #include "graph/dtypes.hpp"
@@ -114,6 +116,22 @@ Errors measure(const Case& c) {
   return {is_fused, error_of(y, expected), error_of(c.transform(x, c.rows()), expected)};
 }
 
+/// LAZULI_SWEEP_PART=2/16 takes the third of every 16 lengths. Threads share locks in NVRTC and
+/// cuFFT, so separate processes get through the sweep much sooner.
+struct Part {
+  unsigned index = 0, count = 1;
+};
+
+Part chosen_part() {
+  Part part;
+  if (const char* words = std::getenv("LAZULI_SWEEP_PART")) {
+    char slash = 0;
+    std::istringstream(words) >> part.index >> slash >> part.count;
+    REQUIRE(part.index < part.count);
+  }
+  return part;
+}
+
 /// On the default device, with a thread for each core, since most of the time goes to compiling.
 std::vector<Errors> measure_all(const std::vector<Case>& cases) {
   std::vector<Errors> errors(cases.size());
@@ -122,7 +140,8 @@ std::vector<Errors> measure_all(const std::vector<Case>& cases) {
     const DeviceScope scope(device);
     for (std::size_t i = next++; i < cases.size(); i = next++) errors[i] = measure(cases[i]);
   };
-  std::vector<std::future<void>> workers(std::max(1U, std::thread::hardware_concurrency()));
+  std::vector<std::future<void>> workers(
+      std::max(1U, std::thread::hardware_concurrency() / chosen_part().count));
   for (auto& worker : workers) worker = std::async(std::launch::async, work);
   for (auto& worker : workers) worker.get();
   return errors;
@@ -152,17 +171,23 @@ TEST_CASE("at every length, a fused transform has at most twice cuFFT's error", 
   ON_GPU();
   using enum FftOp;
   std::vector<Case> cases;
+  const Part part = chosen_part();
+  unsigned lengths = 0;
   for (std::int64_t n = 8; n <= 8192; n = next_fast_len(n + 1)) {
+    if (lengths++ % part.count != part.index) continue;
     for (const FftOp op : {forward, inverse, real_forward, real_inverse}) {
       for (const DType precision : {float32, float64}) cases.push_back({op, precision, n});
     }
   }
   const std::vector<Errors> errors = measure_all(cases);
+  double worst = 0;
   for (std::size_t i = 0; i < cases.size(); ++i) {
     INFO(cases[i]);
     if (cases[i].precision == float32) CHECK(errors[i].is_fused);
     CHECK(errors[i].by_default <= 2 * errors[i].by_library);
+    worst = std::max(worst, errors[i].by_default / errors[i].by_library);
   }
+  WARN("the worst of " << cases.size() << " transforms has " << worst << " times cuFFT's error");
 }
 
 }  // namespace lazuli::test
