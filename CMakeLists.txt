@@ -28,16 +28,13 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-add_compile_options(-Wall -Wextra -Wshadow -Wpedantic)
-if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  add_compile_options(-Wno-subobject-linkage) # which takes every included source for a header
-endif()
 if(CMAKE_LINKER_TYPE AND CMAKE_VERSION VERSION_LESS 3.29) # which brought that variable
   string(TOLOWER "${CMAKE_LINKER_TYPE}" linker)
   add_link_options(-fuse-ld=${linker})
 endif()
 
 include(GNUInstallDirs)
+include(cmake/Warnings.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Library.cmake)
