@@ -86,7 +86,7 @@ std::string SweepPrinter::in_group(ValueId id) {
 }
 
 std::string SweepPrinter::coordinate_in_lane() {
-  const std::string first = coordinate_name(sweep_->lanes_are_outer ? 0 : sweep_->row);
+  std::string first = coordinate_name(sweep_->lanes_are_outer ? 0 : sweep_->row);
   if (sweep_->layout.width == 1) return first;
   return sweep_->is_ragged ? text("lz_least(", first, " + l, ", sweep_->end, " - 1)")
                            : text("(", first, " + l)");
