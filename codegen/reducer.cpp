@@ -46,7 +46,9 @@ Reducer::Reducer(const Kernel& kernel, ValueId phase, bool long_running)
   DType held = type_;
   if (long_running && op_ == ReduceOp::sum && graph::real_type(type_) == float32)
     held = is_complex(type_) ? complex128 : float64;
-  fields_.push_back({"value", held, identity(op_, held)});
+  // ptxas is reported to miscompile a narrow field that is shuffled beside an index.
+  const bool is_narrow = op_ >= ReduceOp::argmin && itemsize(type_) < 4;
+  fields_.push_back({"value", is_narrow ? int32 : held, identity(op_, held)});
   if (is_compensated_) fields_.push_back({"error", held, identity(op_, held)});
   // An element that only ties with the identity changes nothing, and then the answer is 0.
   if (op_ >= ReduceOp::argmin) fields_.push_back({"index", kernel.index_type, "0"});

@@ -26,7 +26,9 @@ class Reducer {
 
   const std::vector<Field>& fields() const { return fields_; }
   /// Whether `long_running` made a difference.
-  bool is_careful() const { return is_compensated_ || fields_[0].type != type_; }
+  bool is_careful() const {
+    return is_compensated_ || (op_ == graph::ReduceOp::sum && fields_[0].type != type_);
+  }
 
   /// Indices must rise from one call to the next.
   std::string absorb(const State& state, const std::string& value,

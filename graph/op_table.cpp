@@ -42,7 +42,7 @@ constexpr std::array<OpInfo, op_count> table = {{
   {Op::pow, "pow", numeric, 40,
      "", "lz_pow_$i($0, $1)", "pow$f($0, $1)", "lz_cpow$f($0, $1)"},
   {Op::negative, "negative", common, 1,
-     "", "0 - ($wrap)$0", "-$0", "lz_complex$f(-$0.re, -$0.im)"},
+     "", "lz_opaque_$i(($int)(0 - ($wrap)$0))", "-$0", "lz_complex$f(-$0.re, -$0.im)"},
   {Op::square, "square", numeric, 1,
      "", "($wrap)$0 * ($wrap)$0", "$0 * $0", "lz_cmultiply$f($0, $0)"},
   {Op::abs, "abs", part, 1,

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "graph/text.hpp"
+#include "runtime/cuda/assembler_fault.hpp"
 #include "runtime/cuda/driver.hpp"
 
 namespace lazuli::runtime::cuda {
@@ -80,6 +81,33 @@ std::string fetch(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram, st
   return bytes;
 }
 
+struct Output {
+  std::string ptx, cubin;
+};
+
+Output run_nvrtc(const std::string& source, const std::vector<std::string>& options,
+                 bool wants_cubin) {
+  const Nvrtc& api = nvrtc();
+  nvrtcProgram program = nullptr;
+  check_nvrtc(api.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr),
+              "take a kernel");
+  const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner(
+      &program, api.nvrtcDestroyProgram);
+
+  std::vector<const char*> words;
+  words.reserve(options.size());
+  for (const std::string& option : options) words.push_back(option.c_str());
+  const nvrtcResult result =
+      api.nvrtcCompileProgram(program, static_cast<int>(words.size()), words.data());
+  if (result != NVRTC_SUCCESS) {
+    std::string messages = fetch(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog);
+    std::erase(messages, '\0');
+    check_nvrtc(result, "compile a kernel", messages);
+  }
+  return {fetch(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX),
+          wants_cubin ? fetch(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN) : ""};
+}
+
 }  // namespace
 
 Compiler::Compiler(int capability) {
@@ -107,24 +135,12 @@ Compiler::Compiler(int capability) {
 }
 
 std::string Compiler::compile(const std::string& source) const {
-  const Nvrtc& api = nvrtc();
-  nvrtcProgram program = nullptr;
-  check_nvrtc(api.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr),
-              "take a kernel");
-  const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner(
-      &program, api.nvrtcDestroyProgram);
-
-  std::vector<const char*> options;
-  for (const std::string& option : options_) options.push_back(option.c_str());
-  const nvrtcResult result =
-      api.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
-  if (result != NVRTC_SUCCESS) {
-    std::string messages = fetch(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog);
-    std::erase(messages, '\0');
-    check_nvrtc(result, "compile a kernel", messages);
-  }
-  return makes_ptx_ ? fetch(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX)
-                    : fetch(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
+  Output output = run_nvrtc(source, options_, !makes_ptx_);
+  if (makes_ptx_) return std::move(output.ptx);
+  if (!risks_lost_negation(output.ptx)) return std::move(output.cubin);
+  std::vector<std::string> unoptimised = options_;
+  unoptimised.emplace_back("--ptxas-options=-O0");
+  return run_nvrtc(source, unoptimised, true).cubin;
 }
 
 }  // namespace lazuli::runtime::cuda

@@ -86,3 +86,5 @@ void sincos$f($real, $real*, $real*);
 LZ_FUNCTION lz_u64 lz_multiply_high(lz_u64 a, lz_u64 b) {
   return (lz_u64)((unsigned __int128)a * b >> 64);
 }
+
+LZ_FUNCTION $int lz_opaque_$i($int x) { return x; }
