@@ -1,5 +1,5 @@
-// Gives each stored term its memory. A result takes over memory that its own task reads for the
-// last time where that is safe, and scratch is packed into one area by lifetime.
+// Gives each stored term its memory. A result takes over memory that has been read for the last
+// time where that is safe, and scratch is packed into one area by lifetime.
 #include <algorithm>
 #include <map>
 
@@ -37,6 +37,7 @@ class BufferAssigner {
     for (TermId id = 0; id < std::ssize(plan_.home); ++id) {
       const Term& term = plan_.program[id];
       const bool is_blank = term.operation.kind == Kind::blank && term.is_stored();
+      if (term.reason == Reason::input && (term.marks & donor) != 0) donors_.push_back(id);
       if (term.reason == Reason::input || is_blank) settle(id, add_buffer(id, 0), 0);
     }
     for (int id = 0; id < std::ssize(plan_.tasks); ++id) {
@@ -101,19 +102,25 @@ class BufferAssigner {
       const bool is_read =
           std::any_of(task.loads.begin(), task.loads.end(),
                       [&](const Access& load) { return plan_.home[load.term] == base; });
-      return !is_read && is_free(base, id, store.term) ? base : none;
+      return !is_read && last_read_[base] == id && is_free(base, id, store.term) ? base : none;
     }
     for (const Access& load : task.loads) {
       const TermId source = plan_.home[load.term];
       if (is_free(source, id, store.term) && overwrites_only_what_it_has_read(task, load, store))
         return source;
     }
-    return none;
+    // A loop's state then stays at one address, so its captured launches never change.
+    if (task.call || result_of_[store.term] == none) return none;
+    const auto spent = std::find_if(donors_.begin(), donors_.end(), [&](TermId input) {
+      return last_read_[input] < id && is_free(input, id, store.term);
+    });
+    return spent == donors_.end() ? none : *spent;
   }
 
   /// Whether nothing after task `id` needs `source`, whose memory would suit `target`.
   bool is_free(TermId source, int id, TermId target) const {
-    if (last_read_[source] != id || result_of_[source] != none) return false;
+    if (last_read_[source] == none || last_read_[source] > id || result_of_[source] != none)
+      return false;
     if ((plan_.program[target].marks & external) != 0) return false;
     const Buffer& buffer = plan_.buffers[plan_.buffer[source]];
     const Buffer wanted = describe(target, id);
@@ -183,6 +190,7 @@ class BufferAssigner {
   std::vector<int> result_of_;
   std::vector<int> stage_of_;                   // by task
   std::vector<std::pair<int, int>> lifetimes_;  // by buffer: first and last stage
+  std::vector<TermId> donors_;
   int last_call_ = none;
 };
 
