@@ -1,6 +1,7 @@
 // A product is a library call, unless writing it out would cost more than computing it.
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "graph/dtypes.hpp"
 #include "graph/plan/rewriter.hpp"
@@ -48,6 +49,42 @@ bool is_narrow(const Rewriter& rewriter, const Term& term) {
          operation.shape[0] >= std::int64_t{1024} * rewriter.limits.processors;
 }
 
+/// The parts into which to cut the inner extent of a large matrix times a few columns. Whole, its
+/// tiles of 128 rows would leave processors idle.
+std::int64_t inner_parts(const Rewriter& rewriter, const Term& term) {
+  constexpr std::int64_t tile_rows = 128, most_columns = 32, shortest_part = 512;
+  const Operation& operation = term.operation;
+  const std::int64_t processors = rewriter.limits.processors;
+  if (!rewriter.limits.gpu || !operation.has(may_fuse) || operation.has(may_use_tf32) ||
+      operation.dtype != float32 || operation.rank() != 2)
+    return 1;
+  const std::int64_t rows = operation.shape[0];
+  const std::int64_t inner = rewriter.out.shape(term.inputs[0])[1];
+  if (operation.shape[1] < 4 || operation.shape[1] > most_columns || rows < 16 * processors ||
+      rows * inner < processors << 17)
+    return 1;
+  const auto parts = static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(2 * processors * tile_rows / rows)));
+  return parts > 1 && inner % parts == 0 && inner / parts >= shortest_part ? parts : 1;
+}
+
+/// One batched call for the parts, and their sum.
+TermId in_parts(Rewriter& rewriter, Term term, std::int64_t parts) {
+  const Shape shape = term.operation.shape;
+  const std::int64_t part = rewriter.out.shape(term.inputs[0])[1] / parts;
+  term.inputs[0] = rewriter.permute(rewriter.reshape(term.inputs[0], {shape[0], parts, part}),
+                                    std::array{1, 0, 2});
+  term.inputs[1] = rewriter.reshape(term.inputs[1], {parts, part, shape[1]});
+  term.operation.shape = {parts, shape[0], shape[1]};
+  term.route = "the inner extent is cut into parts to fill the device";
+  const Operation sum{.kind = Kind::reduce,
+                      .op = code(ReduceOp::sum),
+                      .dtype = float32,
+                      .axes = axis_bit(0),
+                      .shape = {1, shape[0], shape[1]}};
+  return rewriter.reshape(rewriter.add(sum, {rewriter.call_library(term)}), shape);
+}
+
 TermId transposed(Rewriter& rewriter, TermId matrix) {
   const Term& term = rewriter.out[matrix];
   const Operation& view = term.operation;
@@ -69,6 +106,8 @@ TermId route_gemm(Rewriter& rewriter, TermId id, Term term) {
     for (int i = 0; i < 2; ++i) rewriter.out.store(term.inputs[i], Reason::product_input);
     return rewriter.add(term);
   }
+  if (const std::int64_t parts = inner_parts(rewriter, term); parts > 1)
+    return in_parts(rewriter, term, parts);
   if (!is_half(dtype) || rewriter.limits.half_gemm) return rewriter.call_library(term);
   for (int i = 0; i < 2; ++i) term.inputs[i] = rewriter.cast(term.inputs[i], float32);
   term.operation.dtype = float32;

@@ -69,9 +69,23 @@ class Product {
     } else if (m_ == 1 && !conjugates) {
       times_vector(b, b_pitch_, read_b == Read::plain, a, read_a == Read::plain ? 1 : a_pitch_, c);
     } else {
-      gemm_(row_major, cblas_code(read_a), cblas_code(read_b), m_, n_, k_, T(1), a, a_pitch_, b,
-            b_pitch_, T(0), c, n_);
+      const std::int64_t band = rows_in_band();
+      for (std::int64_t row = 0; row < m_; row += band) {
+        gemm_(row_major, cblas_code(read_a), cblas_code(read_b),
+              static_cast<int>(std::min(band, m_ - row)), n_, k_, T(1), a + row * a_pitch_,
+              a_pitch_, b, b_pitch_, T(0), c + row * n_, n_);
+      }
     }
+  }
+
+  /// With few columns, repacking the left operand is most of the work, and is quicker a band of
+  /// rows at a time, in cache.
+  std::int64_t rows_in_band() const {
+    constexpr int most_columns = 32;
+    constexpr std::int64_t thread_bytes = 1 << 20, fewest_thread_rows = 128;
+    if (n_ > most_columns || call_.a.read != Read::plain) return m_;
+    return thread_count() *
+           std::max(thread_bytes / (k_ * std::int64_t{sizeof(T)}), fewest_thread_rows);
   }
 
   void times_vector(const T* matrix, int pitch, bool transposed, const T* x, int x_step,

@@ -146,6 +146,23 @@ TEST_CASE("a narrow product of many rows is computed where it is reduced") {
   });
 }
 
+TEST_CASE("a large matrix times a few columns is one batched call and a sum") {
+  ON_EACH_BACKEND();
+  const std::int64_t side = has_gpu() ? 6144 : 256;
+  const Array a = sample({side, 4096});
+  const Array v = sample({4096, 5}, lz::float32, 2);
+  check_plan(plans_for_gpu() ? 1 : 0, 1, [&] { return Arrays{lz::matmul(a, v)}; });
+}
+
+TEST_CASE("the state of a loop stays at one address") {
+  ON_EACH_BACKEND();
+  Array u = sample({40});
+  const void* const address = u.data();
+  for (int step = 0; step < 6; ++step)
+    u = lz::roll(u, 1, 0) + lz::roll(u, 2, 0) + lz::roll(u, 3, 0) - 2 * u;
+  CHECK(u.data() == address);
+}
+
 TEST_CASE("draws are made in the kernel that reads them") {
   ON_EACH_BACKEND();
   check_kernels(
