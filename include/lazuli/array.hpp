@@ -38,8 +38,13 @@ concept Flat =
     std::ranges::contiguous_range<R> && !std::same_as<std::ranges::range_value_t<R>, long double>;
 }  // namespace detail
 
+// nvcc would warn at every assignment, whose result is a reference to an array.
+#ifndef __CUDACC__
+class [[nodiscard]] Array;
+#endif
+
 /// A value: cheap to copy, and no later statement changes a copy.
-class [[nodiscard]] Array {
+class Array {
  public:
   /// float32, of shape `{0}`. A moved-from array is the same.
   Array() = default;
