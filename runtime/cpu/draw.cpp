@@ -63,17 +63,20 @@ void apply(T* out, const T* x, int count) {
 // which compilers do not find for themselves.
 struct Portable {
   using Pack = std::uint64_t;
+  static constexpr int lanes = 1;
   static void multiply(Pack& x, std::uint32_t by) { x = Pack{graph::low_word(x)} * by; }
 };
 #ifdef __x86_64__
 struct Avx2 {
   using Pack [[gnu::vector_size(32)]] = std::uint64_t;
+  static constexpr int lanes = 4;
   [[gnu::target("avx2")]] static void multiply(Pack& x, std::uint32_t by) {
     x = Pack(_mm256_mul_epu32(__m256i(x), _mm256_set1_epi64x(by)));
   }
 };
 struct Avx512 {
   using Pack [[gnu::vector_size(64)]] = std::uint64_t;
+  static constexpr int lanes = 8;
   [[gnu::target("avx512f")]] static void multiply(Pack& x, std::uint32_t by) {
     x = Pack(_mm512_maskz_mul_epu32(0xFF, __m512i(x), _mm512_set1_epi64(by)));
   }
@@ -84,7 +87,7 @@ struct Avx512 {
 template <class Set>
 struct Counters {
   using Pack = typename Set::Pack;
-  static constexpr int lanes = sizeof(Pack) / sizeof(std::uint64_t);
+  static constexpr int lanes = Set::lanes;
 
   [[gnu::always_inline]] void start(std::uint64_t first_block, const std::uint64_t* blocks) {
     std::memcpy(&x2, blocks, sizeof x2);

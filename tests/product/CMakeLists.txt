@@ -29,6 +29,8 @@ execute_process(COMMAND "${Python3_EXECUTABLE}" "${scripts}/examples.py" "${exam
 foreach(program IN LISTS programs)
   add_executable(docs_${program} "${examples}/${program}.cpp")
   target_link_libraries(docs_${program} PRIVATE lazuli::lazuli lazuli_cuda_headers)
+  # Out of a unity build, clang-tidy can leave them alone: an example may ignore a value.
+  set_target_properties(docs_${program} PROPERTIES UNITY_BUILD OFF)
   target_compile_options(docs_${program} PRIVATE -Wno-unused -Wno-shadow)
   add_test(NAME docs.${program} COMMAND docs_${program} WORKING_DIRECTORY "${examples}")
   set_tests_properties(docs.${program} PROPERTIES ENVIRONMENT LAZULI_DEVICE=cpu)

@@ -17,6 +17,12 @@ OPENING = """#include <cmath>
 #include <lazuli/lazuli.hpp>
 #include <vector>
 namespace lz = lazuli;
+
+static void run(const char* place, void (*example)()) {
+  std::cout << '\\n' << place << std::endl;
+  example();
+  lz::set_options({});
+}
 """
 
 
@@ -44,8 +50,7 @@ def programs(pages):
                 sys.exit(f"{page}:{line}: a whole program must be one that can be run")
             functions += as_function(f"example_{name}", place, code)
             if not block[1]:
-                calls += f'std::cout << "\\n{page.name}:{line}" << std::endl;\n'
-                calls += f"example_{name}();\nlz::set_options({{}});\n"
+                calls += f'run("{page.name}:{line}", example_{name});\n'
     yield "fragments", f"{OPENING}{functions}int main() {{\n{calls}}}\n"
 
 
