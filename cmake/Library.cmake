@@ -25,7 +25,13 @@ set_target_properties(
              VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(lazuli_objects PRIVATE -fno-semantic-interposition)
 # A square root that may set errno does not vectorise.
-set_source_files_properties(runtime/cpu/draw.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+set_source_files_properties(runtime/cpu/draw.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno
+                                                            SKIP_PRECOMPILE_HEADERS ON)
+if(NOT CMAKE_UNITY_BUILD)
+  set(common algorithm atomic complex functional map memory mutex optional span string variant vector)
+  list(TRANSFORM common REPLACE "(.+)" "<\\1>")
+  target_precompile_headers(lazuli_objects PRIVATE ${common})
+endif()
 target_include_directories(lazuli_objects PUBLIC include .)
 target_link_libraries(lazuli_objects PUBLIC lazuli_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 lazuli_embed_preludes(lazuli_objects)

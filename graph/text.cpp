@@ -40,7 +40,7 @@ std::string byte_size(std::size_t bytes) {
   constexpr std::array units = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   auto amount = static_cast<double>(bytes);
   std::size_t unit = 0;
-  for (; amount >= 1024; amount /= 1024) ++unit;
+  for (; bytes >= 1024; bytes /= 1024, ++unit) amount /= 1024;
   return text(std::round(amount * 10) / 10, " ", units[unit]);
 }
 

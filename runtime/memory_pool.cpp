@@ -197,7 +197,7 @@ void MemoryPool::shrink_cache(std::size_t bytes_to_keep) {
     const std::unique_ptr<Block> block(taken);
     try {
       streams_.wait_until_idle(*block);
-    } catch (const DeviceError&) {
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch)
       // A failed device runs nothing more, and the user's next wait reports it.
     }
     backend_.deallocate(block->data);

@@ -78,7 +78,7 @@ class ThreadPool {
   ThreadPool() {
     try {
       for (int i = 1; i < thread_count(); ++i) std::thread([this] { serve(); }).detach();
-    } catch (const std::system_error&) {
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
       // Callers do their own work, so fewer threads only cost time.
     }
   }

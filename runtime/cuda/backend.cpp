@@ -34,7 +34,7 @@ class CudaBackend final : public Backend {
   explicit CudaBackend(int index) : index_(index), name_(gpu_name(index)) {
     check(api_.cuDeviceGet(&device_, index), "cuDeviceGet");
     // NVRTC loads while the context starts. If it fails, the first compile tries again and throws.
-    const std::future<void> loading = std::async([this] { compiler(); });
+    [[maybe_unused]] const std::future<void> loading = std::async([this] { compiler(); });
     check(api_.cuDevicePrimaryCtxRetain(&context_, device_), "cuDevicePrimaryCtxRetain");
     const ContextScope scope = bind();
     // Ordered with the legacy default stream, so that a plain cudaMemcpy or launch of the caller's

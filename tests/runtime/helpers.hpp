@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <exception>
+#include <functional>
 #include <future>
 #include <optional>
 #include <string>
@@ -39,8 +40,7 @@ inline std::int64_t kernels_loaded() {
 }
 
 /// Runs `body(i)` on `count` threads with the caller's default device; true if all return true.
-template <class Body>
-bool on_threads(int count, Body body) {
+inline bool on_threads(int count, const std::function<bool(int)>& body) {
   std::vector<std::future<bool>> results;
   for (int i = 0; i < count; ++i) {
     results.push_back(std::async(std::launch::async, [&body, i, device = default_device()] {

@@ -6,6 +6,7 @@ target_precompile_headers(lazuli_test_support PRIVATE test.hpp)
 # Catch2 2 puts its implementation in the file that asks for it before the first include.
 set_source_files_properties(main.cpp paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                                                           SKIP_UNITY_BUILD_INCLUSION ON)
+set_property(SOURCE main.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=all) # which doubles its time
 set_property(
   SOURCE paths.cpp
   PROPERTY COMPILE_DEFINITIONS LAZULI_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
