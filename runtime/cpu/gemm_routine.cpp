@@ -68,24 +68,33 @@ class Product {
       times_vector(a, a_pitch_, read_a != Read::plain, b, read_b == Read::plain ? b_pitch_ : 1, c);
     } else if (m_ == 1 && !conjugates) {
       times_vector(b, b_pitch_, read_b == Read::plain, a, read_a == Read::plain ? 1 : a_pitch_, c);
+    } else if (has_few_columns()) {
+      multiply_in_tiles(a, b, c);
     } else {
-      const std::int64_t band = rows_in_band();
-      for (std::int64_t row = 0; row < m_; row += band) {
-        gemm_(row_major, cblas_code(read_a), cblas_code(read_b),
-              static_cast<int>(std::min(band, m_ - row)), n_, k_, T(1), a + row * a_pitch_,
-              a_pitch_, b, b_pitch_, T(0), c + row * n_, n_);
-      }
+      gemm_(row_major, cblas_code(read_a), cblas_code(read_b), m_, n_, k_, T(1), a, a_pitch_, b,
+            b_pitch_, T(0), c, n_);
     }
   }
 
-  /// With few columns, repacking the left operand is most of the work, and is quicker a band of
-  /// rows at a time, in cache.
-  std::int64_t rows_in_band() const {
-    constexpr int most_columns = 32;
-    constexpr std::int64_t thread_bytes = 1 << 20, fewest_thread_rows = 128;
-    if (n_ > most_columns || call_.a.read != Read::plain) return m_;
-    return thread_count() *
-           std::max(thread_bytes / (k_ * std::int64_t{sizeof(T)}), fewest_thread_rows);
+  bool has_few_columns() const {
+    return std::is_floating_point_v<T> && n_ <= 16 && m_ >= 256 && call_.a.read == Read::plain;
+  }
+
+  /// With few columns, repacking the left operand is most of a large call's work. OpenBLAS does a
+  /// small call in cache, and on some processors with no repacking at all.
+  void multiply_in_tiles(const T* a, const T* b, T* c) const {
+    const std::int64_t depth = std::min(k_, std::max(512, 4096 / n_));
+    const std::int64_t rows = small_blas_work / (depth * n_);
+    const std::int64_t b_step = call_.b.read == Read::plain ? b_pitch_ : 1;
+    parallel_for((m_ + rows - 1) / rows, [&](std::int64_t band) {
+      const std::int64_t row = band * rows;
+      for (std::int64_t at = 0; at < k_; at += depth) {
+        gemm_(row_major, no_transpose, cblas_code(call_.b.read),
+              static_cast<int>(std::min(rows, m_ - row)), n_,
+              static_cast<int>(std::min(depth, k_ - at)), T(1), a + row * a_pitch_ + at, a_pitch_,
+              b + at * b_step, b_pitch_, T(at == 0 ? 0 : 1), c + row * n_, n_);
+      }
+    });
   }
 
   void times_vector(const T* matrix, int pitch, bool transposed, const T* x, int x_step,

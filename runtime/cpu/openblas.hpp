@@ -14,8 +14,9 @@ void* openblas_symbol(std::string_view prefix, DType dtype, std::string_view nam
 /// Throws `DeviceError` for an extent or a count that OpenBLAS cannot take.
 int blas_int(std::int64_t count);
 
-/// Whether OpenBLAS would do so many multiply-adds on one thread, so that it pays to spread a
-/// batch of them over ours.
-constexpr bool is_small_for_blas(double multiply_adds) { return multiply_adds <= 64 * 64 * 64; }
+/// OpenBLAS does up to so many multiply-adds on one thread, so it pays to spread such calls over
+/// ours.
+inline constexpr std::int64_t small_blas_work = 64 * 64 * 64;
+constexpr bool is_small_for_blas(double multiply_adds) { return multiply_adds <= small_blas_work; }
 
 }  // namespace lazuli::runtime::cpu

@@ -41,6 +41,22 @@ TEST_CASE("matmul follows NumPy for vectors, batches and empty extents") {
   }
 }
 
+TEST_CASE("a tall matrix times a few columns, in extents that no tile divides") {
+  ON_EACH_LIBRARY_BACKEND();
+  const DType dtype = GENERATE(float32, float64);
+  const int columns = GENERATE(2, 7, 16);
+  Oracle numpy;
+  const Array a = numpy.input("a", text("sample((2, 301, 2111), '", dtype, "')"));
+  const Array b = numpy.input("b", text("sample((2111, ", columns, "), '", dtype, "')"));
+  const Array c = numpy.input("c", text("sample((2, ", columns, ", 2111), '", dtype, "')"));
+  numpy.run("def exact(x, y): return (x.astype(np.longdouble) @ y).astype(x.dtype)");
+  numpy.expect(matmul(a, b), "exact(a, b)", like_a_product);
+  numpy.expect(matmul(a, adjoint(c)), "exact(a, c.mT)", like_a_product);
+  numpy.expect(matmul(a(1, Slice{}, Slice{3, 900}), b(Slice{5, 902})),
+               "exact(a[1, :, 3:900], b[5:902])", like_a_product);
+  numpy.check();
+}
+
 TEST_CASE("matmul promotes, wraps integers, and treats booleans as NumPy does") {
   ON_EACH_LIBRARY_BACKEND();
   const auto [left, right] = GENERATE(table<DType, DType>(
