@@ -91,13 +91,15 @@ std::string unique_path_to(const Descriptor& file) {
 }  // namespace
 
 Compiler::Compiler(const std::vector<std::string>& programs, std::vector<std::string> options,
-                   std::string_view remedy)
+                   std::string_view remedy, const std::vector<std::string>& gcc_options)
     : options_(std::move(options)) {
   std::string attempts;
   for (const std::string& program : programs) {
     const ProcessResult version = run_process({program, "--version"}, {"LC_ALL=C"});
     if (version.succeeded) {
       program_ = program;
+      if (version.output.find("Free Software Foundation") != std::string::npos)
+        options_.insert(options_.end(), gcc_options.begin(), gcc_options.end());
       identity_ = graph::text(program, "\n", version.output);
       for (const std::string& option : options_) identity_ += option + " ";
       return;
@@ -132,7 +134,9 @@ const Compiler& c_compiler() {
                      "-fno-trapping-math", "-fwrapv", "-fno-strict-aliasing", "-fopenmp-simd",
                      "-fno-semantic-interposition", "-fno-stack-protector", "-nostartfiles",
                      "-Werror=implicit-function-declaration"}),
-        "the CPU backend needs a C compiler; install gcc, or name one in LAZULI_CC");
+        "the CPU backend needs a C compiler; install gcc, or name one in LAZULI_CC",
+        // On a long chain of `where`, that pass takes GCC a minute where the rest takes a second.
+        {"-fno-tree-pre"});
   }();
   return *compiler;
 }

@@ -11,9 +11,10 @@ namespace lazuli::runtime::cpu {
 class Compiler {
  public:
   /// The first of `programs` that starts. Throws a `DeviceError` that ends with `remedy` if none
-  /// does. `options` go before the source file, and must name its language.
+  /// does. `options` go before the source file, and must name its language. Only GCC is given
+  /// `gcc_options` as well.
   Compiler(const std::vector<std::string>& programs, std::vector<std::string> options,
-           std::string_view remedy);
+           std::string_view remedy, const std::vector<std::string>& gcc_options = {});
 
   /// The program, its version and the options.
   const std::string& identity() const { return identity_; }
