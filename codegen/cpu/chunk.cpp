@@ -3,9 +3,13 @@
 #include <algorithm>
 
 #include "codegen/expression.hpp"
+#include "codegen/traffic.hpp"
 
 namespace lazuli::codegen::cpu {
 namespace {
+
+/// With fewer lanes, a call costs more than loading them one by one.
+constexpr std::int64_t fewest_fetched = 32;
 
 std::string_view function_of(const Value& value) {
   return value.code == Code::map ? array_function(value.as<graph::Op>(), value.type)
@@ -39,6 +43,61 @@ bool ChunkPrinter::varies(ValueId id) {
 
 bool ChunkPrinter::is_call(ValueId id) const {
   return kernel_[id].code == Code::draw || !function_of(kernel_[id]).empty();
+}
+
+/// Whether an index is the lanes' coordinate, or its last digit.
+bool ChunkPrinter::is_lane_digit(ValueId id) {
+  const Value& value = kernel_[id];
+  const ValueId whole = value.code == Code::modulo ? value.operands[0] : id;
+  return kernel_[whole].code == Code::coordinate && varies(id);
+}
+
+/// An index without what all the lanes add to it.
+ValueId ChunkPrinter::moving_part(ValueId index) {
+  const Value& value = kernel_[index];
+  const auto moves = [this](ValueId operand) { return varies(operand); };
+  if (value.code != Code::sum || std::ranges::count_if(value.operands, moves) != 1) return index;
+  const auto part = std::ranges::find_if(value.operands, moves);
+  return value.factors[part - value.operands.begin()] == 1 ? moving_part(*part) : index;
+}
+
+/// For a load whose lanes walk along a rolled or padded row in memory, the `bound`; else `none`.
+ValueId ChunkPrinter::extension_of(ValueId id) {
+  if (kernel_[id].code != Code::load) return none;
+  const ValueId part = moving_part(kernel_[id].operands[0]);
+  const Value& bound = kernel_[part];
+  if (bound.code != Code::bound || !is_lane_digit(moving_part(bound.operands[0]))) return none;
+  const std::int64_t run = run_length(kernel_, lane_row_);
+  const std::int64_t lanes = run != 0 ? run : kernel_.extent_in_launch(lane_row_);
+  return std::min(lanes, bound.number) >= fewest_fetched ? part : none;
+}
+
+/// An index in the first lane, with 0 for a `bound` that moves with the lanes.
+std::string ChunkPrinter::at_origin(ValueId index) {
+  const Value& value = kernel_[index];
+  if (!varies(index) || value.code == Code::coordinate) return invariant(index);
+  if (value.code == Code::bound) return "0";
+  if (value.code == Code::modulo) {
+    invariant(index);
+    return printer_.name(index);
+  }
+  std::vector<std::string> operands;
+  for (const ValueId operand : value.operands) operands.push_back(at_origin(operand));
+  return text("(", printer_.expression(index, operands), ")");
+}
+
+void ChunkPrinter::fetch(ValueId load, ValueId bound) {
+  const Value& value = kernel_[load];
+  const std::string name = printer_.name(load);
+  const std::string row = at_origin(value.operands[0]);
+  const std::string first = at_origin(kernel_[bound].operands[0]);
+  const std::string pointer = printer_.pointer(value.port);
+  const std::string extent = printer_.extent(name + "_extent", kernel_[bound].number);
+  out_.add(printer_.type(load), " ", name, "_spare[", capacity_, "];");
+  out_.add("const ", printer_.type(load), "* const ", name, " = host->fetch(", kernel_[bound].op,
+           ", ", itemsize(value.type), ", ", name, "_spare, ", pointer, " + ", row, ", ", extent,
+           ", ", first, ", n);");
+  known_[load] = name + "[l]";
 }
 
 void ChunkPrinter::call(ValueId id, const std::string& out, const std::vector<std::string>& arrays,
@@ -81,8 +140,7 @@ std::string ChunkPrinter::invariant(ValueId id) {
 
 std::string ChunkPrinter::in_lane(ValueId id, Names& local, Lines& body) {
   const Value& value = kernel_[id];
-  const bool is_last_digit =
-      value.code == Code::modulo && kernel_[value.operands[0]].code == Code::coordinate;
+  const bool is_last_digit = value.code == Code::modulo && is_lane_digit(id);
   if (!varies(id) || is_last_digit || known_.contains(id)) return invariant(id);
   if (value.code == Code::coordinate) return text("(", invariant(id), " + l)");
   if (const auto found = local.find(id); found != local.end()) return found->second;
@@ -131,6 +189,7 @@ void ChunkPrinter::run(const std::vector<Sink>& sinks, const Scan& scan) {
   for (const ValueId id : kernel_.cone(
            roots, [this](ValueId other) { return known_.contains(other) || !varies(other); })) {
     const Value& value = kernel_[id];
+    if (const ValueId bound = extension_of(id); bound != none) fetch(id, bound);
     if (value.code != Code::scan && !is_call(id)) continue;
     const std::string name = printer_.name(id);
     if (value.code == Code::scan) {

@@ -1,5 +1,6 @@
 // Prints the work on one chunk: `n` lanes from the coordinate `o` or `r`, within which no digit of
 // that coordinate carries. Loops over the lanes are broken only by calls on whole arrays and scans.
+// A load that runs past the ends of a row is such a call, as a loop would do it lane by lane.
 #pragma once
 
 #include <functional>
@@ -34,7 +35,12 @@ class ChunkPrinter {
  private:
   bool varies(ValueId id);
   bool is_call(ValueId id) const;
+  bool is_lane_digit(ValueId id);
+  ValueId moving_part(ValueId index);
+  ValueId extension_of(ValueId id);
   std::string invariant(ValueId id);
+  std::string at_origin(ValueId index);
+  void fetch(ValueId load, ValueId bound);
   std::string in_lane(ValueId id, Names& local, Lines& body);
   void loop(const std::vector<Sink>& sinks);
   std::string array_of(ValueId id, const std::string& name);

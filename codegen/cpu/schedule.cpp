@@ -10,6 +10,24 @@ namespace {
 constexpr std::int64_t task_elements = 32768;
 /// Shorter rows would leave a vector's lanes idle.
 constexpr std::int64_t shortest_vector_row = 16;
+/// Shorter rows than this spend much of their time adding up their lanes.
+constexpr std::int64_t longest_window = 512;
+
+/// Whether the rows are short and each starts one element after the last, as a filter's do.
+bool are_sliding_windows(const Kernel& kernel, std::int64_t length) {
+  const std::int64_t run = run_length(kernel, 0);
+  const std::int64_t neighbours = run != 0 ? run : kernel.extent_in_launch(0);
+  if (length > longest_window || neighbours < length) return false;
+  // The array is far smaller than all its windows, so it does not count as a stream.
+  bool slides = false;
+  for (const ValueId id : kernel.live(Code::load)) {
+    const ValueId address = kernel[id].operands[0];
+    const std::int64_t stride = stride_of(kernel, address, 0);
+    if (stride > 1) return false;
+    slides |= stride == 1 && kernel[address].row != 0;
+  }
+  return slides && std::ranges::none_of(kernel.stores, &Store::row);
+}
 
 }  // namespace
 
@@ -19,8 +37,8 @@ Schedule choose_schedule(const Kernel& kernel, const graph::Limits& limits) {
   const std::int64_t outer = kernel.extent_in_launch(0);
   Schedule schedule;
   schedule.span = length;
-  schedule.lanes_across =
-      rows.empty() || (outer > 1 && length < shortest_vector_row) || rows_are_strided(kernel);
+  schedule.lanes_across = rows.empty() || (outer > 1 && length < shortest_vector_row) ||
+                          rows_are_strided(kernel) || are_sliding_windows(kernel, length);
   if (schedule.lanes_across && length >= shortest_vector_row) schedule.chunk = 1024;
 
   const std::int64_t granule = schedule.lanes_across ? schedule.chunk : 1;

@@ -12,6 +12,7 @@
 #include "runtime/cpu/array_maths.hpp"
 #include "runtime/cpu/compiler.hpp"
 #include "runtime/cpu/draw.hpp"
+#include "runtime/cpu/extended_row.hpp"
 #include "runtime/cpu/routines.hpp"
 #include "runtime/cpu/thread_pool.hpp"
 
@@ -21,7 +22,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t huge_page = std::size_t{2} << 20;
-constexpr codegen::HostFunctions host_functions{map_float, map_double, draw};
+constexpr codegen::HostFunctions host_functions{map_float, map_double, draw, fetch};
 
 struct Kernel {
   using Entry = void (*)(const void* arguments, long long task, const codegen::HostFunctions* host);

@@ -3,6 +3,7 @@ typedef struct lz_host {
   void (*map_float)(int, float*, const float*, const float*, lz_i64);
   void (*map_double)(int, double*, const double*, const double*, lz_i64);
   void (*draw)(int, int, void*, const lz_i64*, lz_i64, lz_u64, lz_u64, const unsigned*);
+  const void* (*fetch)(int, int, void*, const void*, lz_i64, lz_i64, lz_i64);
 } lz_host;
 
 // A result may share memory with an input, but only element for element.
