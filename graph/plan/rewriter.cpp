@@ -124,7 +124,7 @@ TermId route(Rewriter& rewriter, TermId id, const Term& term, bool is_patch) {
     case Kind::fft:
       return route_fft(rewriter, id, term);
     case Kind::reduce:
-      return route_reduce(rewriter, term);
+      return route_reduce(rewriter, id, term);
     case Kind::random:
       return route_random(rewriter, id, term);
     case Kind::gemm:

@@ -45,6 +45,6 @@ class Rewriter {
 // One rule for each kind. `term` is term `id` of `written`, with inputs that are already in `out`.
 TermId route_fft(Rewriter& rewriter, TermId id, Term term);
 TermId route_gemm(Rewriter& rewriter, TermId id, Term term);
-TermId route_reduce(Rewriter& rewriter, Term term);
+TermId route_reduce(Rewriter& rewriter, TermId id, Term term);
 
 }  // namespace lazuli::graph

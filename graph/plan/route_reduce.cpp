@@ -1,8 +1,11 @@
-// A reduction across the rows of a transform or a scan cannot share their kernel as it stands. It
-// becomes two: one that can, and a small one after it.
+// Reductions that could not share their neighbours' kernel as they stand. One across the rows of a
+// transform or a scan becomes two: one that can, and a small one after it. A sum over the
+// coordinates of all pairs of points becomes plain additions.
 #include <algorithm>
+#include <bit>
 #include <vector>
 
+#include "graph/dtypes.hpp"
 #include "graph/plan/estimates.hpp"
 #include "graph/plan/rewriter.hpp"
 
@@ -64,9 +67,56 @@ TermId reduce_rows_first(Rewriter& rewriter, Term reduce, int row_axis) {
   return rewriter.add(reduce);
 }
 
+/// Whether a term is a little elementwise work on arrays that are all much smaller than it.
+bool is_made_by_broadcasting(const Program& program, TermId id) {
+  constexpr int most_steps = 32;
+  std::vector<TermId> pending{id};
+  for (int steps = 0; !pending.empty(); ++steps) {
+    const Term& term = program[pending.back()];
+    pending.pop_back();
+    if (term.size() * 16 <= program[id].size()) continue;
+    if (steps >= most_steps || term.is_stored() || term.operation.kind != Kind::map) return false;
+    pending.insert(pending.end(), term.inputs.begin(), term.inputs.begin() + term.operation.arity);
+  }
+  return program[id].arithmetic <= memory_cost / 2;
+}
+
+/// As a phase, a short sum would take the kernel's rows for itself. A reduction of its results
+/// would then need all of them in memory.
+bool is_better_written_out(const Rewriter& rewriter, TermId id, const Term& term) {
+  constexpr std::int64_t most_parts = 4;
+  const Operation& operation = term.operation;
+  return operation.has(may_fuse) && operation.as<ReduceOp>() == ReduceOp::sum &&
+         !is_half(operation.dtype) && std::has_single_bit(operation.axes) &&
+         extent_of(rewriter.out.shape(term.inputs[0]), operation.axes) <= most_parts &&
+         !rewriter.is_result(id) && is_made_by_broadcasting(rewriter.out, term.inputs[0]);
+}
+
+TermId written_out(Rewriter& rewriter, const Term& sum) {
+  const Operation& operation = sum.operation;
+  const int axis = std::countr_zero(operation.axes);
+  Operation slice{.kind = Kind::view,
+                  .op = code(ViewOp::strided),
+                  .dtype = operation.dtype,
+                  .axes = operation.axes,
+                  .shape = operation.shape};
+  for (int kept = 0; kept < slice.rank(); ++kept) {
+    slice.source[kept] = kept == axis ? no_axis : static_cast<std::int8_t>(kept);
+    slice.steps[kept] = kept == axis ? 0 : 1;
+  }
+  // A sum starts from +0, and so is never -0.
+  TermId total = rewriter.add({.kind = Kind::scalar, .dtype = operation.dtype}, {});
+  for (Values start{}; start[axis] < rewriter.out.shape(sum.inputs[0])[axis]; ++start[axis]) {
+    total = rewriter.map(Op::add, operation.dtype, operation.shape,
+                         {total, rewriter.add(slice, {sum.inputs[0]}, start)});
+  }
+  return total;
+}
+
 }  // namespace
 
-TermId route_reduce(Rewriter& rewriter, Term term) {
+TermId route_reduce(Rewriter& rewriter, TermId id, Term term) {
+  if (is_better_written_out(rewriter, id, term)) return written_out(rewriter, term);
   const Operation& operation = term.operation;
   const Term input = rewriter.out[term.inputs[0]];
   const Lead& lead = input.lead;

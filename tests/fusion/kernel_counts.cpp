@@ -79,6 +79,35 @@ TEST_CASE("a row is read once for all its phases") {
   });
 }
 
+TEST_CASE("the distances between all pairs of points are never stored") {
+  ON_EACH_BACKEND();
+  const auto [coordinates, dtype] =
+      GENERATE(table<int, lz::DType>({{2, lz::float64}, {3, lz::float32}, {4, lz::int64}}));
+  const std::vector<double> p = scrambled(50 * coordinates), q = scrambled(70 * coordinates, 2);
+  std::vector<double> nearest(50, 1e9), pulls(p.size());
+  for (int i = 0; i < 50; ++i) {
+    for (int j = 0; j < 70; ++j) {
+      const auto apart = [&, n = coordinates](int k) { return p[i * n + k] - q[j * n + k]; };
+      double squared = 0;
+      for (int k = 0; k < coordinates; ++k) squared += apart(k) * apart(k);
+      nearest[i] = std::min(nearest[i], squared);
+      for (int k = 0; k < coordinates; ++k)
+        pulls[i * coordinates + k] += squared < 2000 ? apart(k) : 0;
+    }
+  }
+  const Array from = stored(p, {50, 1, coordinates}, dtype),
+              to = stored(q, {70, coordinates}, dtype);
+  const auto find_nearest = [&] { return lz::min(lz::sum(lz::square(from - to), -1), 1); };
+  const auto add_pulls = [&] {
+    const Array apart = from - to;
+    return lz::sum(lz::where(lz::sum(apart * apart, -1, {.keepdims = true}) < 2000, apart, 0), 1);
+  };
+  check_kernels(1, find_nearest);
+  check_kernels(1, add_pulls);
+  CHECK(equal(find_nearest(), nearest));
+  CHECK(equal(add_pulls(), pulls));
+}
+
 TEST_CASE("a stencil is stored between its steps") {
   ON_EACH_BACKEND();
   const Array start = sample({16, 16});
