@@ -71,7 +71,8 @@ void* stacks() {
 int launch_bound(const std::string& source) {
   constexpr std::string_view marker = "__launch_bounds__(";
   const std::size_t found = source.find(marker);
-  const int bound = found == std::string::npos ? 0 : std::stoi(source.substr(found + marker.size()));
+  const int bound =
+      found == std::string::npos ? 0 : std::stoi(source.substr(found + marker.size()));
   return bound > 0 ? std::min(bound, max_threads) : max_threads;
 }
 
