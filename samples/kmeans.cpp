@@ -21,7 +21,8 @@ Array true_centres(std::int64_t k) {
   return lz::stack({lz::real(z), lz::imag(z)}, 1);
 }
 
-/// Squared, as rows of `a` by rows of `b`. A reduction that reads it stores none of it.
+/// Squared, as rows of `a` by rows of `b`. With four or more of each, a reduction that reads it
+/// stores none of it.
 Array distances(const Array& a, const Array& b) {
   return lz::sum(lz::square(a(lz::Slice{}, lz::newaxis) - b), -1);
 }

@@ -74,7 +74,7 @@ bool is_made_by_broadcasting(const Program& program, TermId id) {
   for (int steps = 0; !pending.empty(); ++steps) {
     const Term& term = program[pending.back()];
     pending.pop_back();
-    if (term.size() * 16 <= program[id].size()) continue;
+    if (term.size() * 4 <= program[id].size()) continue;
     if (steps >= most_steps || term.is_stored() || term.operation.kind != Kind::map) return false;
     pending.insert(pending.end(), term.inputs.begin(), term.inputs.begin() + term.operation.arity);
   }

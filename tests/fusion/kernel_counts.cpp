@@ -104,6 +104,7 @@ TEST_CASE("the distances between all pairs of points are never stored") {
   };
   check_kernels(1, find_nearest);
   check_kernels(1, add_pulls);
+  check_kernels(1, [&] { return lz::argmin(lz::sum(lz::square(from - to(Slice{0, 4})), -1), 1); });
   CHECK(equal(find_nearest(), nearest));
   CHECK(equal(add_pulls(), pulls));
 }
