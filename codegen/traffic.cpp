@@ -77,6 +77,11 @@ std::int64_t run_length(const Kernel& kernel, std::int64_t row) {
   return run;
 }
 
+std::int64_t longest_run(const Kernel& kernel, std::int64_t row) {
+  const std::int64_t run = run_length(kernel, row);
+  return run != 0 ? run : kernel.extent_in_launch(row);
+}
+
 bool rows_are_strided(const Kernel& kernel) {
   std::int64_t along = 0;
   std::int64_t across = 0;

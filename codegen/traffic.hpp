@@ -26,6 +26,8 @@ std::int64_t stride_of(const Kernel& kernel, ValueId index, std::int64_t row,
 std::vector<std::int64_t> divisors_of(const Kernel& kernel, std::int64_t row);
 /// The greatest common divisor of those, or 0 where there are none.
 std::int64_t run_length(const Kernel& kernel, std::int64_t row);
+/// How far a coordinate goes without a carry: that length, or else its whole extent in a launch.
+std::int64_t longest_run(const Kernel& kernel, std::int64_t row);
 
 /// Whether neighbours in memory are mostly in neighbouring rows, and not along a row.
 bool rows_are_strided(const Kernel& kernel);

@@ -67,9 +67,7 @@ ValueId ChunkPrinter::extension_of(ValueId id) {
   const ValueId part = moving_part(kernel_[id].operands[0]);
   const Value& bound = kernel_[part];
   if (bound.code != Code::bound || !is_lane_digit(moving_part(bound.operands[0]))) return none;
-  const std::int64_t run = run_length(kernel_, lane_row_);
-  const std::int64_t lanes = run != 0 ? run : kernel_.extent_in_launch(lane_row_);
-  return std::min(lanes, bound.number) >= fewest_fetched ? part : none;
+  return std::min(longest_run(kernel_, lane_row_), bound.number) >= fewest_fetched ? part : none;
 }
 
 /// An index in the first lane, with 0 for a `bound` that moves with the lanes.

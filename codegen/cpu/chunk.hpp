@@ -1,6 +1,6 @@
 // Prints the work on one chunk: `n` lanes from the coordinate `o` or `r`, within which no digit of
 // that coordinate carries. Loops over the lanes are broken only by calls on whole arrays and scans.
-// A load that runs past the ends of a row is such a call, as a loop would do it lane by lane.
+// A load that runs past the ends of a row is such a call: in the loop, it would not vectorise.
 #pragma once
 
 #include <functional>

@@ -15,9 +15,7 @@ constexpr std::int64_t longest_window = 512;
 
 /// Whether the rows are short and each starts one element after the last, as a filter's do.
 bool are_sliding_windows(const Kernel& kernel, std::int64_t length) {
-  const std::int64_t run = run_length(kernel, 0);
-  const std::int64_t neighbours = run != 0 ? run : kernel.extent_in_launch(0);
-  if (length > longest_window || neighbours < length) return false;
+  if (length > longest_window || longest_run(kernel, 0) < length) return false;
   // The array is far smaller than all its windows, so it does not count as a stream.
   bool slides = false;
   for (const ValueId id : kernel.live(Code::load)) {
