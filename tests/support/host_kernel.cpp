@@ -13,16 +13,9 @@
 #include "tests/support/paths.hpp"
 
 namespace lazuli::test {
-namespace {
 
-constexpr int max_threads = 1024;
-constexpr unsigned char poison = 0xff;
-constexpr std::size_t shared_guard_bytes = 4096;
-/// Not a power of two, or the tops of all the stacks would fall in one set of the cache.
-constexpr std::size_t stack_bytes = (std::size_t{512} << 10) + 320;
-constexpr std::int64_t threads_a_task = 8192;
-
-/// The same as `Block` in host_shim/runner.inc.
+/// The same as `Block` in host_shim/runner.inc. In the anonymous namespace, it would crash GCC 13
+/// in a unity build.
 struct Block {
   const void* arguments;
   unsigned index, count, threads;
@@ -32,6 +25,15 @@ struct Block {
   void* stacks;
   std::size_t stack_bytes;
 };
+
+namespace {
+
+constexpr int max_threads = 1024;
+constexpr unsigned char poison = 0xff;
+constexpr std::size_t shared_guard_bytes = 4096;
+/// Not a power of two, or the tops of all the stacks would fall in one set of the cache.
+constexpr std::size_t stack_bytes = (std::size_t{512} << 10) + 320;
+constexpr std::int64_t threads_a_task = 8192;
 
 std::string shim_file(const char* name) {
   const std::filesystem::path path = source_dir() / "tests/support/host_shim" / name;
