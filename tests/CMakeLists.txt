@@ -1,8 +1,8 @@
 # Each folder here is one program, test_<folder>, and each of its files one CTest test,
 # <folder>.<file>. The folder's cases tagged [gpu] are the test <folder>.gpu, skipped without a GPU.
 #
-# A folder may hold a CMakeLists.txt for its fixtures. That sees `target`, the program, and
-# `tests`, the names of its CTest tests. Subfolders are not searched for sources.
+# A folder may hold a CMakeLists.txt for its fixtures. That sees `target`, the program, and adds
+# the cases tagged [sweep] itself. Subfolders are not searched for sources.
 
 find_package(Catch2 REQUIRED)
 
@@ -11,24 +11,30 @@ add_compile_options(-O0)
 
 add_subdirectory(support)
 
+set(LAZULI_TEST_LAUNCHER "" CACHE STRING "A command, such as a sanitizer, to run test programs with")
+separate_arguments(launcher UNIX_COMMAND "${LAZULI_TEST_LAUNCHER}")
+
+# The arguments after `target` choose its cases.
+function(lazuli_add_cases name target)
+  add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:${target}> ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
 function(lazuli_add_test_folder folder sources)
   set(target test_${folder})
   add_executable(${target} ${sources})
   target_link_libraries(${target} PRIVATE lazuli_test_support lazuli_objects)
   target_precompile_headers(${target} REUSE_FROM lazuli_test_support)
 
-  set(tests ${folder}.gpu)
-  add_test(NAME ${folder}.gpu COMMAND ${target} --needs-gpu "[gpu]~[.]")
+  lazuli_add_cases(${folder}.gpu ${target} --needs-gpu "[gpu]~[sweep]~[.]")
   set_tests_properties(${folder}.gpu PROPERTIES LABELS gpu RUN_SERIAL ON)
   foreach(source IN LISTS sources)
     file(STRINGS "${source}" cases REGEX "TEST_CASE" LIMIT_COUNT 1)
     if(cases)
       cmake_path(GET source STEM stem)
-      add_test(NAME ${folder}.${stem} COMMAND ${target} --filenames-as-tags "[#${stem}]~[gpu]~[.]")
-      list(APPEND tests ${folder}.${stem})
+      lazuli_add_cases(${folder}.${stem} ${target} --filenames-as-tags "[#${stem}]~[gpu]~[.]")
     endif()
   endforeach()
-  set_tests_properties(${tests} PROPERTIES SKIP_RETURN_CODE 77)
 
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     include(${folder}/CMakeLists.txt)

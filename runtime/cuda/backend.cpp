@@ -11,6 +11,7 @@
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/kernel.hpp"
 #include "runtime/cuda/routines.hpp"
+#include "runtime/cuda/sanitizer.hpp"
 #include "runtime/gpus.hpp"
 
 namespace lazuli::runtime {
@@ -135,13 +136,16 @@ class CudaBackend final : public Backend {
 
   Routine prepare(const graph::LibraryCall& call) override {
     const ContextScope scope = bind();
+    const auto turn = turn_to_load();
     const std::shared_ptr<Routine> routine(new Routine(routines_.prepare(call)),
                                            [this](Routine* unused) {
                                              const ContextScope destroying = bind();
+                                             const auto unloading = turn_to_load();
                                              delete unused;
                                            });
     return {routine->workspace_bytes, [this, routine](const RoutineArguments& arguments) {
               const ContextScope running = bind();
+              const auto loading = turn_to_load();
               routine->run(arguments);
             }};
   }

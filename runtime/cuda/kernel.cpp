@@ -2,6 +2,7 @@
 
 #include "graph/text.hpp"
 #include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/sanitizer.hpp"
 #include "runtime/log.hpp"
 
 namespace lazuli::runtime::cuda {
@@ -55,10 +56,12 @@ Kernel::Kernel(CUcontext context, const std::string& binary, const codegen::Sour
     : threads_(static_cast<unsigned>(source.threads)),
       shared_bytes_(static_cast<unsigned>(source.shared_bytes)) {
   const Driver& api = driver();
+  const auto turn = turn_to_load();
   CUmodule module = nullptr;
   check(api.cuModuleLoadData(&module, binary.c_str()), "cuModuleLoadData");
   module_ = own(context, module, [](CUmodule loaded) {
     driver().cuCtxSynchronize();
+    const auto unloading = turn_to_load();
     driver().cuModuleUnload(loaded);
   });
   // Under lazy loading, this is the call that puts the code on the device.

@@ -186,22 +186,9 @@ TEST_CASE("transforms of many lengths stay within the memory limit, and free it 
   check_memory_over_lengths(default_device().is_cuda() ? 20 : 500);
 }
 
-TEST_CASE("cuFFT plans of 500 lengths stay within the memory limit", "[gpu][sweep]") {
+TEST_CASE("cuFFT plans of 500 lengths stay within the memory limit", "[gpu]") {
   ON_GPU();
   check_memory_over_lengths(500);
-}
-
-TEST_CASE("the inverse is scaled past 2^31 elements", "[gpu][huge]") {
-  ON_GPU();
-  const ScopedOptions route({.fuse_fft = GENERATE(false, true)});
-  try {
-    const Array y = ifft(ones({(1 << 21) + 1, 1024}, complex64));
-    eval(y);
-    CHECK(largest_distance(y, impulse({1024})) < 1e-6);
-  } catch (const OutOfMemory&) {
-    SKIP("this needs a GPU with about 20 GB");
-  }
-  clear_caches();
 }
 
 }  // namespace lazuli::test

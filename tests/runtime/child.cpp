@@ -5,6 +5,7 @@
 #include <fstream>
 #include <iterator>
 
+#include "runtime/environment.hpp"
 #include "tests/support/paths.hpp"
 
 namespace lazuli::test {
@@ -14,6 +15,12 @@ runtime::ProcessResult run_child(const std::string& name, std::vector<std::strin
   const std::string report_path = folder / "report";
   if (std::ranges::find(settings, "LAZULI_LOG=1") == settings.end()) {
     settings.emplace_back("LAZULI_LOG=");
+  }
+  // compute-sanitizer crashes on a stand-in for the driver, and stalls with many children.
+  if (runtime::environment("NV_SANITIZER_INJECTION_PORT_BASE")) {
+    for (const std::string variable :
+         {"LD_PRELOAD", "CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"})
+      settings.push_back(variable + "=");
   }
   runtime::ProcessResult result = runtime::run_process(
       {std::filesystem::canonical("/proc/self/exe"), name, "--out", report_path}, settings);
