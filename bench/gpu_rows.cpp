@@ -99,16 +99,13 @@ Measurement plain_product(int rows, int inner, int columns, bool transposed) {
 /// The host's time for one call, without the wait. The calls are too few to fill CUDA's queue.
 template <class Call>
 double host_milliseconds(const Call& call) {
-  constexpr int calls = 200, repeats = 15;
-  std::vector<double> times;
-  for (int round = 0; round < settings().rounds * repeats; ++round) {
-    const sample::Stopwatch watch;
-    for (int i = 0; i < calls; ++i) call();
-    times.push_back(watch.milliseconds() / calls);
-    lz::synchronize();
-    wait_for_gpu();
-  }
-  return median(times);
+  constexpr int calls = 200;
+  const sample::Stopwatch watch;
+  for (int i = 0; i < calls; ++i) call();
+  const double each = watch.milliseconds() / calls;
+  lz::synchronize();
+  wait_for_gpu();
+  return each;
 }
 
 template <class Expression>
@@ -124,9 +121,15 @@ Measurement small_expression(const Expression& expression) {
     result = expression(x, y, z);
     lz::eval(result);
   };
-  return {.ms = host_milliseconds(evaluate), .reference_ms = host_milliseconds([&] {
-                                               empty.launch(1, 256, stream, data, data, data, data);
-                                             })};
+  const auto launch = [&] { empty.launch(1, 256, stream, data, data, data, data); };
+  // The two take turns, because a launch's time drifts by as much as they differ.
+  constexpr int repeats = 30;
+  std::vector<double> ours, bare;
+  for (int round = 0; round < settings().rounds * repeats; ++round) {
+    ours.push_back(host_milliseconds(evaluate));
+    bare.push_back(host_milliseconds(launch));
+  }
+  return {.ms = median(ours), .reference_ms = median(bare)};
 }
 
 Measurement transfer(bool upload, bool pinned) {

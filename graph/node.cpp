@@ -78,17 +78,13 @@ void estimate(Node& node) {
   node.newest_leaf = total.newest_leaf;
 }
 
-Node* make_like(const Node& model, std::uint8_t op, Node* first, Node* second) {
-  auto* node = new Node(model.operation.dtype, model.operation.shape, model.device);
-  node->operation.kind = Kind::map;
-  node->operation.op = op;
+Array attach(Node* node, Node* first, Node* second) {
   node->operation.flags = current_flags();
-  node->operation.arity = 2;
-  retain(first);
-  retain(second);
-  node->inputs = {first, second};
+  node->operation.arity = second == nullptr ? 1 : 2;
+  node->inputs[0] = first;
+  node->inputs[1] = second;
   estimate(*node);
-  return node;
+  return detail::Access::adopt(node);
 }
 
 std::array<Node*, max_inputs> fill(Node& node, std::shared_ptr<Memory> memory) {

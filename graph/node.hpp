@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "graph/operation.hpp"
 #include "lazuli/array.hpp"
@@ -23,41 +24,46 @@ struct Memory {
 
 struct Node {
   Node(const Operation& what, const Values& its_values, Device where)
-      : operation(what), values(its_values), device(where) {}
+      : device(where), operation(what), values(its_values) {}
 
-  Node(DType dtype, const Shape& shape, Device where)
-      : operation{.dtype = dtype, .shape = shape}, device(where) {}
+  // Braces here would first clear the whole operation, with an instruction that is slow to start.
+  Node(Kind kind, std::uint8_t op, DType dtype, const Shape& shape, Device where) : device(where) {
+    operation.kind = kind;
+    operation.op = op;
+    operation.dtype = dtype;
+    operation.shape = shape;
+  }
 
   /// Each thread keeps the memory of the nodes that it frees, for its next ones.
   static void* operator new(std::size_t bytes);
   static void operator delete(void* memory) noexcept;
 
-  Operation operation;
-  Values values{};
-  Device device;
+  // What every walk reads comes first, to share a line of cache.
   std::array<Node*, max_inputs> inputs{};
-  /// Set once evaluated, unless the node has no elements.
-  std::shared_ptr<Memory> memory;
-
+  /// Position in the tape that is being recorded, or -1.
+  std::int32_t position = -1;
   std::atomic<std::int32_t> references{1};
   std::atomic<bool> evaluated{false};
   /// Was assigned to an array that held another value, as the state of a loop is.
   std::atomic<bool> carried{false};
   /// Has been computed inside a kernel without being stored.
   bool computed = false;
+  Device device;
+  /// Its key in the watch list, or 0 if it was never there.
+  std::uint64_t watch_ticket = 0;
+  /// Links the nodes that `release` has yet to free.
+  Node* next_doomed = nullptr;
 
   // Estimates for the limits on growth, made when the node is.
   std::int32_t depth = 0;         ///< the longest chain of unevaluated nodes
   std::size_t pinned_bytes = 0;   ///< evaluated memory beneath
   std::uint64_t newest_leaf = 0;  ///< when the latest of that memory was filled
   std::uint64_t filled_at = 0;    ///< when this node was evaluated
-  /// Its key in the watch list, or 0 if it was never there.
-  std::uint64_t watch_ticket = 0;
 
-  /// Position in the tape that is being recorded, or -1.
-  std::int32_t position = -1;
-  /// Links the nodes that `release` has yet to free.
-  Node* next_doomed = nullptr;
+  /// Set once evaluated, unless the node has no elements.
+  std::shared_ptr<Memory> memory;
+  Operation operation;
+  Values values{};
 
   bool is_evaluated() const { return evaluated.load(std::memory_order_acquire); }
 };
@@ -70,8 +76,9 @@ void release(Node* node) noexcept;
 Node* make_node(const Operation& operation, const Values& values, Device device,
                 std::span<Node* const> inputs);
 
-/// The same for a map of two inputs with the type and shape of `model`, which most nodes are.
-Node* make_like(const Node& model, std::uint8_t op, Node* first, Node* second);
+/// Finishes a node made in place, which is quicker for the kinds that most nodes are. It takes over
+/// a reference to each input.
+Array attach(Node* node, Node* first, Node* second = nullptr);
 
 /// Sets the estimates of a node that no other thread can see yet, from its inputs.
 void estimate(Node& node);
@@ -92,6 +99,13 @@ struct Access {
     return x.node_ != nullptr ? x.node_ : graph::empty_node(default_device());
   }
   static Array adopt(graph::Node* node) { return Array(node); }
+  /// A reference to an array's node: the operand's own, if it holds one.
+  static graph::Node* take(Operand&& x) {
+    if (x.owned_.node_ != nullptr) return std::exchange(x.owned_.node_, nullptr);
+    graph::Node* const named = node(x.array());
+    graph::retain(named);
+    return named;
+  }
   static int id(Device device) { return device.id_; }
   static Device device(int id) { return Device(id); }
 };

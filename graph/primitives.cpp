@@ -60,8 +60,7 @@ Array buffer(std::shared_ptr<Memory> memory, const Shape& shape, DType dtype, De
 }
 
 Array scalar(const ElementBytes& value, DType dtype, Device device) {
-  Node* node = new Node(dtype, {}, device);
-  node->operation.kind = Kind::scalar;
+  Node* node = new Node(Kind::scalar, 0, dtype, {}, device);
   node->depth = 1;
   std::memcpy(node->values.data(), value.data(), value.size());
   return detail::Access::adopt(node);
@@ -130,12 +129,19 @@ Array bitcast(const Array& x, DType dtype, const Shape& shape) {
 }
 
 Array extended(const Array& x, int axis, std::int64_t start, std::int64_t extent, ViewOp rule) {
-  Operation operation = view_of(x, rule, shape_of(x));
-  operation.shape.set(axis, extent);
-  operation.axes = axis_bit(axis);
-  Values values{};
-  values[axis] = start;
-  return add_node(operation, {&x}, values);
+  Node* const input = node_of(x);
+  const DType dtype = input->operation.dtype;
+  if (extent == 0 || element_count(input->operation.shape) == 0) {
+    Shape shape = input->operation.shape;
+    shape.set(axis, extent);
+    return buffer(nullptr, shape, dtype, input->device);
+  }
+  auto* node = new Node(Kind::view, code(rule), dtype, input->operation.shape, input->device);
+  node->operation.shape.set(axis, extent);
+  node->operation.axes = axis_bit(axis);
+  node->values[axis] = start;
+  retain(input);
+  return attach(node, input);
 }
 
 Array gather(const Array& x, const Array& indices, int axis) {

@@ -50,7 +50,7 @@ Array reshaped(const Array& x, const Shape& shape);
 /// The row-major bytes of `x` as another type and shape.
 Array bitcast(const Array& x, DType dtype, const Shape& shape);
 /// Along `axis`, `extent` elements from position `start` on, with positions outside `x` brought in
-/// by `rule`: one of `rotate`, `wrap`, `clamp`, `reflect` and `symmetric`.
+/// by `rule`: one of `rotate`, `wrap`, `clamp`, `reflect` and `symmetric`. An empty axis stays so.
 Array extended(const Array& x, int axis, std::int64_t start, std::int64_t extent, ViewOp rule);
 
 /// `take_along_axis`: `indices` are integers of the rank of `x`, and the other axes broadcast.

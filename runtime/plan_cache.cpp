@@ -17,6 +17,7 @@ bool PlanCache::Equal::operator()(Key a, Key b) const {
 }
 
 std::shared_ptr<Executable> PlanCache::find(Key key) {
+  if (!entries_.empty() && Equal()(key, entries_.front().key)) return entries_.front().plan;
   const auto found = by_key_.find(key);
   if (found == by_key_.end()) return nullptr;
   entries_.splice(entries_.begin(), entries_, found->second);

@@ -54,28 +54,12 @@ int kind_rank(DType t) {
   return 0;
 }
 
-/// The node for the commonest case, in which nothing needs promoting, broadcasting or refusing;
-/// otherwise null. Loops of small steps spend their time here.
-Node* plain_arithmetic(Op op, const Operand& a, const Operand& b) {
-  if (op != Op::add && op != Op::subtract && op != Op::multiply && op != Op::divide) return nullptr;
-  if (!a.is_array() && !b.is_array()) return nullptr;
-  Node* const model = node_of(a.is_array() ? a.array() : b.array());
-  const Operation& operation = model->operation;
-  if (!is_inexact(operation.dtype) || (model->is_evaluated() && model->memory == nullptr))
-    return nullptr;
-
-  const Operand& other = a.is_array() ? b : a;
-  if (other.is_array()) {
-    Node* const second = node_of(other.array());
-    const bool is_alike = second->operation.dtype == operation.dtype &&
-                          second->device == model->device &&
-                          second->operation.shape == operation.shape;
-    return is_alike ? make_like(*model, code(op), model, second) : nullptr;
-  }
-  if (other.scalar().dtype() > float64) return nullptr;
-  const Array number = constant(other.scalar(), operation.dtype, model->device);
-  return a.is_array() ? make_like(*model, code(op), model, node_of(number))
-                      : make_like(*model, code(op), node_of(number), model);
+/// Whether an operand needs no promoting, broadcasting or refusing beside an inexact array.
+bool is_alike(const Operand& x, const Node& model) {
+  if (!x.is_array()) return x.scalar().dtype() <= float64;
+  const Node& node = *node_of(x.array());
+  return node.operation.dtype == model.operation.dtype && node.device == model.device &&
+         node.operation.shape == model.operation.shape;
 }
 
 }  // namespace
@@ -118,8 +102,26 @@ Array apply(Op op, const Array& x) {
 }
 
 Array apply(Op op, const Operand& a, const Operand& b) {
-  if (Node* node = plain_arithmetic(op, a, b)) return detail::Access::adopt(node);
   return apply_as(op, operand_type(info(op).name, op, a, b), a, b);
+}
+
+Array arithmetic(Op op, Operand&& a, Operand&& b) {
+  if (!a.is_array() && !b.is_array()) return apply(op, a, b);
+  const Node& model = *node_of(a.is_array() ? a.array() : b.array());
+  const DType dtype = model.operation.dtype;
+  const bool is_empty = model.is_evaluated() && model.memory == nullptr;
+  if (!is_inexact(dtype) || is_empty || !is_alike(a.is_array() ? b : a, model))
+    return apply(op, a, b);
+
+  Array number;
+  if (!a.is_array() || !b.is_array())
+    number = constant(a.is_array() ? b.scalar() : a.scalar(), dtype, model.device);
+  auto* node = new Node(Kind::map, code(op), dtype, model.operation.shape, model.device);
+  const auto take = [&number](Operand& x) {
+    return x.is_array() ? detail::Access::take(std::move(x))
+                        : detail::Access::take(std::move(number));
+  };
+  return attach(node, take(a), take(b));
 }
 
 Array apply_as(Op op, DType dtype, const Operand& a, const Operand& b) {

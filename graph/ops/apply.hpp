@@ -28,6 +28,10 @@ Array apply(Op op, const Operand& a, const Operand& b);
 /// The same, with both operands converted to `dtype`, which `op` must take.
 Array apply_as(Op op, DType dtype, const Operand& a, const Operand& b);
 
+/// `apply` for `+`, `-`, `*` and `/`, with a short way for the commonest case. Loops of small steps
+/// spend their time here.
+Array arithmetic(Op op, Operand&& a, Operand&& b);
+
 /// A comparison, which is exact for integers of any two types.
 Array compare(Op op, const Operand& a, const Operand& b);
 

@@ -166,11 +166,13 @@ Array roll(const Array& x, const Shape& shift, const Axes& axes) {
     start[axis] = first < 0 ? first + extent : first >= extent ? first - extent : first;
     rolled |= axis_bit(axis);
   }
-  Array result = x;
+  if (rolled == 0) return x;
+  Array result;
+  const Array* source = &x;
   for (int axis = 0; axis < rank_of(x); ++axis) {
-    if (has_axis(rolled, axis)) {
-      rebind(result, extended(result, axis, start[axis], shape[axis], ViewOp::rotate));
-    }
+    if (!has_axis(rolled, axis)) continue;
+    rebind(result, extended(*source, axis, start[axis], shape[axis], ViewOp::rotate));
+    source = &result;
   }
   return result;
 }

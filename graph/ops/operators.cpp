@@ -7,6 +7,7 @@ namespace lazuli {
 
 using graph::apply;
 using graph::apply_in_place;
+using graph::arithmetic;
 using graph::compare;
 using graph::Op;
 
@@ -20,6 +21,19 @@ Array operator|(const Operand& a, const Operand& b) { return apply(Op::bit_or, a
 Array operator^(const Operand& a, const Operand& b) { return apply(Op::bit_xor, a, b); }
 Array operator<<(const Operand& a, const Operand& b) { return apply(Op::left_shift, a, b); }
 Array operator>>(const Operand& a, const Operand& b) { return apply(Op::right_shift, a, b); }
+
+Array operator+(Operand&& a, Operand&& b) {
+  return arithmetic(Op::add, std::move(a), std::move(b));
+}
+Array operator-(Operand&& a, Operand&& b) {
+  return arithmetic(Op::subtract, std::move(a), std::move(b));
+}
+Array operator*(Operand&& a, Operand&& b) {
+  return arithmetic(Op::multiply, std::move(a), std::move(b));
+}
+Array operator/(Operand&& a, Operand&& b) {
+  return arithmetic(Op::divide, std::move(a), std::move(b));
+}
 
 Array operator==(const Operand& a, const Operand& b) { return compare(Op::equal, a, b); }
 Array operator!=(const Operand& a, const Operand& b) { return compare(Op::not_equal, a, b); }

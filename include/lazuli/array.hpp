@@ -152,6 +152,12 @@ class Array {
   friend Array operator<<(const Operand& a, const Operand& b);
   friend Array operator>>(const Operand& a, const Operand& b);
 
+  // The same, where temporaries pass to the result and need no counting.
+  friend Array operator+(Operand&& a, Operand&& b);
+  friend Array operator-(Operand&& a, Operand&& b);
+  friend Array operator*(Operand&& a, Operand&& b);
+  friend Array operator/(Operand&& a, Operand&& b);
+
   // Exact overloads, or the conversion to bool would make them ambiguous.
   friend Array operator&&(const Array& a, const Array& b);
   friend Array operator||(const Array& a, const Array& b);
@@ -213,6 +219,8 @@ struct Operand {
   const Scalar& scalar() const { return scalar_; }
 
  private:
+  friend struct detail::Access;
+
   Array owned_;
   const Array* array_ = nullptr;
   Scalar scalar_ = 0;
