@@ -74,10 +74,8 @@ MemoryPool::Block* MemoryPool::take_without_stalling(std::size_t bytes, const La
 
   // A producer that runs ahead of its consumer must not take new memory for ever.
   int own = 0;
-  return take_latest(bytes, [&](const Block& block) {
-    return block.written.load(std::memory_order_relaxed).lane() == lane->index() &&
-           ++own == blocks_in_flight;
-  });
+  return take_latest(
+      bytes, [&](const Block& block) { return block.taker == lane && ++own == blocks_in_flight; });
 }
 
 std::shared_ptr<Storage> MemoryPool::try_allocate(std::size_t bytes) {
@@ -88,15 +86,15 @@ std::shared_ptr<Storage> MemoryPool::try_allocate(std::size_t bytes) {
   if (held > limit()) return nullptr;
   Block* block = take_without_stalling(bytes, lane);
   if (block == nullptr && held + bytes <= limit() && cached_ <= cache_bound()) {
-    if (auto fresh = from_driver(bytes, lock)) return fresh;
+    if (auto fresh = from_driver(bytes, lane, lock)) return fresh;
   }
   if (block == nullptr) block = take_latest(bytes, [](const Block&) { return true; });
   lock.unlock();
-  return block != nullptr ? hand_out(block) : nullptr;
+  return block != nullptr ? hand_out(block, lane) : nullptr;
 }
 
 /// Returns with the lock held only on failure.
-std::shared_ptr<Storage> MemoryPool::from_driver(std::size_t bytes,
+std::shared_ptr<Storage> MemoryPool::from_driver(std::size_t bytes, const Lane* lane,
                                                  std::unique_lock<std::mutex>& lock) {
   const auto give_back = [this](void* data) { backend_.deallocate(data); };
   std::unique_ptr<void, decltype(give_back)> data(nullptr, give_back);
@@ -122,10 +120,11 @@ std::shared_ptr<Storage> MemoryPool::from_driver(std::size_t bytes,
   block->data = data.release();
   count_in_use(bytes);
   lock.unlock();
-  return hand_out(block.release());
+  return hand_out(block.release(), lane);
 }
 
-std::shared_ptr<Storage> MemoryPool::hand_out(Block* block) {
+std::shared_ptr<Storage> MemoryPool::hand_out(Block* block, const Lane* lane) {
+  block->taker = lane;
   return {block, [this](Block* dropped) { take_back(dropped); }};
 }
 

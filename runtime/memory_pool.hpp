@@ -60,6 +60,7 @@ class MemoryPool {
   struct Block : Storage {
     Bin* bin = nullptr;
     std::uint64_t dropped_at = 0;
+    const Lane* taker = nullptr;  ///< another may have overwritten it since
   };
   struct Loan : Storage {
     std::function<void()> release;
@@ -75,8 +76,9 @@ class MemoryPool {
   std::size_t cache_bound() const;
 
   std::size_t limit() const;
-  std::shared_ptr<Storage> from_driver(std::size_t bytes, std::unique_lock<std::mutex>& lock);
-  std::shared_ptr<Storage> hand_out(Block* block);
+  std::shared_ptr<Storage> from_driver(std::size_t bytes, const Lane* lane,
+                                       std::unique_lock<std::mutex>& lock);
+  std::shared_ptr<Storage> hand_out(Block* block, const Lane* lane);
   void take_back(Block* block) noexcept;
   void shrink_cache(std::size_t bytes_to_keep);
   [[noreturn]] void throw_out_of_memory(std::size_t bytes) const;
