@@ -158,8 +158,8 @@ Measurement typed_sum(lz::DType dtype) {
   return elementwise([&] { return x + y; }, {x, y}, expected, dtype == lz::float16 ? 1e-3 : 1e-6);
 }
 
-Measurement typed_row_sum(lz::DType dtype) {
-  const Array x = input(rows_of(1000, dtype), dtype);
+Measurement typed_row_sum(lz::DType dtype, int64_t length) {
+  const Array x = input(rows_of(length, dtype), dtype);
   const auto check = [&](const Arrays& out) {
     const Line row = line_of(x(-1));
     const Complex expected = std::reduce(row.begin(), row.end());
@@ -199,9 +199,13 @@ void add_type_rows(Rows& rows) {
                                    {"complex128", lz::complex128}}) {
     const lz::DType dtype = type;
     rows.push_back({name + "/add", [=] { return typed_sum(dtype); }});
-    rows.push_back({name + "/sum-rows", [=] { return typed_row_sum(dtype); }});
+    rows.push_back({name + "/sum-rows", [=] { return typed_row_sum(dtype, 1000); }});
+    rows.push_back({name + "/sum-odd-rows", [=] { return typed_row_sum(dtype, 1001); }});
     rows.push_back({name + "/transpose", [=] {
                       return permutation(rows_of(8192, dtype), {1, 0}, dtype);
+                    }});
+    rows.push_back({name + "/transpose-odd", [=] {
+                      return permutation({rows_of(8191, dtype)[0] | 1, 8191}, {1, 0}, dtype);
                     }});
   }
 }

@@ -82,6 +82,16 @@ std::int64_t longest_run(const Kernel& kernel, std::int64_t row) {
   return run != 0 ? run : kernel.extent_in_launch(row);
 }
 
+bool is_row_major(const Kernel& kernel, ValueId index, std::int64_t row) {
+  const Value& sum = kernel[index];
+  const auto is_part = [&](std::size_t i, std::int64_t of_row, std::int64_t factor) {
+    const Value& part = kernel[sum.operands[i]];
+    return part.code == Code::coordinate && part.row == of_row && sum.factors[i] == factor;
+  };
+  return sum.code == Code::sum && sum.operands.size() == 2 && sum.offset.is_zero() &&
+         is_part(0, 0, row) && is_part(1, row, 1);
+}
+
 bool rows_are_strided(const Kernel& kernel) {
   std::int64_t along = 0;
   std::int64_t across = 0;
@@ -94,22 +104,44 @@ bool rows_are_strided(const Kernel& kernel) {
   return across > 0 && 4 * across >= along;
 }
 
-LaneAnalysis::LaneAnalysis(const Kernel& kernel, std::int64_t row, int width, bool is_moved_back)
-    : width_(width), first_multiple_(is_moved_back ? 1 : width), facts_(kernel.values.size()) {
-  for (const ValueId id : kernel.live()) facts_[id] = facts_of(kernel[id], row);
+LaneAnalysis::LaneAnalysis(const Kernel& kernel, const LaneGroup& group)
+    : group_(group),
+      counting_{Lanes::consecutive, group.is_moved_back ? 1 : group.width},
+      facts_(kernel.values.size()) {
+  for (const ValueId id : kernel.live()) facts_[id] = facts_of(kernel, kernel[id]);
 }
 
-LaneAnalysis::Facts LaneAnalysis::facts_of(const Value& value, std::int64_t row) const {
+/// For a quotient or a remainder that does not carry between the lanes.
+std::optional<LaneAnalysis::Facts> LaneAnalysis::facts_of_digit(const Kernel& kernel,
+                                                                const Value& digit) const {
+  const bool divides = digit.code == Code::divide;
+  const Value& dividend = kernel[digit.operands[0]];
+  const Facts& facts = facts_[digit.operands[0]];
+  if (facts.lanes == Lanes::consecutive && facts.multiple >= group_.width &&
+      digit.number % group_.width == 0 && group_.width > 1) {
+    return divides ? Facts{} : facts;
+  }
+  if (group_.step == 1) return std::nullopt;
+
+  // The coordinate's own digits: that of the step counts, and those below and above it stay.
+  const bool is_inner = dividend.code == Code::divide;
+  if ((is_inner ? kernel[dividend.operands[0]] : dividend).code != Code::coordinate)
+    return std::nullopt;
+  const std::int64_t place = digit.number * (is_inner ? dividend.number : 1);
+  if (divides && place == group_.step) return counting_;
+  const bool stays = divides ? !group_.is_moved_back && place % (group_.step * group_.width) == 0
+                             : group_.step % place == 0;
+  return stays ? std::optional(Facts{}) : std::nullopt;
+}
+
+LaneAnalysis::Facts LaneAnalysis::facts_of(const Kernel& kernel, const Value& value) const {
   if (value.code == Code::sum) return facts_of_sum(value);
-  if (!value.varies(row)) return {};
-  if (value.code == Code::coordinate) return {Lanes::consecutive, first_multiple_};
-  if (value.is_phase() || value.code == Code::bin) return {Lanes::scattered};
+  if (!value.varies(group_.row)) return {};
+  if (value.code == Code::coordinate && group_.step == 1) return counting_;
+  if (value.is_phase() || value.code == Code::bin || value.code == Code::coordinate)
+    return {Lanes::scattered};
   if (value.code == Code::divide || value.code == Code::modulo) {
-    const Facts& dividend = facts_[value.operands[0]];
-    if (dividend.lanes == Lanes::consecutive && dividend.multiple >= width_ &&
-        value.number % width_ == 0 && width_ > 1) {
-      return value.code == Code::divide ? Facts{} : dividend;
-    }
+    if (const auto facts = facts_of_digit(kernel, value)) return *facts;
   }
   const bool is_uniform = std::all_of(value.operands.begin(), value.operands.end(),
                                       [this](ValueId id) { return lanes(id) == Lanes::uniform; });
@@ -117,7 +149,7 @@ LaneAnalysis::Facts LaneAnalysis::facts_of(const Value& value, std::int64_t row)
 }
 
 LaneAnalysis::Facts LaneAnalysis::facts_of_sum(const Value& sum) const {
-  Facts facts{Lanes::uniform, std::gcd<std::int64_t>(width_, sum.offset.constant)};
+  Facts facts{Lanes::uniform, std::gcd<std::int64_t>(group_.width, sum.offset.constant)};
   for (const graph::Offset::Part& part : sum.offset.parts)
     facts.multiple = std::gcd(facts.multiple, part.factor);
   for (std::size_t i = 0; i < sum.operands.size(); ++i) {

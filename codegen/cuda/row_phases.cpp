@@ -93,6 +93,39 @@ Sink scan_sink(Frame& frame, ValueId id, const Sweep& sweep, Lines& afterwards) 
   return sink;
 }
 
+/// With room to line the rows up with the vectors of their destination.
+std::size_t staging_bytes(const Frame& frame, const Store& store) {
+  const int elements = frame.schedule.threads() * frame.schedule.layouts.at(store.row).size();
+  return static_cast<std::size_t>(elements) * itemsize(frame.kernel.ports[store.port].type) + 16;
+}
+
+/// Whether a store would write many parts of sectors, each of which costs the cache as much as a
+/// whole one, although the block's rows lie end to end.
+bool is_worth_staging(const Frame& frame, const Store& store) {
+  constexpr std::size_t most_bytes = 48 << 10;
+  const Schedule& schedule = frame.schedule;
+  const Kernel& kernel = frame.kernel;
+  if (schedule.form != Form::resident || schedule.is_strided || !schedule.transforms.empty() ||
+      kernel.fold.rows != 0 || store.row == 0 || !is_row_major(kernel, store.address, store.row))
+    return false;
+  const Layout layout = schedule.layouts.at(store.row);
+  const auto bytes = static_cast<int>(itemsize(kernel.ports[store.port].type));
+  const bool is_short = layout.groups > 1 && schedule.along * layout.width * bytes <= 64;
+  return (is_short || store.row % layout.width != 0) && staging_bytes(frame, store) <= most_bytes;
+}
+
+Sink staging_sink(Frame& frame, const Store& store, const Sweep& sweep, Lines& afterwards) {
+  Printer& printer = frame.printer;
+  const std::string array = text("staged_", store.port);
+  const std::string length = printer.end(store.row);
+  frame.need_shared(staging_bytes(frame, store));
+  afterwards.add("lz_store_rows<rows, ", sweep.layout.groups, ", ", sweep.layout.width, ">(",
+                 printer.pointer(store.port), " + (wanted - across) * ", length, ", (int)lz_least(",
+                 printer.end(0), " - (wanted - across), rows::row_count), (int)", length, ", ",
+                 array, ", shared);");
+  return frame.sweeps.collect(sweep, store.value, array);
+}
+
 }  // namespace
 
 void start_phase(Frame& frame, ValueId id) {
@@ -123,7 +156,15 @@ void print_step(Frame& frame, const Pass& pass) {
     sinks.push_back(is_scan ? scan_sink(frame, id, sweep, afterwards)
                             : reduction_sink(frame, id, afterwards));
   }
-  frame.sweeps.run(sweep, sinks, pass.stores);
+  std::vector<Store> direct;
+  for (const Store& store : pass.stores) {
+    if (is_worth_staging(frame, store)) {
+      sinks.push_back(staging_sink(frame, store, sweep, afterwards));
+    } else {
+      direct.push_back(store);
+    }
+  }
+  frame.sweeps.run(sweep, sinks, direct);
   frame.out.append(afterwards);
   for (const ValueId id : pass.phases) {
     if (frame.kernel[id].code == Code::scan)

@@ -66,7 +66,7 @@ class Scheduler {
       if (kernel_.extent_in_launch(row) % width != 0 && (!may_be_ragged || kernel_.is_batched(row)))
         continue;
       if (!may_be_ragged && (row == 0 ? kernel_.outer : row) % width != 0) continue;
-      const LaneAnalysis analysis(kernel_, row, width);
+      const LaneAnalysis analysis(kernel_, {row, width});
       std::int64_t balance = 0;
       for (const Stream& stream : streams_) {
         const Lanes lanes = analysis.lanes(stream.address);
@@ -101,10 +101,7 @@ class Scheduler {
   bool has_scan() const { return !kernel_.live(Code::scan).empty(); }
 
   /// The rows that lie side by side in memory.
-  std::int64_t neighbours() const {
-    const std::int64_t run = run_length(kernel_, 0);
-    return run == 0 ? outer_ : std::min(run, outer_);
-  }
+  std::int64_t neighbours() const { return std::min(longest_run(kernel_, 0), outer_); }
 
   bool is_strided() const {
     // A strided scan gives each row one thread, which needs many rows side by side.

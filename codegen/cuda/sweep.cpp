@@ -252,8 +252,10 @@ void SweepPrinter::store(const Store& store, const std::string& array) {
 void SweepPrinter::run(const Sweep& sweep, std::vector<Sink> sinks,
                        const std::vector<Store>& stores) {
   sweep_ = &sweep;
-  analysis_.emplace(kernel_, sweep.lanes_are_outer ? 0 : sweep.row, sweep.layout.width,
-                    sweep.lanes_are_outer && kernel_.outer % sweep.layout.width != 0);
+  const int width = sweep.layout.width;
+  analysis_.emplace(kernel_, sweep.lanes_are_outer
+                                 ? LaneGroup{0, width, 1, kernel_.outer % width != 0}
+                                 : sweep.lanes.value_or(LaneGroup{sweep.row, width}));
   std::vector<std::string> results;
   for (const Store& result : stores) {
     results.push_back(text("result_", ++arrays_));

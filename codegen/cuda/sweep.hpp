@@ -26,6 +26,8 @@ struct Sweep {
   std::string end{};       ///< empty where no position reaches it
   bool is_ragged = false;  ///< the end may fall inside a group
   bool lanes_are_outer = false;
+  /// Where lanes are not neighbours in the coordinate. Only loads of whole vectors may use this.
+  std::optional<LaneGroup> lanes{};
   /// Statements that `position` needs, and values that they give.
   Lines preamble{};
   std::map<ValueId, std::string> given{};

@@ -1,6 +1,8 @@
 // Elementwise work that reads a transposed array. A block loads a tile with its threads going
 // across the lines, and works on it with them going along, so that both coalesce.
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "codegen/cuda/frame.hpp"
 
@@ -31,25 +33,47 @@ struct TileSide {
   }
 };
 
-/// Over a tile, with neighbouring threads on neighbouring lines or along one line.
-Sweep tile_sweep(Frame& frame, const TileSide& lines, const TileSide& columns, bool goes_across) {
+/// Narrow elements enter a tile in squares of this side, where a line's neighbours are in memory's.
+constexpr int square = 4;
+
+/// The lanes that load a column of a square, if every load can take them as a vector.
+std::optional<LaneGroup> square_lanes(const Frame& frame, const TileSide& lines) {
+  const Kernel& kernel = frame.kernel;
   const Tile& tile = frame.schedule.tile;
-  const int threads = frame.schedule.threads();
-  Layout layout = frame.schedule.layouts.at(0);
-  if (goes_across) layout = {layout.size(), 1};
-  const int side = goes_across ? tile.lines : tile.columns / layout.width;
+  const LaneGroup group{0, square, tile.line, kernel.outer / tile.line % square != 0};
+  const LaneAnalysis analysis(kernel, group);
+  const auto is_narrow_vector = [&](ValueId id) {
+    return itemsize(kernel[id].type) < 4 &&
+           analysis.lanes(kernel[id].operands[0]) == Lanes::consecutive;
+  };
+  const bool fits = lines.is_moved && tile.lines >= square &&
+                    frame.schedule.layouts.at(0).size() % (square * square) == 0;
+  if (!fits || !std::ranges::all_of(tile.loads, is_narrow_vector)) return std::nullopt;
+  return group;
+}
+
+/// Where group `u` starts, with neighbouring threads `width` apart along a side of `length` cells:
+/// on that side, and then on the other.
+std::pair<std::string, std::string> place_group(int threads, int length, int width,
+                                                std::string_view u) {
+  const int side = length / width;
   std::string fast = side <= threads
                          ? text("threadIdx.x % ", side)
-                         : text("(threadIdx.x + u % ", side / threads, " * ", threads, ")");
-  if (layout.width > 1) fast += text(" * ", layout.width);
-  const std::string slow = side <= threads ? text("threadIdx.x / ", side, " + u * ", threads / side)
-                                           : text("u / ", side / threads);
+                         : text("(threadIdx.x + ", u, " % ", side / threads, " * ", threads, ")");
+  if (width > 1) fast += text(" * ", width);
+  return {fast, side <= threads ? text("threadIdx.x / ", side, " + ", u, " * ", threads / side)
+                                : text(u, " / ", side / threads)};
+}
+
+/// Over a tile. Group `u` starts at the cell in line `i` and column `j`.
+Sweep tile_sweep(Frame& frame, const TileSide& lines, const TileSide& columns, Layout layout,
+                 const std::string& i, const std::string& j) {
+  const Tile& tile = frame.schedule.tile;
   Sweep sweep{.layout = layout,
               .row = 0,
               .position = "line * a.line + column",
               .guard = text(lines.is_own("i"), " && ", columns.is_own("j"))};
-  sweep.preamble.add("const int i = ", goes_across ? fast : slow,
-                     ", j = ", goes_across ? slow : fast, ";");
+  sweep.preamble.add("const int i = ", i, ", j = ", j, ";");
   sweep.preamble.add("const ", frame.printer.index_type(), " line = ", lines.at("i"),
                      ", column = ", columns.at("j"), ";");
   for (const ValueId id : frame.kernel.live()) {
@@ -60,6 +84,74 @@ Sweep tile_sweep(Frame& frame, const TileSide& lines, const TileSide& columns, b
       sweep.given[id] = value.code == Code::divide ? "line" : "column";
   }
   return sweep;
+}
+
+std::string tile_of(Frame& frame, ValueId id) { return "tile_" + frame.printer.name(id); }
+
+/// An odd count of words in a line puts a column's cells in different banks.
+int pitch_of(const Frame& frame, ValueId id) {
+  return frame.schedule.tile.columns +
+         std::max(4 / static_cast<int>(itemsize(frame.kernel[id].type)), 1);
+}
+
+std::string cell_of(Frame& frame, ValueId id) {
+  return text(tile_of(frame, id), " + i * ", pitch_of(frame, id), " + j");
+}
+
+void fill_by_cells(Frame& frame, const TileSide& lines, const TileSide& columns) {
+  const Schedule& schedule = frame.schedule;
+  const auto [i, j] = place_group(schedule.threads(), schedule.tile.lines, 1, "u");
+  std::vector<Sink> sinks;
+  for (const ValueId id : schedule.tile.loads) {
+    sinks.push_back({{id}, [cell = cell_of(frame, id)](const Element& element) {
+                       return text("lz_store<1>(", cell, ", &", element.values[0], ");");
+                     }});
+  }
+  frame.sweeps.run(tile_sweep(frame, lines, columns, {schedule.layouts.at(0).size(), 1}, i, j),
+                   sinks);
+}
+
+/// A thread turns each square in registers, so that it loads and stores whole words.
+void fill_by_squares(Frame& frame, const TileSide& lines, const TileSide& columns,
+                     const LaneGroup& lanes) {
+  const Schedule& schedule = frame.schedule;
+  const Layout layout{schedule.layouts.at(0).size() / square, square};
+  const auto [i, j] =
+      place_group(schedule.threads(), schedule.tile.lines, square, text("u / ", square));
+  Sweep sweep =
+      tile_sweep(frame, lines, columns, layout, i, text("(", j, ") * ", square, " + u % ", square));
+  sweep.lanes = lanes;
+  std::vector<Sink> sinks;
+  Lines stores;
+  for (const ValueId id : schedule.tile.loads) {
+    const std::string array = frame.printer.name(id) + "_squares";
+    sinks.push_back(frame.sweeps.collect(sweep, id, array));
+    stores.add("if (u % ", square, " == 0) lz_store_turned<", square, ">(", cell_of(frame, id),
+               ", ", pitch_of(frame, id), ", ", array, " + u * ", square, ");");
+  }
+  frame.sweeps.run(sweep, sinks);
+  frame.out.add("LZ_UNROLLED(u, ", layout.groups, ") {");
+  frame.out.append(sweep.preamble);
+  frame.out.append(stores);
+  frame.out.add("}");
+}
+
+void empty_tile(Frame& frame, const TileSide& lines, const TileSide& columns) {
+  const Schedule& schedule = frame.schedule;
+  const Layout layout = schedule.layouts.at(0);
+  const auto [j, i] = place_group(schedule.threads(), schedule.tile.columns, layout.width, "u");
+  Sweep sweep = tile_sweep(frame, lines, columns, layout, i, j);
+  for (const ValueId id : schedule.tile.loads) {
+    const std::string lanes = frame.printer.name(id) + "_turned";
+    const int at_once =
+        std::clamp(4 / static_cast<int>(itemsize(frame.kernel[id].type)), 1, layout.width);
+    sweep.preamble.add(frame.printer.type(id), " ", lanes, "[", layout.width, "];");
+    sweep.preamble.add("LZ_UNROLLED(k, ", layout.width / at_once, ") lz_load<", at_once, ">(",
+                       lanes, " + k * ", at_once, ", ", cell_of(frame, id), " + k * ", at_once,
+                       ");");
+    frame.sweeps.known[id] = lanes + "[l]";
+  }
+  frame.sweeps.run(sweep, {}, frame.kernel.stores);
 }
 
 }  // namespace
@@ -86,35 +178,20 @@ Grid print_tiled(Frame& frame) {
   columns.place(frame,
                 text(frame.block_index(), goes_down ? " / " : " % ", side, " * ", tile.columns));
 
-  std::vector<Sink> sinks;
-  SweepPrinter::Names cells;
-  Lines reads;
-  const int width = frame.schedule.layouts.at(0).width;
   for (const ValueId id : tile.loads) {
-    // An odd count of words in a line puts a column's cells in different banks.
-    const std::size_t bytes = itemsize(frame.kernel[id].type);
-    const std::size_t pitch =
-        static_cast<std::size_t>(tile.columns) + std::max<std::size_t>(4 / bytes, 1);
-    frame.out.add(printer.type(id), "* const tile_", printer.name(id), " = (", printer.type(id),
+    frame.out.add(printer.type(id), "* const ", tile_of(frame, id), " = (", printer.type(id),
                   "*)(shared + ", frame.shared_bytes, ");");
-    frame.shared_bytes += graph::round_up(pitch * static_cast<std::size_t>(tile.lines) * bytes);
-    const std::string cell = text("tile_", printer.name(id), " + i * ", pitch, " + j");
-    sinks.push_back({{id}, [cell](const Element& element) {
-                       return text("lz_store<1>(", cell, ", &", element.values[0], ");");
-                     }});
-    const std::string lanes = printer.name(id) + "_turned";
-    reads.add(printer.type(id), " ", lanes, "[", width, "];");
-    const auto at_once = std::min(static_cast<int>(std::max<std::size_t>(4 / bytes, 1)), width);
-    reads.add("LZ_UNROLLED(k, ", width / at_once, ") lz_load<", at_once, ">(", lanes, " + k * ",
-              at_once, ", ", cell, " + k * ", at_once, ");");
-    cells[id] = lanes + "[l]";
+    frame.shared_bytes +=
+        graph::round_up(static_cast<std::size_t>(pitch_of(frame, id) * tile.lines) *
+                        itemsize(frame.kernel[id].type));
   }
-  frame.sweeps.run(tile_sweep(frame, lines, columns, true), sinks);
+  if (const auto lanes = square_lanes(frame, lines)) {
+    fill_by_squares(frame, lines, columns, *lanes);
+  } else {
+    fill_by_cells(frame, lines, columns);
+  }
   frame.out.add("__syncthreads();");
-  for (const auto& [id, cell] : cells) frame.sweeps.known[id] = cell;
-  Sweep along = tile_sweep(frame, lines, columns, false);
-  along.preamble.append(reads);
-  frame.sweeps.run(along, {}, frame.kernel.stores);
+  empty_tile(frame, lines, columns);
   return {tile.line * tile.lines, tiles_in_line};
 }
 

@@ -104,8 +104,8 @@ TEST_CASE("permutations go through tiles of any shape") {
   const std::vector<std::pair<std::array<std::int64_t, 3>, std::array<int, 3>>> cases = {
       {{1, 530, 257}, {0, 2, 1}}, {{1, 532, 260}, {0, 2, 1}}, {{1, 50000, 3}, {0, 2, 1}},
       {{1, 3, 50000}, {0, 2, 1}}, {{70, 33, 65}, {0, 2, 1}},  {{200, 17, 40}, {2, 1, 0}},
-      {{40, 50, 3}, {1, 0, 2}}};
-  for (const lz::DType dtype : {lz::int8, lz::float32, lz::complex128}) {
+      {{40, 50, 3}, {1, 0, 2}},   {{30, 68, 72}, {0, 2, 1}},  {{66, 31, 70}, {2, 1, 0}}};
+  for (const lz::DType dtype : {lz::int8, lz::float16, lz::float32, lz::complex128}) {
     for (const auto& [extents, order] : cases) {
       const lz::Shape shape{extents[0], extents[1], extents[2]};
       CAPTURE(dtype, shape);
@@ -123,6 +123,48 @@ TEST_CASE("permutations go through tiles of any shape") {
                   expected));
     }
   }
+}
+
+TEST_CASE("narrow slices at every offset go through tiles together") {
+  ON_EACH_BACKEND();
+  constexpr std::int64_t side = 404;
+  const std::vector<double> a = scrambled(side * side);
+  const std::vector<double> b = scrambled(side * side, 2);
+  const lz::Array x = stored(a, {side, side}, lz::int8);
+  const lz::Array y = stored(b, {side, side}, lz::int16);
+  for (const std::int64_t start : {1, 2, 3, 4}) {
+    CAPTURE(start);
+    std::vector<double> expected;
+    for (std::int64_t i = 0; i < side - start; ++i) {
+      for (std::int64_t j = 0; j < side; ++j)
+        expected.push_back(a[j * side + i + start] - b[j * side + i]);
+    }
+    const lz::Array late = x(lz::ellipsis, lz::Slice{start, {}});
+    CHECK(equal(late.T() - y(lz::ellipsis, lz::Slice{0, -start}).T(), expected));
+  }
+}
+
+TEST_CASE("short rows are stored together, in any type and to the last one") {
+  ON_EACH_BACKEND();
+  for (const auto& [length, dtype] :
+       {std::pair{2, lz::float64}, {3, lz::float16}, {7, lz::int8}, {13, lz::float32}}) {
+    check_rows({515, length, 1}, dtype);
+  }
+  const lz::Array odd = sample({11, 1001}, lz::int8);
+  const lz::Array lifted = odd - lz::min(odd, 1, {.keepdims = true});
+  CHECK(equal(lifted, odd + 50));
+  const std::vector<double> values = scrambled(std::int64_t{259} * 5);
+  const lz::Array x = stored(values, {259, 5});
+  const lz::Array top = lz::max(x, 1, {.keepdims = true});
+  const lz::Array is_top = x == top;
+  const lz::Array gap = (top - x).astype(lz::int16);
+  lz::eval(is_top, gap);
+  std::vector<double> gaps;
+  for (auto row = values.begin(); row != values.end(); row += 5) {
+    for (int k = 0; k < 5; ++k) gaps.push_back(*std::max_element(row, row + 5) - row[k]);
+  }
+  CHECK(equal(gap, gaps));
+  CHECK(equal(is_top, gap == 0));
 }
 
 TEST_CASE("a reduction of a transposed array follows memory, and a position does not") {

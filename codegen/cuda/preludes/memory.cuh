@@ -79,10 +79,14 @@ LZ_FUNCTION void lz_load_shifted(T* lanes, const T* memory, int count) {
 template <int width, class T, class Index>
 LZ_FUNCTION void lz_load_any(T* lanes, const T* memory, Index left) {
   constexpr int bytes = width * sizeof(T);
-  if (left >= width && (lz_u64)memory % bytes == 0) {
+  constexpr bool is_narrow = sizeof(T) < 4 && bytes >= 4;
+  // One narrow word costs less to shift than to test.
+  if (left >= width && (lz_u64)memory % bytes == 0 && !(is_narrow && bytes == 4)) {
     lz_load<width>(lanes, memory);
-  } else if constexpr (sizeof(T) < 4 && bytes >= 8) {
-    lz_load_shifted<width>(lanes, memory, (int)lz_least(left, width));
+  } else if constexpr (is_narrow) {
+    // A constant count spares most of the words their test.
+    left >= width ? lz_load_shifted<width>(lanes, memory, width)
+                  : lz_load_shifted<width>(lanes, memory, (int)left);
   } else {
     LZ_UNROLLED(l, width) lanes[l] = memory[l < left ? l : 0];
   }
@@ -95,6 +99,18 @@ LZ_FUNCTION void lz_store_any(T* memory, const T* lanes, Index left) {
   }
   LZ_UNROLLED(l, width) {
     if (l < left) lz_store<1>(memory + l, lanes + l);
+  }
+}
+
+// Writes a square of narrow elements, given by columns, to lines that are `pitch` apart.
+template <int side, class T>
+LZ_FUNCTION void lz_store_turned(T* memory, int pitch, const T* columns) {
+  constexpr int at_once = 4 / sizeof(T);
+  LZ_UNROLLED(i, side) {
+    T line[side];
+    LZ_UNROLLED(j, side) line[j] = columns[j * side + i];
+    LZ_UNROLLED(k, side / at_once)
+      lz_store<at_once>(memory + i * pitch + k * at_once, line + k * at_once);
   }
 }
 

@@ -168,3 +168,27 @@ LZ_FUNCTION void lz_store_folded(T* out, Index length, const T* x, Add add, unsi
     }
   }
 }
+
+// Stores the block's first `count` rows, which lie end to end from `out`, in aligned vectors.
+template <class Rows, int groups, int width, class T>
+LZ_FUNCTION void lz_store_rows(T* out, int count, int length, const T* x, unsigned char* shared) {
+  constexpr int threads = Rows::row_threads * Rows::row_count, lanes = 16 / sizeof(T);
+  const int skew = (unsigned)(lz_u64)out % 16 / sizeof(T), total = count * length;
+  T* const rows = (T*)shared + skew;
+  __syncthreads();
+  LZ_UNROLLED(e, groups * width) {
+    const int r = (Rows::along() + e / width * Rows::row_threads) * width + e % width;
+    if (r < length) lz_store<1>(rows + Rows::across() * length + r, x + e);
+  }
+  __syncthreads();
+  const int head = lz_least(-skew & (lanes - 1), total), tail = total - (total - head) % lanes;
+  LZ_UNROLLED(u, (groups * width + lanes - 1) / lanes) {
+    const int at = head + (threadIdx.x + u * threads) * lanes;
+    if (at >= tail) break;
+    T vector[lanes];
+    lz_load<lanes>(vector, rows + at);
+    lz_store<lanes>(out + at, vector);
+  }
+  const int loose = (int)threadIdx.x < head ? threadIdx.x : threadIdx.x - head + tail;
+  if (loose < total) lz_store<1>(out + loose, rows + loose);
+}
