@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -49,6 +50,11 @@ void start_phase(Frame& frame, ValueId id);
 /// A pass of reductions, of scans, or of stores alone.
 void print_step(Frame& frame, const Pass& pass);
 void finish_phase(Frame& frame, ValueId id);
+
+/// Where a store along rows is better done through shared memory: the sink that gathers its values,
+/// with the store itself added to `afterwards`.
+std::optional<Sink> staging_sink(Frame& frame, const Store& store, const Sweep& sweep,
+                                 Lines& afterwards);
 
 /// The whole body of a tiled kernel.
 Grid print_tiled(Frame& frame);

@@ -9,6 +9,8 @@
 namespace lazuli::codegen::cuda {
 namespace {
 
+using graph::ReduceOp;
+
 Reducer::State members_of(std::string object) {
   return [object = std::move(object)](std::string_view field) { return text(object, ".", field); };
 }
@@ -35,18 +37,78 @@ void need_exchange(Frame& frame, std::size_t bytes_per_warp, std::size_t bytes_p
                                                  : threads * bytes_per_thread);
 }
 
+bool is_narrow_integer(DType type) { return !graph::is_inexact(type) && itemsize(type) <= 2; }
+
 /// The narrow integer that a sum's elements are widened from, if there is one.
 ValueId narrow_source(const Kernel& kernel, ValueId id) {
   const Value& element = kernel[kernel[id].operands[0]];
   const bool is_widened = element.code == Code::map && element.as<graph::Op>() == graph::Op::cast &&
                           (element.type == int64 || element.type == uint64);
-  if (kernel[id].as<graph::ReduceOp>() != graph::ReduceOp::sum || !is_widened) return none;
-  const DType source = kernel[element.operands[0]].type;
-  return !graph::is_inexact(source) && itemsize(source) <= 2 ? element.operands[0] : none;
+  if (kernel[id].as<ReduceOp>() != ReduceOp::sum || !is_widened) return none;
+  return is_narrow_integer(kernel[element.operands[0]].type) ? element.operands[0] : none;
+}
+
+/// Declares a result of one step for each row that the thread holds, and gives the current row's.
+std::string declare_part(Frame& frame, ValueId id, std::string_view type,
+                         std::string_view initial) {
+  const std::string part = frame.printer.name(id) + "_part";
+  const std::string own = text(part, frame.schedule.outer_width > 1 ? "[l]" : "[0]");
+  frame.out.add(type, " ", part, "[", frame.schedule.outer_width, "];");
+  frame.out.add(for_each_row(frame), own, " = ", initial, ";");
+  return own;
+}
+
+/// The low bits of a key, which hold an element's distance from the thread's first in the step.
+constexpr int distance_bits = 15;
+
+bool suits_keys(const Frame& frame, ValueId id, const Sweep& sweep) {
+  const Kernel& kernel = frame.kernel;
+  const std::vector<ValueId>& operands = kernel[id].operands;
+  return kernel[id].as<ReduceOp>() >= ReduceOp::min &&
+         is_narrow_integer(kernel[operands[0]].type) &&
+         (operands.size() == 1 || kernel[operands[1]].code == Code::coordinate) &&
+         frame.schedule.along * sweep.layout.size() <= 1 << distance_bits;
+}
+
+/// Narrow integers come faster than they can be compared one by one with a state. So a step finds
+/// the extreme of plain `int` keys, each a value above its position.
+Sink key_sink(Frame& frame, ValueId id, const Sweep& sweep, Lines& afterwards) {
+  const auto op = frame.kernel[id].as<ReduceOp>();
+  const bool is_max = op == ReduceOp::max || op == ReduceOp::argmax;
+  const Reducer reducer = reducer_of(frame, id);
+  const Reducer::State state = state_of(frame, id);
+  const std::string extreme = is_max ? "lz_most(" : "lz_least(";
+  if (op < ReduceOp::argmin) {
+    const std::string own = declare_part(frame, id, "int", state("value"));
+    afterwards.add(for_each_row(frame), state("value"), " = ", own, ";");
+    const auto compare = [=](const Element& element) {
+      return text(element.if_valid, own, " = ", extreme, own, ", (int)", element.values[0], ");");
+    };
+    return {{frame.kernel[id].operands[0]}, compare, true};
+  }
+
+  // Of equal values, the earlier must win.
+  constexpr int mask = (1 << distance_bits) - 1;
+  const int flip = is_max ? mask : 0;
+  const int width = sweep.lanes_are_outer ? 1 : sweep.layout.width;
+  const std::string own = declare_part(frame, id, "int", is_max ? "-0x7fffffff - 1" : "0x7fffffff");
+  const std::string position =
+      text("(", frame.schedule.form == Form::streamed ? "next + " : "", "along * ", width, " + ((",
+           own, " & ", mask, ") ^ ", flip, "))");
+  afterwards.add(for_each_row(frame),
+                 reducer.absorb(state, text("(", own, " >> ", distance_bits, ")"), position));
+  const std::string distance =
+      text("((u * ", frame.schedule.along * width, width > 1 ? " + l" : "", ") ^ ", flip, ")");
+  const auto compare = [=](const Element& element) {
+    return text(element.if_valid, own, " = ", extreme, own, ", ", element.values[0], " * ",
+                mask + 1, " + ", distance, ");");
+  };
+  return {{frame.kernel[id].operands[0]}, compare, true};
 }
 
 /// A careful or a 64-bit sum is slow, so it takes in a step's elements as one plain partial sum.
-Sink reduction_sink(Frame& frame, ValueId id, Lines& afterwards) {
+Sink reduction_sink(Frame& frame, ValueId id, const Sweep& sweep, Lines& afterwards) {
+  if (suits_keys(frame, id, sweep)) return key_sink(frame, id, sweep, afterwards);
   const Reducer reducer = reducer_of(frame, id);
   const Reducer::State state = state_of(frame, id);
   const ValueId narrow = narrow_source(frame.kernel, id);
@@ -56,10 +118,8 @@ Sink reduction_sink(Frame& frame, ValueId id, Lines& afterwards) {
     };
     return {frame.kernel[id].operands, absorb, true};
   }
-  const std::string part = frame.printer.name(id) + "_part";
-  const std::string own = text(part, frame.schedule.outer_width > 1 ? "[l]" : "[0]");
-  frame.out.add(narrow == none ? frame.printer.type(id) : "int", " ", part, "[",
-                frame.schedule.outer_width, "] = {};");
+  const std::string own =
+      declare_part(frame, id, narrow == none ? frame.printer.type(id) : "int", "{}");
   afterwards.add(for_each_row(frame), reducer.absorb(state, own));
   const auto add = [reducer, own, narrow](const Element& element) {
     if (narrow != none) return text(element.if_valid, own, " += ", element.values[1], ";");
@@ -93,39 +153,6 @@ Sink scan_sink(Frame& frame, ValueId id, const Sweep& sweep, Lines& afterwards) 
   return sink;
 }
 
-/// With room to line the rows up with the vectors of their destination.
-std::size_t staging_bytes(const Frame& frame, const Store& store) {
-  const int elements = frame.schedule.threads() * frame.schedule.layouts.at(store.row).size();
-  return static_cast<std::size_t>(elements) * itemsize(frame.kernel.ports[store.port].type) + 16;
-}
-
-/// Whether a store would write many parts of sectors, each of which costs the cache as much as a
-/// whole one, although the block's rows lie end to end.
-bool is_worth_staging(const Frame& frame, const Store& store) {
-  constexpr std::size_t most_bytes = 48 << 10;
-  const Schedule& schedule = frame.schedule;
-  const Kernel& kernel = frame.kernel;
-  if (schedule.form != Form::resident || schedule.is_strided || !schedule.transforms.empty() ||
-      kernel.fold.rows != 0 || store.row == 0 || !is_row_major(kernel, store.address, store.row))
-    return false;
-  const Layout layout = schedule.layouts.at(store.row);
-  const auto bytes = static_cast<int>(itemsize(kernel.ports[store.port].type));
-  const bool is_short = layout.groups > 1 && schedule.along * layout.width * bytes <= 64;
-  return (is_short || store.row % layout.width != 0) && staging_bytes(frame, store) <= most_bytes;
-}
-
-Sink staging_sink(Frame& frame, const Store& store, const Sweep& sweep, Lines& afterwards) {
-  Printer& printer = frame.printer;
-  const std::string array = text("staged_", store.port);
-  const std::string length = printer.end(store.row);
-  frame.need_shared(staging_bytes(frame, store));
-  afterwards.add("lz_store_rows<rows, ", sweep.layout.groups, ", ", sweep.layout.width, ">(",
-                 printer.pointer(store.port), " + (wanted - across) * ", length, ", (int)lz_least(",
-                 printer.end(0), " - (wanted - across), rows::row_count), (int)", length, ", ",
-                 array, ", shared);");
-  return frame.sweeps.collect(sweep, store.value, array);
-}
-
 }  // namespace
 
 void start_phase(Frame& frame, ValueId id) {
@@ -154,12 +181,12 @@ void print_step(Frame& frame, const Pass& pass) {
   for (const ValueId id : pass.phases) {
     const bool is_scan = frame.kernel[id].code == Code::scan;
     sinks.push_back(is_scan ? scan_sink(frame, id, sweep, afterwards)
-                            : reduction_sink(frame, id, afterwards));
+                            : reduction_sink(frame, id, sweep, afterwards));
   }
   std::vector<Store> direct;
   for (const Store& store : pass.stores) {
-    if (is_worth_staging(frame, store)) {
-      sinks.push_back(staging_sink(frame, store, sweep, afterwards));
+    if (const auto sink = staging_sink(frame, store, sweep, afterwards)) {
+      sinks.push_back(*sink);
     } else {
       direct.push_back(store);
     }

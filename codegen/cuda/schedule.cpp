@@ -61,12 +61,12 @@ class Scheduler {
 
  private:
   /// The widest vector along a coordinate that most of the traffic can use.
-  int vector_width(std::int64_t row, bool may_be_ragged) const {
+  int vector_width(std::int64_t row, bool may_be_ragged, bool is_moved_back = false) const {
     for (auto width = static_cast<int>(vector_bytes / item_bytes_); width > 1; width /= 2) {
       if (kernel_.extent_in_launch(row) % width != 0 && (!may_be_ragged || kernel_.is_batched(row)))
         continue;
       if (!may_be_ragged && (row == 0 ? kernel_.outer : row) % width != 0) continue;
-      const LaneAnalysis analysis(kernel_, {row, width});
+      const LaneAnalysis analysis(kernel_, {row, width, 1, is_moved_back});
       std::int64_t balance = 0;
       for (const Stream& stream : streams_) {
         const Lanes lanes = analysis.lanes(stream.address);
@@ -158,7 +158,7 @@ class Scheduler {
     if (tile.loads.empty()) return false;
 
     // Wide tiles suit the stores, which lose more than loads do by ending inside a sector.
-    const int side = item_bytes_ >= 4 ? warp : 2 * warp;
+    const int side = item_bytes_ >= 4 || tile.line % 4 != 0 ? warp : 2 * warp;
     tile.lines = std::max(power_of_two(outer_ / tile.line, side),
                           elements / power_of_two(tile.line, elements));
     tile.columns = elements / tile.lines;
@@ -227,10 +227,21 @@ class Scheduler {
       schedule_.layouts[row] = {.groups = static_cast<int>(ceil_div(row, schedule_.along))};
   }
 
+  /// Each has a state of its own, in registers.
+  int rows_in_thread() const {
+    constexpr int most = 8;
+    const int even = std::min(vector_width(0, false), most);
+    // The last thread of an odd count repeats some rows, which nothing may have overwritten.
+    const bool may_repeat =
+        !kernel_.is_batched(0) &&
+        std::ranges::all_of(kernel_.stores, [](const Store& store) { return store.row == 0; });
+    if (even * item_bytes_ >= 4 || outer_ < 2 * most || !may_repeat) return even;
+    return std::max(even, std::min(vector_width(0, true, true), most));
+  }
+
   void choose_streamed_across() {
     const std::int64_t length = kernel_.extent_in_launch(rows_[0]);
-    // Each lane has a state of its own, in registers.
-    const int width = std::min(vector_width(0, false), 8);
+    const int width = rows_in_thread();
     const int groups = static_cast<int>(std::min<std::int64_t>(groups_in_flight(width), length));
     const std::int64_t units = ceil_div(outer_, width);
     const bool has_rows_enough =

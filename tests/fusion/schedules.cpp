@@ -82,6 +82,45 @@ TEST_CASE("narrow and wide types take their own vector widths") {
     check_rows({37, 29, 1}, dtype);
     check_rows({1, 1100, 48}, dtype);
   }
+  check_rows({1, 1100, 45}, lz::int8);
+}
+
+TEST_CASE("narrow extremes are found first, even where every value is the type's own") {
+  ON_EACH_BACKEND();
+  const auto [dtype, least, most] = GENERATE(table<lz::DType, double, double>(
+      {{lz::boolean, 0, 1}, {lz::int8, -128, 127}, {lz::uint16, 0, 65535}}));
+  const Rows rows = GENERATE(Rows{3, 1001, 1}, Rows{3, 70001, 1}, Rows{1, 3001, 19});
+  CAPTURE(dtype, rows.shape());
+  // Row 0 is flat; each other has one end's value twice, in a sea of the other's.
+  for (const auto& [sea, peak] : {std::pair{least, most}, {most, least}}) {
+    std::vector<double> values(static_cast<std::size_t>(count_of(rows.shape())), sea);
+    std::vector<double> places{0}, peaks{sea};
+    for (std::int64_t row = 1; row < rows.before * rows.after; ++row) {
+      const std::int64_t place = row * 457 % (rows.along - 1);
+      values[rows.at(row, place)] = values[rows.at(row, rows.along - 1)] = peak;
+      places.push_back(static_cast<double>(place));
+      peaks.push_back(peak);
+    }
+    const lz::Array x = stored(values, rows.shape(), dtype);
+    const lz::Array where = peak > sea ? lz::argmax(x, 1) : lz::argmin(x, 1);
+    const lz::Array what = peak > sea ? lz::max(x, 1) : lz::min(x, 1);
+    lz::eval(where, what);
+    CHECK(equal(where, places));
+    CHECK(equal(what, peaks));
+  }
+}
+
+TEST_CASE("long odd rows of a narrow type are stored step by step") {
+  ON_EACH_BACKEND();
+  constexpr int length = 70001;
+  std::vector<double> steps;
+  std::vector<double> running;
+  for (int i = 0; i < 3 * length; ++i) {
+    const int height = i % length * 7 % 500;
+    steps.push_back(height - (i % length == 0 ? 0 : running.back()));
+    running.push_back(height);
+  }
+  CHECK(equal(lz::cumsum(stored(steps, {3, length}, lz::float16), 1), running));
 }
 
 TEST_CASE("slices at every offset and of every length load correctly") {

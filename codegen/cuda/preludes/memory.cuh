@@ -21,6 +21,8 @@ LZ_FUNCTION A lz_least(A a, B b) {
   return a < b ? a : b;
 }
 
+LZ_FUNCTION int lz_most(int a, int b) { return a > b ? a : b; }
+
 // Division of a number that is not negative, by a reciprocal that the host has worked out.
 LZ_FUNCTION int lz_quotient(int n, int reciprocal, int shift) {
   return (int)(__umulhi((unsigned)n, (unsigned)reciprocal) >> shift);

@@ -169,7 +169,7 @@ LZ_FUNCTION void lz_store_folded(T* out, Index length, const T* x, Add add, unsi
   }
 }
 
-// Stores the block's first `count` rows, which lie end to end from `out`, in aligned vectors.
+// Stores `length` elements of the block's first `count` rows, which lie end to end from `out`.
 template <class Rows, int groups, int width, class T>
 LZ_FUNCTION void lz_store_rows(T* out, int count, int length, const T* x, unsigned char* shared) {
   constexpr int threads = Rows::row_threads * Rows::row_count, lanes = 16 / sizeof(T);
