@@ -180,8 +180,11 @@ void SweepPrinter::load_early(const std::vector<ValueId>& cone) {
     } else if (is_whole && kernel_.ports[value.port].is_aligned && !sweep_->is_ragged) {
       loop_.group.add("lz_load", target, printer_.pointer(value.port), " + ", first, ");");
     } else {
-      loop_.group.add("lz_load_any", target, printer_.pointer(value.port), " + ", first, ", ",
-                      lanes_left(), ");");
+      const std::size_t item = itemsize(value.type);
+      const bool shifts = item < 4 && item * static_cast<std::size_t>(width) >= 4 &&
+                          !(is_whole && kernel_.ports[value.port].is_aligned);
+      loop_.group.add(shifts ? "lz_load_shifted" : "lz_load_any", target,
+                      printer_.pointer(value.port), " + ", first, ", ", lanes_left(), ");");
     }
     known[id] = array + element_of(id);
   }

@@ -65,33 +65,30 @@ LZ_FUNCTION void lz_store(T* memory, const T* lanes) {
   *(decltype(moved)*)memory = moved;
 }
 
-// Narrow elements at any address, through the aligned words that hold the first `count` of them.
-template <int width, class T>
-LZ_FUNCTION void lz_load_shifted(T* lanes, const T* memory, int count) {
-  constexpr int length = width * sizeof(T) / 4;
-  const int skew = (unsigned)(lz_u64)memory % 4, end = skew + count * (int)sizeof(T);
+// Narrow elements at any address, through the aligned pieces that hold the `left` that exist. A
+// branch here would make each group wait for its loads before the next could start its own.
+template <int width, class T, class Index>
+LZ_FUNCTION void lz_load_shifted(T* lanes, const T* memory, Index left) {
+  constexpr int length = width * sizeof(T) / 4, step = length > 1 ? 2 : 1;
+  const int skew = (unsigned)(lz_u64)memory % (4 * step);
+  const int end = skew + (int)lz_least(left, width) * (int)sizeof(T);
   const unsigned* aligned = (const unsigned*)((const char*)memory - skew);
-  unsigned words[length + 1];
-  LZ_UNROLLED(i, length + 1) words[i] = 4 * i < end ? aligned[i] : 0;
-  LZ_UNROLLED(i, length) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
+  unsigned words[length + step] = {};
+  LZ_UNROLLED(i, length / step + 1) {
+    if (i == 0 || 4 * step * i < end) lz_load<step>(words + step * i, aligned + step * i);
+  }
+  if constexpr (step > 1) LZ_UNROLLED(i, length + 1) words[i] = skew < 4 ? words[i] : words[i + 1];
+  LZ_UNROLLED(i, length) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * (skew % 4));
   memcpy(lanes, words, 4 * length);
 }
 
 // Where the address may be unaligned, or only `left` elements may exist.
 template <int width, class T, class Index>
 LZ_FUNCTION void lz_load_any(T* lanes, const T* memory, Index left) {
-  constexpr int bytes = width * sizeof(T);
-  constexpr bool is_narrow = sizeof(T) < 4 && bytes >= 4;
-  // One narrow word costs less to shift than to test.
-  if (left >= width && (lz_u64)memory % bytes == 0 && !(is_narrow && bytes == 4)) {
-    lz_load<width>(lanes, memory);
-  } else if constexpr (is_narrow) {
-    // A constant count spares most of the words their test.
-    left >= width ? lz_load_shifted<width>(lanes, memory, width)
-                  : lz_load_shifted<width>(lanes, memory, (int)left);
-  } else {
-    LZ_UNROLLED(l, width) lanes[l] = memory[l < left ? l : 0];
+  if (left >= width && (lz_u64)memory % (width * sizeof(T)) == 0) {
+    return lz_load<width>(lanes, memory);
   }
+  LZ_UNROLLED(l, width) lanes[l] = memory[l < left ? l : 0];
 }
 
 template <int width, class T, class Index>
