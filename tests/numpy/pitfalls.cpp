@@ -86,6 +86,17 @@ TEST_CASE("floor division and remainders of negative numbers round down") {
   CHECK(equal(array({-1.5}) % 4, {2.5}));
 }
 
+TEST_CASE("arithmetic takes over a temporary, and leaves a named operand whole") {
+  ON_EACH_BACKEND();
+  const Array x = array({1.0F, 2.0F});
+  const Operand named = x + 1;
+  CHECK(equal(named * x, {2, 6}));
+  CHECK(equal(x - named, {-1, -1}));
+  CHECK(equal(x / named + named, {2.5, 2.0F / 3 + 3}));
+  CHECK(equal(Array(x) * Array(x) - x, {0, 2}));
+  CHECK(equal(x, {1, 2}));
+}
+
 TEST_CASE("a float32 product keeps all its bits") {
   ON_EACH_BACKEND();
   const Array matrix = full({256, 256}, 2049.0F);

@@ -5,7 +5,6 @@
 #include <fstream>
 #include <iterator>
 
-#include "runtime/environment.hpp"
 #include "tests/support/paths.hpp"
 
 namespace lazuli::test {
@@ -16,12 +15,8 @@ runtime::ProcessResult run_child(const std::string& name, std::vector<std::strin
   if (std::ranges::find(settings, "LAZULI_LOG=1") == settings.end()) {
     settings.emplace_back("LAZULI_LOG=");
   }
-  // compute-sanitizer crashes on a stand-in for the driver, and stalls with many children.
-  if (runtime::environment("NV_SANITIZER_INJECTION_PORT_BASE")) {
-    for (const std::string variable :
-         {"LD_PRELOAD", "CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"})
-      settings.push_back(variable + "=");
-  }
+  // Through this, compute-sanitizer would enter a child that it does not follow, and stall it.
+  settings.emplace_back("NVTX_INJECTION64_PATH=");
   runtime::ProcessResult result = runtime::run_process(
       {std::filesystem::canonical("/proc/self/exe"), name, "--out", report_path}, settings);
   std::ifstream file(report_path);
