@@ -46,14 +46,16 @@ TEST_CASE("a tall matrix times a few columns, in extents that no tile divides") 
   const DType dtype = GENERATE(float32, float64);
   const int columns = GENERATE(2, 7, 16);
   Oracle numpy;
-  const Array a = numpy.input("a", text("sample((2, 301, 2111), '", dtype, "')"));
-  const Array b = numpy.input("b", text("sample((2111, ", columns, "), '", dtype, "')"));
-  const Array c = numpy.input("c", text("sample((2, ", columns, ", 2111), '", dtype, "')"));
-  numpy.run("def exact(x, y): return (x.astype(np.longdouble) @ y).astype(x.dtype)");
-  numpy.expect(matmul(a, b), "exact(a, b)", like_a_product);
-  numpy.expect(matmul(a, adjoint(c)), "exact(a, c.mT)", like_a_product);
-  numpy.expect(matmul(a(1, Slice{}, Slice{3, 900}), b(Slice{5, 902})),
-               "exact(a[1, :, 3:900], b[5:902])", like_a_product);
+  // Small whole numbers add up exactly in any order, however long the sum.
+  const auto whole = [&](const char* name, const Shape& shape) {
+    return numpy.input(name, text("np.rint(8 * sample(", shape, ", '", dtype, "'))"));
+  };
+  const Array a = whole("a", {2, 301, 2111});
+  const Array b = whole("b", {2111, columns});
+  const Array c = whole("c", {2, columns, 2111});
+  numpy.expect(matmul(a, b), "a @ b");
+  numpy.expect(matmul(a, adjoint(c)), "a @ c.mT");
+  numpy.expect(matmul(a(1, Slice{}, Slice{3, 900}), b(Slice{5, 902})), "a[1, :, 3:900] @ b[5:902]");
   numpy.check();
 }
 
