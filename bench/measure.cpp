@@ -38,7 +38,7 @@ Measurement measure(const Job& job, const Check& check, const Arrays& read, int 
   Arrays results = job();
   measurement.steps = lz::explain(results).steps.size();
   lz::synchronize(results);
-  check(results);
+  if (settings().checks) check(results);
   for (const Array& x : read) measurement.bytes += bytes_of(x);
   for (const Array& x : results) measurement.bytes += bytes_of(x);
   const auto call = [&] {

@@ -38,6 +38,7 @@ using Rows = std::vector<Row>;
 struct Settings {
   std::int64_t shrink = 1;  ///< divides every size
   int rounds = 7;           ///< 0: check the results and time nothing
+  bool checks = true;       ///< false for a device that computes nothing
 };
 Settings& settings();
 

@@ -1,0 +1,26 @@
+// A seeded random program, which writes itself as Python while it runs.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tests/programs/terms.hpp"
+
+namespace lazuli::test {
+
+/// Follows a program: gives it its inputs, and evaluates its results.
+class Judge {
+ public:
+  virtual ~Judge() = default;
+
+  /// The Python for a statement that the program has just run.
+  virtual void execute(const std::string& python) = 0;
+  /// The evaluated array that Python knows as `name`.
+  virtual Array input(const std::string& name, const Shape& shape, DType dtype) = 0;
+  virtual void evaluate(const std::vector<Term>& results) = 0;
+};
+
+void run_random_program(std::uint64_t seed, Judge& judge);
+
+}  // namespace lazuli::test
