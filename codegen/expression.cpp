@@ -6,8 +6,8 @@
 
 #include "codegen/placeholders.hpp"
 #include "codegen/source.hpp"
-#include "graph/dtypes.hpp"
-#include "graph/text.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/base/text.hpp"
 
 namespace lazuli::codegen {
 namespace {

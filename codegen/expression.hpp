@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "graph/op_table.hpp"
+#include "graph/ir/op_table.hpp"
 #include "lazuli/dtype.hpp"
 
 namespace lazuli::codegen {

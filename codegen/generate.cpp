@@ -35,7 +35,7 @@ void count_bytes(const Kernel& kernel, std::int64_t slots, GeneratedKernel& gene
 
 /// `choose` gives a target's schedule; `emit` is found from the schedule's namespace.
 template <class Choose>
-GeneratedTask generate_with(const Kernel& whole, const graph::Limits& limits, Choose choose) {
+GeneratedTask generate_with(const Kernel& whole, const graph::Target& target, Choose choose) {
   GeneratedTask task;
   const auto add = [&](const Kernel& kernel, const auto& schedule) {
     GeneratedKernel& generated = task.kernels.emplace_back(emit(kernel, schedule));
@@ -43,7 +43,7 @@ GeneratedTask generate_with(const Kernel& whole, const graph::Limits& limits, Ch
     generated.outer = generated.is_batched ? kernel.batching.member : kernel.outer;
     count_bytes(kernel, schedule.slots * kernel.batching.turns, generated);
   };
-  const auto schedule = choose(whole, limits);
+  const auto schedule = choose(whole, target);
   const bool rows_take_turns = whole.batching.loop == graph::BatchLoop::row;
   const std::int64_t slots = schedule.slots * (rows_take_turns ? whole.batching.turns : 1);
   if (slots == 1) {
@@ -53,10 +53,10 @@ GeneratedTask generate_with(const Kernel& whole, const graph::Limits& limits, Ch
 
   const SplitKernel parts = split(whole, slots);
   if (parts.totals) add(*parts.totals, schedule);
-  if (parts.offsets) add(*parts.offsets, choose(*parts.offsets, limits));
+  if (parts.offsets) add(*parts.offsets, choose(*parts.offsets, target));
   add(parts.slots, schedule);
   if (parts.finish) {
-    add(*parts.finish, choose(*parts.finish, limits));
+    add(*parts.finish, choose(*parts.finish, target));
     task.kernels.back().follows_last_turn = rows_take_turns;
   }
   task.work_bytes = parts.work_bytes;
@@ -66,10 +66,10 @@ GeneratedTask generate_with(const Kernel& whole, const graph::Limits& limits, Ch
 }  // namespace
 
 GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const graph::Task& task,
-                       const graph::Limits& limits) {
-  const Kernel kernel = lower(plan, stage, task, limits);
-  return limits.gpu ? generate_with(kernel, limits, cuda::choose_schedule)
-                    : generate_with(kernel, limits, cpu::choose_schedule);
+                       const graph::Target& target) {
+  const Kernel kernel = lower(plan, stage, task, target);
+  return target.gpu ? generate_with(kernel, target, cuda::choose_schedule)
+                    : generate_with(kernel, target, cpu::choose_schedule);
 }
 
 }  // namespace lazuli::codegen

@@ -59,6 +59,6 @@ struct GeneratedTask {
 };
 
 GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const graph::Task& task,
-                       const graph::Limits& limits);
+                       const graph::Target& target);
 
 }  // namespace lazuli::codegen

@@ -135,6 +135,6 @@ struct Kernel {
 
 /// The kernel for one task of a plan.
 Kernel lower(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
-             const graph::Limits& limits);
+             const graph::Target& target);
 
 }  // namespace lazuli::codegen

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 
 namespace lazuli::codegen {
 

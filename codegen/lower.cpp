@@ -6,10 +6,10 @@
 #include <map>
 
 #include "codegen/kernel.hpp"
-#include "graph/dtypes.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/lazy/tape.hpp"
 #include "graph/plan/estimates.hpp"
 #include "graph/plan/views.hpp"
-#include "graph/tape.hpp"
 
 namespace lazuli::codegen {
 namespace {
@@ -27,7 +27,7 @@ using Form = IndexExpr::Form;
 class Lowering {
  public:
   Lowering(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
-           const graph::Limits& limits)
+           const graph::Target& target)
       : plan_(plan),
         program_(plan.program),
         stage_(stage),
@@ -38,7 +38,7 @@ class Lowering {
         rows_(space_.rows()) {
     kernel_.outer = space_.extent(outer_);
     kernel_.is_resident = space_.is_resident();
-    kernel_.index_type = limits.gpu && fits_32_bits() ? int32 : int64;
+    kernel_.index_type = target.gpu && fits_32_bits() ? int32 : int64;
     if (task_.batch_loop != graph::BatchLoop::unbatched) {
       const Loop& loop = task_.batch_loop == graph::BatchLoop::outer ? outer_ : rows_[0];
       kernel_.batching = {task_.batch_loop, space_.extent(loop) / stage.batch, stage.sub_batch,
@@ -84,7 +84,7 @@ class Lowering {
         std::any_of(task_.terms.begin(), task_.terms.end(), [this](TermId id) {
           const graph::Operation& operation = program_[id].operation;
           return operation.kind == Kind::reduce &&
-                 operation.as<graph::ReduceOp>() >= graph::ReduceOp::argmin;
+                 operation.as<graph::Combiner>() >= graph::Combiner::argmin;
         });
     if (!counts_positions) sort(rows_[0]);
   }
@@ -239,7 +239,7 @@ class Lowering {
     if (operation.kind == Kind::scan) return kernel_.add(phase);
     if (operation.kind == Kind::reduce) {
       phase.code = Code::reduce;
-      if (operation.as<graph::ReduceOp>() >= graph::ReduceOp::argmin) {
+      if (operation.as<graph::Combiner>() >= graph::Combiner::argmin) {
         phase.type = kernel_.index_type;
         phase.operands.push_back(kernel_.coordinate(phase.number));
       }
@@ -353,8 +353,8 @@ class Lowering {
 }  // namespace
 
 Kernel lower(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
-             const graph::Limits& limits) {
-  return Lowering(plan, stage, std::move(task), limits).run();
+             const graph::Target& target) {
+  return Lowering(plan, stage, std::move(task), target).run();
 }
 
 }  // namespace lazuli::codegen

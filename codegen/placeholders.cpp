@@ -1,8 +1,8 @@
 #include "codegen/placeholders.hpp"
 
 #include "codegen/expression.hpp"
-#include "graph/dtypes.hpp"
-#include "graph/text.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/base/text.hpp"
 
 namespace lazuli::codegen {
 namespace {

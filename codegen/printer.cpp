@@ -7,7 +7,7 @@
 
 #include "codegen/expression.hpp"
 #include "codegen/placeholders.hpp"
-#include "graph/dtypes.hpp"
+#include "graph/base/dtypes.hpp"
 
 namespace lazuli::codegen {
 namespace {

@@ -3,13 +3,13 @@
 #include "codegen/expression.hpp"
 #include "codegen/lines.hpp"
 #include "codegen/placeholders.hpp"
-#include "graph/dtypes.hpp"
+#include "graph/base/dtypes.hpp"
 
 namespace lazuli::codegen {
 namespace {
 
+using graph::Combiner;
 using graph::Op;
-using graph::ReduceOp;
 
 std::string binary(Op op, DType type, const std::string& a, const std::string& b) {
   const bool compares = op == Op::less || op == Op::greater;
@@ -21,16 +21,16 @@ std::string unary(Op op, DType result, DType type, const std::string& a) {
   return expression(op, result, std::array{TypedName{a, type}});
 }
 
-Op combining_op(ReduceOp op) {
-  if (op == ReduceOp::sum || op == ReduceOp::prod)
-    return op == ReduceOp::sum ? Op::add : Op::multiply;
-  return op == ReduceOp::min ? Op::minimum : Op::maximum;
+Op combining_op(Combiner op) {
+  if (op == Combiner::sum || op == Combiner::prod)
+    return op == Combiner::sum ? Op::add : Op::multiply;
+  return op == Combiner::min ? Op::minimum : Op::maximum;
 }
 
-std::string identity(ReduceOp op, DType type) {
-  if (op == ReduceOp::sum || op == ReduceOp::prod)
-    return unary(Op::cast, type, int32, op == ReduceOp::sum ? "0" : "1");
-  const bool is_highest = op == ReduceOp::min || op == ReduceOp::argmin;
+std::string identity(Combiner op, DType type) {
+  if (op == Combiner::sum || op == Combiner::prod)
+    return unary(Op::cast, type, int32, op == Combiner::sum ? "0" : "1");
+  const bool is_highest = op == Combiner::min || op == Combiner::argmin;
   if (type == boolean) return is_highest ? "1" : "0";
   if (graph::is_integer(type)) return specialised(is_highest ? "$max" : "$min", type);
   const std::string end = is_highest ? "lz_infinity$f()" : "-lz_infinity$f()";
@@ -40,18 +40,18 @@ std::string identity(ReduceOp op, DType type) {
 }  // namespace
 
 Reducer::Reducer(const Kernel& kernel, ValueId phase, bool long_running)
-    : op_(kernel[phase].as<ReduceOp>()),
+    : op_(kernel[phase].as<Combiner>()),
       type_(kernel[kernel[phase].operands[0]].type),
-      is_compensated_(long_running && op_ == ReduceOp::sum && graph::real_type(type_) == float64) {
+      is_compensated_(long_running && op_ == Combiner::sum && graph::real_type(type_) == float64) {
   DType held = type_;
-  if (long_running && op_ == ReduceOp::sum && graph::real_type(type_) == float32)
+  if (long_running && op_ == Combiner::sum && graph::real_type(type_) == float32)
     held = is_complex(type_) ? complex128 : float64;
   // ptxas is reported to miscompile a narrow field that is shuffled beside an index.
-  const bool is_narrow = op_ >= ReduceOp::argmin && itemsize(type_) < 4;
+  const bool is_narrow = op_ >= Combiner::argmin && itemsize(type_) < 4;
   fields_.push_back({"value", is_narrow ? int32 : held, identity(op_, held)});
   if (is_compensated_) fields_.push_back({"error", held, identity(op_, held)});
   // An element that only ties with the identity changes nothing, and then the answer is 0.
-  if (op_ >= ReduceOp::argmin) fields_.push_back({"index", kernel.index_type, "0"});
+  if (op_ >= Combiner::argmin) fields_.push_back({"index", kernel.index_type, "0"});
 }
 
 std::string Reducer::combine(const std::string& a, const std::string& b) const {
@@ -59,7 +59,7 @@ std::string Reducer::combine(const std::string& a, const std::string& b) const {
 }
 
 std::string Reducer::beats(const std::string& challenger, const std::string& holder) const {
-  const bool is_max = op_ == ReduceOp::argmax;
+  const bool is_max = op_ == Combiner::argmax;
   if (graph::is_float(type_)) {
     return text("(!(", challenger, is_max ? " <= " : " >= ", holder, ") & (", holder,
                 " == ", holder, "))");
@@ -74,7 +74,7 @@ std::string Reducer::absorb(const State& state, const std::string& value,
                             const std::string& index) const {
   const std::string held = state("value");
   const DType type = fields_[0].type;
-  if (op_ >= ReduceOp::argmin) {
+  if (op_ >= Combiner::argmin) {
     return text("{ const int wins = ", beats(value, held), "; ", state("index"), " = wins ? ",
                 index, " : ", state("index"), "; ", held, " = wins ? ", value, " : ", held, "; }");
   }
@@ -92,7 +92,7 @@ std::string Reducer::absorb(const State& state, const std::string& value,
 std::string Reducer::merge(const State& state, const State& other) const {
   const std::string held = state("value");
   const std::string value = other("value");
-  if (op_ >= ReduceOp::argmin) {
+  if (op_ >= Combiner::argmin) {
     return text("if (", beats(value, held), " | (!", beats(held, value), " & (", other("index"),
                 " < ", state("index"), "))) { ", held, " = ", value, "; ", state("index"), " = ",
                 other("index"), "; }");
@@ -104,7 +104,7 @@ std::string Reducer::merge(const State& state, const State& other) const {
 }
 
 std::string Reducer::result(const State& state) const {
-  if (op_ >= ReduceOp::argmin) return state("index");
+  if (op_ >= Combiner::argmin) return state("index");
   const std::string held = state("value");
   if (!is_compensated_) return unary(Op::cast, type_, fields_[0].type, held);
   // Once a sum is infinite, its rounding error is NaN.

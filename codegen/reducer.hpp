@@ -27,7 +27,7 @@ class Reducer {
   const std::vector<Field>& fields() const { return fields_; }
   /// Whether `long_running` made a difference.
   bool is_careful() const {
-    return is_compensated_ || (op_ == graph::ReduceOp::sum && fields_[0].type != type_);
+    return is_compensated_ || (op_ == graph::Combiner::sum && fields_[0].type != type_);
   }
 
   /// Indices must rise from one call to the next.
@@ -41,7 +41,7 @@ class Reducer {
  private:
   std::string beats(const std::string& challenger, const std::string& holder) const;
 
-  graph::ReduceOp op_;
+  graph::Combiner op_;
   DType type_;
   bool is_compensated_;
   std::vector<Field> fields_;

@@ -3,7 +3,7 @@
 namespace lazuli::codegen {
 namespace {
 
-using graph::ReduceOp;
+using graph::Combiner;
 
 class Splitter {
  public:
@@ -71,10 +71,10 @@ class Splitter {
     Value combined = all_[id];
     combined.number = slots_;
     combined.operands = {load(store_slot(id, stores), each_slot_)};
-    if (combined.as<ReduceOp>() >= ReduceOp::argmin) {
+    if (combined.as<Combiner>() >= Combiner::argmin) {
       const ValueId element = all_[id].operands[0];
-      const ReduceOp op =
-          combined.as<ReduceOp>() == ReduceOp::argmin ? ReduceOp::min : ReduceOp::max;
+      const Combiner op =
+          combined.as<Combiner>() == Combiner::argmin ? Combiner::min : Combiner::max;
       const ValueId best = all_.add({.code = Code::reduce,
                                      .type = all_[element].type,
                                      .op = graph::code(op),

@@ -11,11 +11,11 @@
 #include <string>
 #include <vector>
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "lazuli/lazuli.hpp"
-#include "runtime/context.hpp"
-#include "runtime/disk_cache.hpp"
-#include "runtime/gpus.hpp"
+#include "runtime/cache/disk_cache.hpp"
+#include "runtime/exec/context.hpp"
+#include "runtime/exec/gpus.hpp"
 
 namespace lazuli {
 namespace {

@@ -17,7 +17,7 @@ struct Schedule {
   std::int64_t slots = 1, span = 0;  ///< the parts of a row in one launch, and their length
 };
 
-Schedule choose_schedule(const Kernel& kernel, const graph::Limits& limits);
+Schedule choose_schedule(const Kernel& kernel, const graph::Target& target);
 GeneratedKernel emit(const Kernel& kernel, const Schedule& schedule);
 
 }  // namespace lazuli::codegen::cpu

@@ -29,7 +29,7 @@ bool are_sliding_windows(const Kernel& kernel, std::int64_t length) {
 
 }  // namespace
 
-Schedule choose_schedule(const Kernel& kernel, const graph::Limits& limits) {
+Schedule choose_schedule(const Kernel& kernel, const graph::Target& target) {
   const std::vector<std::int64_t> rows = kernel.rows();
   const std::int64_t length = rows.empty() ? 1 : kernel.extent_in_launch(rows[0]);
   const std::int64_t outer = kernel.extent_in_launch(0);
@@ -42,8 +42,8 @@ Schedule choose_schedule(const Kernel& kernel, const graph::Limits& limits) {
   const std::int64_t granule = schedule.lanes_across ? schedule.chunk : 1;
   schedule.outer_per_task = (task_elements / length / granule + 1) * granule;
   const std::int64_t tasks = (outer + schedule.outer_per_task - 1) / schedule.outer_per_task;
-  const std::int64_t wanted = 4 * std::int64_t{limits.processors};
-  if (!rows.empty() && !kernel.is_resident && kernel.may_split && limits.processors > 1 &&
+  const std::int64_t wanted = 4 * std::int64_t{target.processors};
+  if (!rows.empty() && !kernel.is_resident && kernel.may_split && target.processors > 1 &&
       2 * tasks < wanted) {
     const std::int64_t worthwhile = std::min(outer, granule) * length / (2 * task_elements);
     const std::int64_t slots =

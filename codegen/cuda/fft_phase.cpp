@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "codegen/cuda/frame.hpp"
-#include "graph/dtypes.hpp"
+#include "graph/base/dtypes.hpp"
 
 namespace lazuli::codegen::cuda {
 namespace {

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "graph/dtypes.hpp"
+#include "graph/base/dtypes.hpp"
 
 namespace lazuli::codegen::cuda {
 namespace {

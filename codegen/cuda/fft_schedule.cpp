@@ -19,7 +19,7 @@ struct Transforms {
 
 /// Rows in a block: enough to fill a few warps, or for strided rows, two sectors.
 int rows_in_block(const Kernel& kernel, const Transforms& transforms, const Schedule& schedule,
-                  const graph::Limits& limits) {
+                  const graph::Target& target) {
   const int along = schedule.along;
   // Rows that each fill a few warps would only wait at one another's barriers.
   int wanted = along >= 64 ? 1 : 128 / along;
@@ -40,7 +40,7 @@ int rows_in_block(const Kernel& kernel, const Transforms& transforms, const Sche
     wanted = static_cast<int>(std::min<std::int64_t>(wanted, kernel.fold.group));
   const auto row_bytes =
       static_cast<std::size_t>((transforms.most_points * 5 / 4 + 32) * transforms.point_bytes);
-  return std::clamp(static_cast<int>(limits.shared_bytes / row_bytes), 1, wanted);
+  return std::clamp(static_cast<int>(target.shared_bytes / row_bytes), 1, wanted);
 }
 
 double cost_of(const Transforms& transforms, Schedule& schedule) {
@@ -73,7 +73,7 @@ int blocks_to_fit(const Kernel& kernel, const Transforms& transforms, const Sche
 
 }  // namespace
 
-Schedule choose_fft_schedule(const Kernel& kernel, const graph::Limits& limits) {
+Schedule choose_fft_schedule(const Kernel& kernel, const graph::Target& target) {
   const std::vector<std::int64_t> rows = kernel.rows();
   Transforms transforms;
   std::set<int> counts{most_threads / 2};
@@ -101,7 +101,7 @@ Schedule choose_fft_schedule(const Kernel& kernel, const graph::Limits& limits) 
     schedule.form = Form::resident;
     schedule.along = along;
     schedule.is_strided = is_strided;
-    schedule.across = rows_in_block(kernel, transforms, schedule, limits);
+    schedule.across = rows_in_block(kernel, transforms, schedule, target);
     if (const double cost = cost_of(transforms, schedule); cost < least) {
       least = cost;
       best = schedule;

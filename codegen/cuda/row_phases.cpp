@@ -4,12 +4,12 @@
 #include "codegen/cuda/frame.hpp"
 #include "codegen/expression.hpp"
 #include "codegen/reducer.hpp"
-#include "graph/dtypes.hpp"
+#include "graph/base/dtypes.hpp"
 
 namespace lazuli::codegen::cuda {
 namespace {
 
-using graph::ReduceOp;
+using graph::Combiner;
 
 Reducer::State members_of(std::string object) {
   return [object = std::move(object)](std::string_view field) { return text(object, ".", field); };
@@ -44,7 +44,7 @@ ValueId narrow_source(const Kernel& kernel, ValueId id) {
   const Value& element = kernel[kernel[id].operands[0]];
   const bool is_widened = element.code == Code::map && element.as<graph::Op>() == graph::Op::cast &&
                           (element.type == int64 || element.type == uint64);
-  if (kernel[id].as<ReduceOp>() != ReduceOp::sum || !is_widened) return none;
+  if (kernel[id].as<Combiner>() != Combiner::sum || !is_widened) return none;
   return is_narrow_integer(kernel[element.operands[0]].type) ? element.operands[0] : none;
 }
 
@@ -64,7 +64,7 @@ constexpr int distance_bits = 15;
 bool suits_keys(const Frame& frame, ValueId id, const Sweep& sweep) {
   const Kernel& kernel = frame.kernel;
   const std::vector<ValueId>& operands = kernel[id].operands;
-  return kernel[id].as<ReduceOp>() >= ReduceOp::min &&
+  return kernel[id].as<Combiner>() >= Combiner::min &&
          is_narrow_integer(kernel[operands[0]].type) &&
          (operands.size() == 1 || kernel[operands[1]].code == Code::coordinate) &&
          frame.schedule.along * sweep.layout.size() <= 1 << distance_bits;
@@ -73,12 +73,12 @@ bool suits_keys(const Frame& frame, ValueId id, const Sweep& sweep) {
 /// Narrow integers come faster than they can be compared one by one with a state. So a step finds
 /// the extreme of plain `int` keys, each a value above its position.
 Sink key_sink(Frame& frame, ValueId id, const Sweep& sweep, Lines& afterwards) {
-  const auto op = frame.kernel[id].as<ReduceOp>();
-  const bool is_max = op == ReduceOp::max || op == ReduceOp::argmax;
+  const auto op = frame.kernel[id].as<Combiner>();
+  const bool is_max = op == Combiner::max || op == Combiner::argmax;
   const Reducer reducer = reducer_of(frame, id);
   const Reducer::State state = state_of(frame, id);
   const std::string extreme = is_max ? "lz_most(" : "lz_least(";
-  if (op < ReduceOp::argmin) {
+  if (op < Combiner::argmin) {
     const std::string own = declare_part(frame, id, "int", state("value"));
     afterwards.add(for_each_row(frame), state("value"), " = ", own, ";");
     const auto compare = [=](const Element& element) {

@@ -28,9 +28,9 @@ int power_of_two(std::int64_t at_least, int most) {
 
 class Scheduler {
  public:
-  Scheduler(const Kernel& kernel, const graph::Limits& limits)
+  Scheduler(const Kernel& kernel, const graph::Target& target)
       : kernel_(kernel),
-        processors_(limits.processors),
+        processors_(target.processors),
         streams_(streams_of(kernel)),
         rows_(kernel.rows()),
         outer_(kernel.extent_in_launch(0)) {
@@ -310,9 +310,9 @@ class Scheduler {
 
 }  // namespace
 
-Schedule choose_schedule(const Kernel& kernel, const graph::Limits& limits) {
-  return kernel.live(Code::fft).empty() ? Scheduler(kernel, limits).run()
-                                        : choose_fft_schedule(kernel, limits);
+Schedule choose_schedule(const Kernel& kernel, const graph::Target& target) {
+  return kernel.live(Code::fft).empty() ? Scheduler(kernel, target).run()
+                                        : choose_fft_schedule(kernel, target);
 }
 
 }  // namespace lazuli::codegen::cuda

@@ -58,10 +58,10 @@ struct Schedule {
   }
 };
 
-Schedule choose_schedule(const Kernel& kernel, const graph::Limits& limits);
+Schedule choose_schedule(const Kernel& kernel, const graph::Target& target);
 
 /// For a kernel with transforms.
-Schedule choose_fft_schedule(const Kernel& kernel, const graph::Limits& limits);
+Schedule choose_fft_schedule(const Kernel& kernel, const graph::Target& target);
 
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 

@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "graph/node.hpp"
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
+#include "graph/lazy/node.hpp"
 
 namespace lazuli::graph {
 

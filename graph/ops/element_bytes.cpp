@@ -32,11 +32,11 @@ std::complex<T> to_complex(const Scalar& value) {
 template <std::integral T>
 T to_integer(const Scalar& value) {
   if (!is_inexact(value.dtype())) return static_cast<T>(value.bits());
-  using Limits = std::numeric_limits<T>;
+  using Target = std::numeric_limits<T>;
   const double real = value.value().real();
   if (std::isnan(real)) return 0;
-  if (real <= static_cast<double>(Limits::min())) return Limits::min();
-  return real >= static_cast<double>(Limits::max()) ? Limits::max() : static_cast<T>(real);
+  if (real <= static_cast<double>(Target::min())) return Target::min();
+  return real >= static_cast<double>(Target::max()) ? Target::max() : static_cast<T>(real);
 }
 
 /// The nearest 16-bit float that has so many bits of fraction, with ties to even.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 
 namespace lazuli::graph {
 namespace {

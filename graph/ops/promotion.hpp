@@ -3,8 +3,8 @@
 
 #include <string_view>
 
-#include "graph/dtypes.hpp"
-#include "graph/primitives.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/lazy/primitives.hpp"
 
 namespace lazuli::graph {
 

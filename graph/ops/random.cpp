@@ -7,10 +7,10 @@
 #include <numbers>
 #include <random>
 
+#include "graph/base/philox.hpp"
 #include "graph/ops/checks.hpp"
 #include "graph/ops/scaling.hpp"
 #include "graph/ops/views.hpp"
-#include "graph/philox.hpp"
 #include "lazuli/elementwise.hpp"
 
 namespace lazuli {

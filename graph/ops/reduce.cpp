@@ -13,7 +13,7 @@ using namespace graph;
 namespace {
 
 /// A reduction of the values themselves, in the chosen type or else `usual`.
-Array of_values(std::string_view operation, ReduceOp op, DType usual, const Array& x,
+Array of_values(std::string_view operation, Combiner op, DType usual, const Array& x,
                 const Axes& axes, const ReduceOptions& options) {
   const Reduction reduction(operation, x, axes, options.keepdims);
   const DType dtype = reduction.chosen_type(options.dtype, usual);
@@ -21,14 +21,14 @@ Array of_values(std::string_view operation, ReduceOp op, DType usual, const Arra
 }
 
 /// A reduction of whether each value is non-zero.
-Array of_truths(std::string_view operation, ReduceOp op, DType usual, const Array& x,
+Array of_truths(std::string_view operation, Combiner op, DType usual, const Array& x,
                 const Axes& axes, const ReduceOptions& options) {
   const Reduction reduction(operation, x, axes, options.keepdims);
   const DType dtype = reduction.chosen_type(options.dtype, usual);
   return reduction.finish(reduction(op, cast(cast(x, boolean), usual)), dtype);
 }
 
-Array of_positions(std::string_view operation, ReduceOp op, const Array& x, const Axes& axes,
+Array of_positions(std::string_view operation, Combiner op, const Array& x, const Axes& axes,
                    const ReduceOptions& options) {
   const Reduction reduction(operation, x, axes, options.keepdims);
   const DType dtype = reduction.chosen_type(options.dtype, int64);
@@ -42,39 +42,39 @@ Array of_positions(std::string_view operation, ReduceOp op, const Array& x, cons
 }  // namespace
 
 Array sum(const Array& x, const Axes& axes, ReduceOptions options) {
-  return of_values("sum", ReduceOp::sum, sum_type(type_of(x)), x, axes, options);
+  return of_values("sum", Combiner::sum, sum_type(type_of(x)), x, axes, options);
 }
 
 Array prod(const Array& x, const Axes& axes, ReduceOptions options) {
-  return of_values("prod", ReduceOp::prod, sum_type(type_of(x)), x, axes, options);
+  return of_values("prod", Combiner::prod, sum_type(type_of(x)), x, axes, options);
 }
 
 Array min(const Array& x, const Axes& axes, ReduceOptions options) {
-  return of_values("min", ReduceOp::min, type_of(x), x, axes, options);
+  return of_values("min", Combiner::min, type_of(x), x, axes, options);
 }
 
 Array max(const Array& x, const Axes& axes, ReduceOptions options) {
-  return of_values("max", ReduceOp::max, type_of(x), x, axes, options);
+  return of_values("max", Combiner::max, type_of(x), x, axes, options);
 }
 
 Array argmin(const Array& x, const Axes& axes, ReduceOptions options) {
-  return of_positions("argmin", ReduceOp::argmin, x, axes, options);
+  return of_positions("argmin", Combiner::argmin, x, axes, options);
 }
 
 Array argmax(const Array& x, const Axes& axes, ReduceOptions options) {
-  return of_positions("argmax", ReduceOp::argmax, x, axes, options);
+  return of_positions("argmax", Combiner::argmax, x, axes, options);
 }
 
 Array any(const Array& x, const Axes& axes, ReduceOptions options) {
-  return of_truths("any", ReduceOp::sum, boolean, x, axes, options);
+  return of_truths("any", Combiner::sum, boolean, x, axes, options);
 }
 
 Array all(const Array& x, const Axes& axes, ReduceOptions options) {
-  return of_truths("all", ReduceOp::prod, boolean, x, axes, options);
+  return of_truths("all", Combiner::prod, boolean, x, axes, options);
 }
 
 Array count_nonzero(const Array& x, const Axes& axes, ReduceOptions options) {
-  return of_truths("count_nonzero", ReduceOp::sum, int64, x, axes, options);
+  return of_truths("count_nonzero", Combiner::sum, int64, x, axes, options);
 }
 
 Array sum(const Array& x, ReduceOptions options) { return sum(x, all_axes, options); }
@@ -106,7 +106,7 @@ Array vecdot(const Array& a, const Array& b, int axis) {
   const Array left = cast(is_complex(type_of(a)) ? conj(a) : a, widened(dtype));
   const Array terms = left * cast(b, widened(dtype));
   const Reduction reduction("vecdot", terms, axis, false);
-  return reduction.finish(reduction(ReduceOp::sum, terms), dtype);
+  return reduction.finish(reduction(Combiner::sum, terms), dtype);
 }
 
 }  // namespace lazuli

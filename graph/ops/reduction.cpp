@@ -19,18 +19,18 @@ DType Reduction::chosen_type(std::optional<DType> choice, DType otherwise) const
   return choice.value_or(otherwise);
 }
 
-Array Reduction::operator()(ReduceOp op, const Array& x) const {
-  const bool has_identity = op == ReduceOp::sum || op == ReduceOp::prod;
+Array Reduction::operator()(Combiner op, const Array& x) const {
+  const bool has_identity = op == Combiner::sum || op == Combiner::prod;
   if (count_ == 0) {
     if (!has_identity) refuse(operation_, "cannot reduce an empty axis of shape ", shape_of(x));
-    return identity(x, op == ReduceOp::prod);
+    return identity(x, op == Combiner::prod);
   }
   if (axes_ == 0) {
-    const bool is_position = op == ReduceOp::argmin || op == ReduceOp::argmax;
+    const bool is_position = op == Combiner::argmin || op == Combiner::argmax;
     return is_position ? filled(shape_of(x), 0, int64, device_of(x)) : x;
   }
   if (has_identity && type_of(x) == boolean)
-    op = op == ReduceOp::sum ? ReduceOp::max : ReduceOp::min;
+    op = op == Combiner::sum ? Combiner::max : Combiner::min;
   return reduce(op, x, axes_);
 }
 

@@ -33,7 +33,7 @@ class Reduction {
 
   /// Reduces an array of the input's shape and of any type but a half. The sum of booleans is their
   /// `or`, and the product their `and`. Refuses an empty axis where `op` has no identity.
-  Array operator()(ReduceOp op, const Array& x) const;
+  Array operator()(Combiner op, const Array& x) const;
   /// What a reduction of no elements gives.
   Array identity(const Array& x, const Scalar& value) const;
 

@@ -15,7 +15,7 @@ using namespace graph;
 
 namespace {
 
-Array running(std::string_view operation, ReduceOp op, const Array& x, int axis) {
+Array running(std::string_view operation, Combiner op, const Array& x, int axis) {
   const int along = checked_axis(operation, axis, shape_of(x));
   const DType dtype = sum_type(type_of(x));
   return cast(scan(op, accumulable(x, dtype), along), dtype);
@@ -24,7 +24,7 @@ Array running(std::string_view operation, ReduceOp op, const Array& x, int axis)
 /// How many elements are non-zero up to each one, in as narrow a type as a search allows.
 Array nonzero_so_far(const Array& x) {
   const DType dtype = element_count(shape_of(x)) <= INT32_MAX / 2 ? int32 : int64;
-  return scan(ReduceOp::sum, cast(cast(flatten(x), boolean), dtype), 0);
+  return scan(Combiner::sum, cast(cast(flatten(x), boolean), dtype), 0);
 }
 
 /// For each `k` below `size`, how many of the ascending `counts` are at most `k`: a binary search.
@@ -43,9 +43,9 @@ Array positions_passing(const Array& counts, std::int64_t size) {
 
 }  // namespace
 
-Array cumsum(const Array& x, int axis) { return running("cumsum", ReduceOp::sum, x, axis); }
+Array cumsum(const Array& x, int axis) { return running("cumsum", Combiner::sum, x, axis); }
 
-Array cumprod(const Array& x, int axis) { return running("cumprod", ReduceOp::prod, x, axis); }
+Array cumprod(const Array& x, int axis) { return running("cumprod", Combiner::prod, x, axis); }
 
 Array diff(const Array& x, DiffOptions options) {
   if (options.n < 0) refuse("diff", "the order ", options.n, " is negative");

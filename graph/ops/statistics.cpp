@@ -28,7 +28,7 @@ DType floating_choice(std::string_view operation, const Reduction& reduction, co
 
 /// Divides part by part: complex division would multiply by a rounded reciprocal.
 Array average(const Reduction& reduction, const Array& x) {
-  const Array total = reduction(ReduceOp::sum, x);
+  const Array total = reduction(Combiner::sum, x);
   const std::int64_t count = reduction.count();
   return is_complex(type_of(x)) ? make_complex(real(total) / count, imag(total) / count)
                                 : total / count;
@@ -42,20 +42,20 @@ Array spread(std::string_view operation, Spread kind, const Array& x, const Axes
   const Reduction reduction(operation, x, axes, options.keepdims);
   const DType dtype = floating_choice(operation, reduction, x, options.dtype);
   const Array values = cast(x, widened(dtype));
-  const Array squares = reduction(ReduceOp::sum, abs2(values - average(reduction, values)));
+  const Array squares = reduction(Combiner::sum, abs2(values - average(reduction, values)));
   const Array variance = squares / std::max<std::int64_t>(reduction.count() - options.ddof, 0);
   return reduction.finish(kind == Spread::variance ? variance : sqrt(variance), real_type(dtype));
 }
 
 Array norm_of(const Reduction& reduction, const Array& x, double ord) {
-  if (ord == 2) return sqrt(reduction(ReduceOp::sum, abs2(x)));
-  if (ord == 0) return reduction(ReduceOp::sum, cast(cast(x, boolean), int64));
+  if (ord == 2) return sqrt(reduction(Combiner::sum, abs2(x)));
+  if (ord == 0) return reduction(Combiner::sum, cast(cast(x, boolean), int64));
   const Array sizes = abs(x);
   if (ord == infinity) {
-    return reduction.count() == 0 ? reduction.identity(sizes, 0) : reduction(ReduceOp::max, sizes);
+    return reduction.count() == 0 ? reduction.identity(sizes, 0) : reduction(Combiner::max, sizes);
   }
-  if (ord == -infinity) return reduction(ReduceOp::min, sizes);
-  return pow(reduction(ReduceOp::sum, pow(sizes, ord)), 1 / ord);
+  if (ord == -infinity) return reduction(Combiner::min, sizes);
+  return pow(reduction(Combiner::sum, pow(sizes, ord)), 1 / ord);
 }
 
 }  // namespace
@@ -86,10 +86,10 @@ Array logsumexp(const Array& x, const Axes& axes, ReduceOptions options) {
   const DType dtype = floating_choice("logsumexp", reduction, x, options.dtype);
   const Array values = cast(x, widened(dtype));
   if (reduction.count() == 0) return reduction.finish(reduction.identity(values, -infinity), dtype);
-  const Array peak = reduction(ReduceOp::max, real(values));
+  const Array peak = reduction(Combiner::max, real(values));
   // An infinite peak less itself would be NaN.
   const Array shift = where(isfinite(peak), peak, 0);
-  return reduction.finish(log(reduction(ReduceOp::sum, exp(values - shift))) + shift, dtype);
+  return reduction.finish(log(reduction(Combiner::sum, exp(values - shift))) + shift, dtype);
 }
 
 Array softmax(const Array& x, int axis) {
@@ -97,8 +97,8 @@ Array softmax(const Array& x, int axis) {
   const DType dtype = inexact_type(type_of(x));
   if (reduction.count() == 0) return cast(x, dtype);
   const Array values = cast(x, widened(dtype));
-  const Array weights = exp(values - reduction(ReduceOp::max, real(values)));
-  return cast(weights * (1 / reduction(ReduceOp::sum, weights)), dtype);
+  const Array weights = exp(values - reduction(Combiner::max, real(values)));
+  return cast(weights * (1 / reduction(Combiner::sum, weights)), dtype);
 }
 
 Array mean(const Array& x, ReduceOptions options) { return mean(x, all_axes, options); }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "graph/primitives.hpp"
+#include "graph/lazy/primitives.hpp"
 
 namespace lazuli::graph {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "graph/lazy/tape.hpp"
 #include "graph/plan/plan.hpp"
-#include "graph/tape.hpp"
 
 namespace lazuli::graph {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 
 namespace lazuli::graph {
 namespace {

@@ -40,11 +40,11 @@ Lead inherited_lead(const Operation& operation, const Term& input) {
   return lead;
 }
 
-Lead own_lead(const Term& phase, const Program& program, const Limits& limits) {
+Lead own_lead(const Term& phase, const Program& program, const Target& target) {
   const Operation& operation = phase.operation;
   const Shape& input = program.shape(phase.inputs[0]);
   const std::int64_t length = extent_of(input, operation.axes);
-  if (length > longest_resident_row(limits, phase, program)) return {};
+  if (length > longest_resident_row(target, phase, program)) return {};
   return {.rows = element_count(input) / length,
           .elements = std::max(element_count(input), phase.size()),
           .axis = operation.kind == Kind::reduce ? none : std::countr_zero(operation.axes),
@@ -53,7 +53,7 @@ Lead own_lead(const Term& phase, const Program& program, const Limits& limits) {
 
 }  // namespace
 
-void estimate(Term& term, const Program& program, const Limits& limits) {
+void estimate(Term& term, const Program& program, const Target& target) {
   const Operation& operation = term.operation;
   term.arithmetic = operation.kind == Kind::map      ? info(operation.as<Op>()).cost
                     : operation.kind == Kind::random ? draw_cost
@@ -61,7 +61,7 @@ void estimate(Term& term, const Program& program, const Limits& limits) {
   term.loads = 0;
   term.lead = {};
   if (term.is_phase()) {
-    term.lead = own_lead(term, program, limits);
+    term.lead = own_lead(term, program, target);
     const bool is_computed = operation.kind != Kind::reduce && term.lead.rows != 0;
     term.arithmetic = is_computed ? transform_cost : 0;
     term.loads = 1;
@@ -103,21 +103,21 @@ bool are_trailing(const Shape& shape, AxisMask axes) {
   return true;
 }
 
-std::int64_t longest_resident_row(const Limits& limits, DType dtype, bool is_contiguous) {
+std::int64_t longest_resident_row(const Target& target, DType dtype, bool is_contiguous) {
   constexpr std::size_t register_bytes = 128 << 10;  // half of a multiprocessor's
   constexpr std::size_t sector_bytes = 32;
   const std::size_t bytes =
       is_contiguous ? std::max<std::size_t>(itemsize(dtype), 4) : sector_bytes;
   const auto length = static_cast<std::int64_t>(register_bytes / bytes);
-  return limits.gpu || !is_contiguous ? length : 4 * length;
+  return target.gpu || !is_contiguous ? length : 4 * length;
 }
 
-std::int64_t longest_resident_row(const Limits& limits, const Term& phase, const Program& program) {
+std::int64_t longest_resident_row(const Target& target, const Term& phase, const Program& program) {
   const TermId input = phase.inputs[0];
   // A transform was routed here because it fits, however it is laid out.
   const bool is_contiguous =
       phase.operation.kind == Kind::fft || are_trailing(program.shape(input), phase.operation.axes);
-  return longest_resident_row(limits, program.dtype(input), is_contiguous);
+  return longest_resident_row(target, program.dtype(input), is_contiguous);
 }
 
 }  // namespace lazuli::graph

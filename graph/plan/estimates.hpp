@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "graph/plan/limits.hpp"
-#include "graph/plan/program.hpp"
+#include "graph/ir/program.hpp"
+#include "graph/target.hpp"
 
 namespace lazuli::graph {
 
@@ -12,7 +12,7 @@ namespace lazuli::graph {
 inline constexpr int memory_cost = 12;
 
 /// Sets `arithmetic`, `loads` and `lead`, from inputs that are in `program`.
-void estimate(Term& term, const Program& program, const Limits& limits);
+void estimate(Term& term, const Program& program, const Target& target);
 
 /// The product of the extents of some axes.
 std::int64_t extent_of(const Shape& shape, AxisMask axes);
@@ -22,9 +22,9 @@ bool are_trailing(const Shape& shape, AxisMask axes);
 
 /// The longest row that can stay on chip between phases. A strided row must share a block with
 /// enough of its neighbours to fill a memory sector.
-std::int64_t longest_resident_row(const Limits& limits, DType dtype, bool is_contiguous);
+std::int64_t longest_resident_row(const Target& target, DType dtype, bool is_contiguous);
 
 /// That length, for the rows of a reduction, scan or transform.
-std::int64_t longest_resident_row(const Limits& limits, const Term& phase, const Program& program);
+std::int64_t longest_resident_row(const Target& target, const Term& phase, const Program& program);
 
 }  // namespace lazuli::graph

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "graph/plan/program.hpp"
+#include "graph/ir/program.hpp"
 
 namespace lazuli::graph {
 

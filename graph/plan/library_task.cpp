@@ -4,7 +4,7 @@
 #include <bit>
 #include <functional>
 
-#include "graph/dtypes.hpp"
+#include "graph/base/dtypes.hpp"
 #include "graph/plan/plan.hpp"
 #include "graph/plan/transforms.hpp"
 #include "graph/plan/views.hpp"

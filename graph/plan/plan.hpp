@@ -6,10 +6,10 @@
 #include <optional>
 #include <vector>
 
-#include "graph/plan/library_call.hpp"
-#include "graph/plan/limits.hpp"
-#include "graph/plan/program.hpp"
+#include "graph/ir/library_call.hpp"
+#include "graph/ir/program.hpp"
 #include "graph/plan/space.hpp"
+#include "graph/target.hpp"
 
 namespace lazuli::graph {
 
@@ -92,11 +92,11 @@ constexpr std::size_t round_up(std::size_t bytes) {
 }
 
 /// `thrift` halves that many times the sub-batches whose size the planner chooses.
-Plan make_plan(Program written, const Limits& limits, int thrift);
+Plan make_plan(Program written, const Target& target, int thrift);
 
 // The passes after `rewrite`, in order.
-void choose_storage(Plan& plan, const Limits& limits);
-void form_stages(Plan& plan, const Limits& limits);
+void choose_storage(Plan& plan, const Target& target);
+void form_stages(Plan& plan, const Target& target);
 void assign_buffers(Plan& plan);
 
 /// The task for a term that a library computes. Its loads are the terms that must be stored for it.

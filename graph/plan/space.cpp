@@ -141,7 +141,7 @@ bool Space::claim(VariableSet variables, std::int64_t longest_row) {
 }
 
 bool Space::admit(const Program& program, TermId phase, std::span<const Read> reads,
-                  const Limits& limits) {
+                  const Target& target) {
   const Operation& operation = program[phase].operation;
   const Shape& input = program.shape(program[phase].inputs[0]);
   const std::vector<std::int64_t> extents = moving_extents(input, operation.axes);
@@ -176,7 +176,7 @@ bool Space::admit(const Program& program, TermId phase, std::span<const Read> re
     }
   }
   const std::int64_t longest =
-      std::min(longest_row_, longest_resident_row(limits, program[phase], program));
+      std::min(longest_row_, longest_resident_row(target, program[phase], program));
   const auto is_too_long = [&](const Loop& loop) { return trial.extent(loop) > longest; };
   if (is_resident && std::any_of(trial.rows_.begin(), trial.rows_.end(), is_too_long)) return false;
 

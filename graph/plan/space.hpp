@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "graph/plan/index.hpp"
-#include "graph/plan/limits.hpp"
+#include "graph/target.hpp"
 
 namespace lazuli::graph {
 
@@ -59,7 +59,7 @@ class Space {
 
   /// Takes in a phase that is read in these places, if it fits.
   bool admit(const Program& program, TermId phase, std::span<const Read> reads,
-             const Limits& limits);
+             const Target& target);
   /// Makes `variables` the outer ones, if that is still open and rows of the rest stay resident.
   bool claim(VariableSet variables, std::int64_t longest_row);
   /// Where an admitted phase reads its input.

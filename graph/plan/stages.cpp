@@ -19,9 +19,9 @@ struct Chain {
 
 class StageFormer {
  public:
-  StageFormer(Plan& plan, const Limits& limits)
+  StageFormer(Plan& plan, const Target& target)
       : plan_(plan),
-        limits_(limits),
+        target_(target),
         users_(plan.home.size()),
         writer_(plan.home.size(), none),
         is_pinned_(plan.home.size()),
@@ -212,8 +212,8 @@ class StageFormer {
     if (chosen != 0) return chosen;
     // With no scratch to save, one call is the fastest.
     if (chain.sliced.empty() && !is_capped) return chain.batch;
-    if (!limits_.gpu && budget == Options{}.fft_scratch_bytes)
-      budget = cache_share * static_cast<std::size_t>(limits_.processors);
+    if (!target_.gpu && budget == Options{}.fft_scratch_bytes)
+      budget = cache_share * static_cast<std::size_t>(target_.processors);
 
     std::size_t bytes = 0;
     for (const TermId term : chain.sliced) bytes += byte_count(plan_.program[term].operation);
@@ -221,7 +221,7 @@ class StageFormer {
         std::max(bytes, work_bytes) / static_cast<std::size_t>(chain.batch);
     const auto fitting = static_cast<std::int64_t>(budget / member_bytes);
     const std::int64_t most =
-        std::max<std::int64_t>(fitting, limits_.gpu || is_capped ? 1 : limits_.processors);
+        std::max<std::int64_t>(fitting, target_.gpu || is_capped ? 1 : target_.processors);
     if (most >= chain.batch) return chain.batch;
     // Even turns, of a size that keeps the kernels' vector accesses aligned.
     constexpr std::int64_t granule = 16;
@@ -235,7 +235,7 @@ class StageFormer {
   static constexpr std::size_t cache_share = 2 << 20;
 
   Plan& plan_;
-  const Limits& limits_;
+  const Target& target_;
   std::vector<std::set<int>> users_;  // by term
   std::vector<int> writer_;
   std::vector<bool> is_pinned_;
@@ -245,6 +245,6 @@ class StageFormer {
 
 }  // namespace
 
-void form_stages(Plan& plan, const Limits& limits) { StageFormer(plan, limits).run(); }
+void form_stages(Plan& plan, const Target& target) { StageFormer(plan, target).run(); }
 
 }  // namespace lazuli::graph

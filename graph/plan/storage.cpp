@@ -9,10 +9,10 @@
 #include <map>
 #include <numeric>
 
+#include "graph/lazy/tape.hpp"
 #include "graph/plan/estimates.hpp"
 #include "graph/plan/plan.hpp"
 #include "graph/plan/views.hpp"
-#include "graph/tape.hpp"
 
 namespace lazuli::graph {
 namespace {
@@ -37,8 +37,8 @@ struct Demand {
 
 class StorageChooser {
  public:
-  StorageChooser(Plan& plan, const Limits& limits)
-      : plan_(plan), program_(plan.program), limits_(limits), demands_(program_.terms.size()) {}
+  StorageChooser(Plan& plan, const Target& target)
+      : plan_(plan), program_(plan.program), target_(target), demands_(program_.terms.size()) {}
 
   void run() {
     plan_.home.resize(program_.terms.size());
@@ -97,7 +97,7 @@ class StorageChooser {
     if (!term.is_phase()) return is_dear_to_repeat(id) ? Reason::recomputed : Reason::not_stored;
     if (reads.size() > 1) return Reason::outside_row;
     const auto& [task, places] = *reads.begin();
-    return tasks_[task].space.admit(program_, id, places, limits_) ? Reason::not_stored
+    return tasks_[task].space.admit(program_, id, places, target_) ? Reason::not_stored
                                                                    : Reason::outside_row;
   }
 
@@ -114,7 +114,7 @@ class StorageChooser {
       }
     }
     // Monte Carlo draws may be far larger than the memory, and are cheap to make again.
-    const bool is_vast = byte_count(term.operation) > limits_.memory_bytes / 16 && term.loads == 0;
+    const bool is_vast = byte_count(term.operation) > target_.memory_bytes / 16 && term.loads == 0;
     const int cost = term.arithmetic + memory_cost * term.loads;
     if ((places - 1) * cost > (places + 1) * memory_cost * (is_vast ? 8 : 1)) return true;
 
@@ -122,7 +122,7 @@ class StorageChooser {
     if (term.lead.rows == term.size() || term.arithmetic < 8) return false;
     const auto size = static_cast<double>(term.size());
     return evaluations > 4 * places * size &&
-           evaluations * term.arithmetic > (limits_.gpu ? launch_cost_on_gpu : launch_cost_on_cpu);
+           evaluations * term.arithmetic > (target_.gpu ? launch_cost_on_gpu : launch_cost_on_cpu);
   }
 
   void share_memory(TermId id) {
@@ -218,7 +218,7 @@ class StorageChooser {
                !(join_reader(id) || join_sibling(id))) {
       const Read read = open_kernel(operation.shape, term.is_phase() ? Lead{} : term.lead);
       tasks_.back().is_open = operation.has(may_fuse);
-      if (term.is_phase()) tasks_.back().space.admit(program_, id, {&read, 1}, limits_);
+      if (term.is_phase()) tasks_.back().space.admit(program_, id, {&read, 1}, target_);
       store_in(newest(), id, read);
     }
   }
@@ -285,24 +285,24 @@ class StorageChooser {
     const Term& term = program_[id];
     Space& space = tasks_[task].space;
     if (!space.indices.is_one_to_one(read.position, term.operation.shape)) return false;
-    if (term.operation.kind == Kind::reduce) return space.admit(program_, id, {&read, 1}, limits_);
+    if (term.operation.kind == Kind::reduce) return space.admit(program_, id, {&read, 1}, target_);
     if (term.lead.rows == term.size() && term.lead.rows != space.extent(space.outer())) {
       space.claim(space.indices.variables(read.position),
-                  longest_resident_row(limits_, term.operation.dtype, term.lead.is_contiguous));
+                  longest_resident_row(target_, term.operation.dtype, term.lead.is_contiguous));
     }
     if (!space.can_store(read.position, term.operation.shape)) return false;
-    return !term.is_phase() || space.admit(program_, id, {&read, 1}, limits_);
+    return !term.is_phase() || space.admit(program_, id, {&read, 1}, target_);
   }
 
   Plan& plan_;
   Program& program_;
-  const Limits& limits_;
+  const Target& target_;
   std::vector<Demand> demands_;
   std::deque<Task> tasks_;
 };
 
 }  // namespace
 
-void choose_storage(Plan& plan, const Limits& limits) { StorageChooser(plan, limits).run(); }
+void choose_storage(Plan& plan, const Target& target) { StorageChooser(plan, target).run(); }
 
 }  // namespace lazuli::graph

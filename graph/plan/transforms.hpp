@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "graph/ir/program.hpp"
 #include "graph/plan/estimates.hpp"
-#include "graph/plan/program.hpp"
 #include "lazuli/options.hpp"
 
 namespace lazuli::graph {

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "graph/ir/program.hpp"
 #include "graph/plan/index.hpp"
-#include "graph/plan/program.hpp"
 
 namespace lazuli::graph {
 

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "codegen/source.hpp"
-#include "graph/text.hpp"
-#include "runtime/shared_library.hpp"
+#include "graph/base/text.hpp"
+#include "runtime/system/shared_library.hpp"
 
 #ifdef __x86_64__
 // Each loop applies the vector function `entry` to `bytes`, a whole number of registers and not 0.

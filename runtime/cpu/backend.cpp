@@ -14,7 +14,7 @@
 #include "runtime/cpu/draw.hpp"
 #include "runtime/cpu/extended_row.hpp"
 #include "runtime/cpu/routines.hpp"
-#include "runtime/cpu/thread_pool.hpp"
+#include "runtime/system/thread_pool.hpp"
 
 namespace lazuli::runtime::cpu {
 namespace {
@@ -68,7 +68,7 @@ class CpuBackend final : public Backend {
  public:
   std::string name() const override { return "cpu"; }
 
-  graph::Limits limits() const override {
+  graph::Target target() const override {
     return {
         .processors = thread_count(), .cache_bytes = cache_bytes(), .memory_bytes = memory_bytes()};
   }

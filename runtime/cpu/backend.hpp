@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "runtime/backend.hpp"
+#include "runtime/exec/backend.hpp"
 
 namespace lazuli::runtime::cpu {
 

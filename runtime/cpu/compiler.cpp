@@ -9,10 +9,10 @@
 #include <filesystem>
 #include <utility>
 
-#include "graph/text.hpp"
-#include "runtime/descriptor.hpp"
-#include "runtime/environment.hpp"
-#include "runtime/process.hpp"
+#include "graph/base/environment.hpp"
+#include "graph/base/text.hpp"
+#include "runtime/system/descriptor.hpp"
+#include "runtime/system/process.hpp"
 
 namespace lazuli::runtime::cpu {
 namespace {
@@ -114,7 +114,7 @@ std::string Compiler::compile(std::string_view source) const {
   std::vector<std::string> command{program_};
   command.insert(command.end(), options_.begin(), options_.end());
   try {
-    return compile_in(environment("TMPDIR").value_or("/tmp"), command, source);
+    return compile_in(graph::environment("TMPDIR").value_or("/tmp"), command, source);
   } catch (const DeviceError& first) {
     // A full disk looks like any other failure of the compiler, and this folder is in memory.
     try {
@@ -127,7 +127,7 @@ std::string Compiler::compile(std::string_view source) const {
 
 const Compiler& c_compiler() {
   static const auto* const compiler = [] {
-    const auto chosen = environment("LAZULI_CC");
+    const auto chosen = graph::environment("LAZULI_CC");
     return new Compiler(
         chosen ? std::vector{*chosen} : std::vector<std::string>{"cc", "gcc", "clang"},
         with_target({"-x", "c", "-std=gnu11", "-O3", "-ffp-contract=off", "-fno-math-errno",

@@ -12,7 +12,7 @@
 #endif
 
 #include "codegen/source.hpp"
-#include "graph/philox.hpp"
+#include "graph/base/philox.hpp"
 #include "runtime/cpu/array_maths.hpp"
 
 namespace lazuli::runtime::cpu {

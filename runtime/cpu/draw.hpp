@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "graph/operation.hpp"
+#include "graph/ir/operation.hpp"
 
 namespace lazuli::runtime::cpu {
 

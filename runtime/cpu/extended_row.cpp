@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "graph/operation.hpp"
+#include "graph/ir/operation.hpp"
 
 namespace lazuli::runtime::cpu {
 namespace {

@@ -10,10 +10,10 @@
 #include <new>
 #include <vector>
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "runtime/cpu/routines.hpp"
-#include "runtime/cpu/thread_pool.hpp"
-#include "runtime/shared_library.hpp"
+#include "runtime/system/shared_library.hpp"
+#include "runtime/system/thread_pool.hpp"
 
 namespace lazuli::runtime::cpu {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "runtime/cpu/openblas.hpp"
 #include "runtime/cpu/routines.hpp"
-#include "runtime/cpu/thread_pool.hpp"
+#include "runtime/system/thread_pool.hpp"
 
 namespace lazuli::runtime::cpu {
 namespace {

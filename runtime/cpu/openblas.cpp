@@ -2,8 +2,8 @@
 
 #include <climits>
 
-#include "graph/text.hpp"
-#include "runtime/shared_library.hpp"
+#include "graph/base/text.hpp"
+#include "runtime/system/shared_library.hpp"
 
 namespace lazuli::runtime::cpu {
 

@@ -5,10 +5,10 @@
 #include <numeric>
 #include <vector>
 
-#include "graph/philox.hpp"
+#include "graph/base/philox.hpp"
 #include "runtime/cpu/draw.hpp"
 #include "runtime/cpu/routines.hpp"
-#include "runtime/cpu/thread_pool.hpp"
+#include "runtime/system/thread_pool.hpp"
 
 namespace lazuli::runtime::cpu {
 namespace {

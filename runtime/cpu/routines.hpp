@@ -1,7 +1,7 @@
 // The CPU's calls to FFTW, OpenBLAS and LAPACK, and its draws. Libraries are loaded on first use.
 #pragma once
 
-#include "runtime/backend.hpp"
+#include "runtime/exec/backend.hpp"
 
 namespace lazuli::runtime::cpu {
 

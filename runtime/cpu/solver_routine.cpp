@@ -4,10 +4,10 @@
 #include <complex>
 #include <functional>
 
-#include "graph/solver_layout.hpp"
+#include "graph/ir/solver_layout.hpp"
 #include "runtime/cpu/openblas.hpp"
 #include "runtime/cpu/routines.hpp"
-#include "runtime/cpu/thread_pool.hpp"
+#include "runtime/system/thread_pool.hpp"
 
 namespace lazuli::runtime::cpu {
 namespace {

@@ -6,13 +6,13 @@
 #include <optional>
 #include <vector>
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "runtime/cuda/compiler.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/kernel.hpp"
 #include "runtime/cuda/routines.hpp"
 #include "runtime/cuda/sanitizer.hpp"
-#include "runtime/gpus.hpp"
+#include "runtime/exec/gpus.hpp"
 
 namespace lazuli::runtime {
 namespace cuda {
@@ -48,7 +48,7 @@ class CudaBackend final : public Backend {
 
   std::string name() const override { return name_; }
 
-  graph::Limits limits() const override {
+  graph::Target target() const override {
     std::size_t memory_bytes = 0;
     check(api_.cuDeviceTotalMem(&memory_bytes, device_), "cuDeviceTotalMem");
     return {.gpu = true,

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "runtime/cuda/assembler_fault.hpp"
 #include "runtime/cuda/driver.hpp"
 

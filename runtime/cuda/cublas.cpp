@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <complex>
 
-#include "graph/dtypes.hpp"
-#include "graph/text.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/base/text.hpp"
 #include "runtime/cuda/driver.hpp"
 
 namespace lazuli::runtime::cuda {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <string_view>
 
-#include "runtime/backend.hpp"
-#include "runtime/shared_library.hpp"
+#include "runtime/exec/backend.hpp"
+#include "runtime/system/shared_library.hpp"
 
 namespace lazuli::runtime::cuda {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "runtime/cuda/driver.hpp"
 
 namespace lazuli::runtime::cuda {

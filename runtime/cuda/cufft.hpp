@@ -2,7 +2,7 @@
 // plan can serve several streams.
 #pragma once
 
-#include "runtime/backend.hpp"
+#include "runtime/exec/backend.hpp"
 
 namespace lazuli::runtime::cuda {
 

@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
-#include "graph/philox.hpp"
-#include "graph/text.hpp"
+#include "graph/base/philox.hpp"
+#include "graph/base/text.hpp"
 #include "runtime/cuda/driver.hpp"
 
 namespace lazuli::runtime::cuda {

@@ -8,7 +8,7 @@
 #include <memory>
 #include <optional>
 
-#include "runtime/backend.hpp"
+#include "runtime/exec/backend.hpp"
 
 namespace lazuli::runtime::cuda {
 

@@ -1,6 +1,6 @@
 #include "runtime/cuda/cusolver.hpp"
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/solver_methods.hpp"
 

@@ -9,8 +9,8 @@
 #include <mutex>
 #include <string_view>
 
-#include "runtime/backend.hpp"
 #include "runtime/cuda/cublas.hpp"
+#include "runtime/exec/backend.hpp"
 
 namespace lazuli::runtime::cuda {
 

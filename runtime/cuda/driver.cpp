@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "graph/text.hpp"
-#include "runtime/environment.hpp"
+#include "graph/base/environment.hpp"
+#include "graph/base/text.hpp"
 
 namespace lazuli::runtime::cuda {
 
@@ -43,7 +43,7 @@ ContextScope::~ContextScope() {
 SharedLibrary toolkit_library(const std::string& title, const std::string& file) {
   std::vector<std::string> files{file};
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const auto root = environment(variable)) {
+    if (const auto root = graph::environment(variable)) {
       files.push_back(*root + "/lib64/" + file);
       files.push_back(*root + "/lib/" + file);
     }

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/shared_library.hpp"
+#include "runtime/system/shared_library.hpp"
 
 namespace lazuli::runtime::cuda {
 

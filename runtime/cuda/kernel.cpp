@@ -1,9 +1,9 @@
 #include "runtime/cuda/kernel.hpp"
 
-#include "graph/text.hpp"
+#include "graph/base/log.hpp"
+#include "graph/base/text.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/sanitizer.hpp"
-#include "runtime/log.hpp"
 
 namespace lazuli::runtime::cuda {
 namespace {
@@ -79,12 +79,12 @@ Kernel::Kernel(CUcontext context, const std::string& binary, const codegen::Sour
   }
   may_start_early_ = attribute_of(function_, CU_FUNC_ATTRIBUTE_PTX_VERSION) >= 90;
   if (!source.table.empty()) fill_table(source.table, stream);
-  if (is_logging()) {
-    log("kernel",
-        graph::text(threads_, " threads a block, each with ",
-                    attribute_of(function_, CU_FUNC_ATTRIBUTE_NUM_REGS), " registers and ",
-                    attribute_of(function_, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
-                    " bytes of local memory"));
+  if (graph::is_logging()) {
+    graph::log("kernel",
+               graph::text(threads_, " threads a block, each with ",
+                           attribute_of(function_, CU_FUNC_ATTRIBUTE_NUM_REGS), " registers and ",
+                           attribute_of(function_, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
+                           " bytes of local memory"));
   }
 }
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "runtime/backend.hpp"
+#include "runtime/exec/backend.hpp"
 
 namespace lazuli::runtime::cuda {
 

@@ -4,8 +4,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "graph/solver_layout.hpp"
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
+#include "graph/ir/solver_layout.hpp"
 #include "runtime/cuda/driver.hpp"
 
 namespace lazuli::runtime::cuda {

@@ -1,4 +1,4 @@
-// The sequence of cuSOLVER calls for each factorisation, into graph/solver_layout.hpp's layout.
+// The sequence of cuSOLVER calls for each factorisation, into graph/ir/solver_layout.hpp's layout.
 //
 // A batch of small matrices takes a batched routine where there is one. Anything else takes a call
 // for each matrix, which fills the GPU by itself.

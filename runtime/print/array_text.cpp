@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <ostream>
 
-#include "graph/dtypes.hpp"
-#include "graph/text.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/base/text.hpp"
 #include "lazuli/creation.hpp"
 #include "lazuli/eval.hpp"
 #include "lazuli/rearrange.hpp"

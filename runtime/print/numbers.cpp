@@ -6,8 +6,8 @@
 #include <cmath>
 #include <limits>
 
-#include "graph/dtypes.hpp"
-#include "graph/text.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/base/text.hpp"
 
 namespace lazuli::runtime::print {
 namespace {

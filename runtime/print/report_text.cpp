@@ -4,7 +4,7 @@
 #include <charconv>
 #include <ostream>
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "lazuli/inspect.hpp"
 
 namespace lazuli {

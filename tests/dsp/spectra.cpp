@@ -1,5 +1,5 @@
 // Windows and spectral estimates against scipy.signal, for real and complex input.
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "tests/support/library_routes.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/test.hpp"

@@ -8,8 +8,8 @@
 #include <sstream>
 #include <thread>
 
-#include "graph/dtypes.hpp"
-#include "graph/operation.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/ir/operation.hpp"
 #include "tests/support/library_routes.hpp"
 #include "tests/support/test.hpp"
 

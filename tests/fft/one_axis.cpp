@@ -1,7 +1,7 @@
 // Transforms along one axis and the helpers of fft.hpp, held against numpy.fft.
 #include <string>
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "tests/support/library_routes.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/test.hpp"

@@ -1,5 +1,5 @@
 // Transforms over several axes, held against numpy.fft.
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "tests/support/library_routes.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/test.hpp"

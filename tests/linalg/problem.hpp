@@ -2,7 +2,7 @@
 // are held against the input.
 #pragma once
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "tests/support/library_routes.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/test.hpp"

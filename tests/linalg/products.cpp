@@ -1,5 +1,5 @@
 // Matrix products against NumPy, and the library calls that they become.
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "tests/support/library_routes.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/test.hpp"

@@ -4,8 +4,8 @@
 #include <limits>
 #include <vector>
 
-#include "graph/dtypes.hpp"
-#include "graph/text.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/base/text.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/test.hpp"
 

@@ -15,10 +15,10 @@ def to_integer(v, to):
 def to_half(v, to):
     if v == 0 or not np.isfinite(float(v)):
         return v
-    limits = ml_dtypes.finfo(to)
-    unit = Fraction(2) ** (max(int(np.frexp(float(v))[1]) - 1, limits.minexp) - limits.nmant)
+    target = ml_dtypes.finfo(to)
+    unit = Fraction(2) ** (max(int(np.frexp(float(v))[1]) - 1, target.minexp) - target.nmant)
     size = abs(round(Fraction(v) / unit) * unit)
-    return np.copysign(np.inf if size > float(limits.max) else float(size), float(v))
+    return np.copysign(np.inf if size > float(target.max) else float(size), float(v))
 def cast(x, to):
     to = np.dtype(to)
     x = x.astype(np.float32) if x.dtype == bfloat16 else x

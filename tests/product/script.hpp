@@ -4,7 +4,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "runtime/process.hpp"
+#include "runtime/system/process.hpp"
 #include "tests/support/test.hpp"
 
 namespace lazuli::test {

@@ -1,6 +1,6 @@
 // The terms that compute.
+#include "graph/base/text.hpp"
 #include "graph/ops/promotion.hpp"
-#include "graph/text.hpp"
 #include "lazuli/lazuli.hpp"
 #include "tests/programs/terms.hpp"
 

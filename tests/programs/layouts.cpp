@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "graph/operation.hpp"
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
+#include "graph/ir/operation.hpp"
 #include "lazuli/lazuli.hpp"
 #include "tests/programs/terms.hpp"
 

@@ -1,6 +1,6 @@
 #include "tests/programs/random_program.hpp"
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 
 namespace lazuli::test {
 namespace {

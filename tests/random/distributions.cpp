@@ -3,8 +3,8 @@
 #include <cmath>
 #include <functional>
 
-#include "graph/dtypes.hpp"
-#include "graph/text.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/base/text.hpp"
 #include "tests/support/library_routes.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/test.hpp"

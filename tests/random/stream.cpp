@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "graph/dtypes.hpp"
-#include "graph/operation.hpp"
-#include "graph/philox.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/base/philox.hpp"
+#include "graph/ir/operation.hpp"
 #include "tests/support/library_routes.hpp"
 #include "tests/support/test.hpp"
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "codegen/source.hpp"
-#include "runtime/shared_library.hpp"
+#include "runtime/system/shared_library.hpp"
 #include "tests/support/test.hpp"
 
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/process.hpp"
+#include "runtime/system/process.hpp"
 #include "tests/support/compare.hpp"
 
 namespace lazuli::test {

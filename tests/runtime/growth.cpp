@@ -4,7 +4,7 @@
 #include <functional>
 #include <numeric>
 
-#include "runtime/context.hpp"
+#include "runtime/exec/context.hpp"
 #include "tests/runtime/helpers.hpp"
 
 using namespace lz::test;
@@ -35,8 +35,7 @@ Cost cost_of(const Loop& loop, int turns) {
 }
 
 void check_growth(const Loop& loop, int turns, std::size_t most_bytes) {
-  turns *=
-      static_cast<int>(lz::runtime::environment_number("LAZULI_TEST_SCALE", 1, 100).value_or(1));
+  turns *= static_cast<int>(lz::graph::environment_number("LAZULI_TEST_SCALE", 1, 100).value_or(1));
   const Cost usual = cost_of(loop, turns);
   const Cost tenfold = cost_of(loop, 10 * turns);
   CAPTURE(turns, usual.kernels, usual.peak_bytes, usual.stats.plans_built);

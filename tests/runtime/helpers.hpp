@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/environment.hpp"
+#include "graph/base/environment.hpp"
 #include "tests/support/test.hpp"
 
 namespace lazuli::test {
@@ -57,7 +57,7 @@ inline bool on_threads(int count, const std::function<bool(int)>& body) {
 class ScopedVariable {
  public:
   ScopedVariable(const char* name, const std::string& value)
-      : name_(name), outer_(runtime::environment(name)) {
+      : name_(name), outer_(graph::environment(name)) {
     setenv(name, value.c_str(), 1);
   }
   ScopedVariable(const ScopedVariable&) = delete;

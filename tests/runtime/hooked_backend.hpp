@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "lazuli/errors.hpp"
-#include "runtime/context.hpp"
+#include "runtime/exec/context.hpp"
 #include "tests/support/forwarding_backend.hpp"
 
 namespace lazuli::test {

@@ -1,6 +1,6 @@
 // The backend that runs CUDA source on the host must itself act as a GPU does. Where there is a
 // GPU, the same kernels run there too.
-#include "runtime/context.hpp"
+#include "runtime/exec/context.hpp"
 #include "tests/runtime/child.hpp"
 #include "tests/support/host_backend.hpp"
 #include "tests/support/test.hpp"

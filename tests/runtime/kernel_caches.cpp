@@ -5,8 +5,8 @@
 #include <csignal>
 #include <fstream>
 
+#include "runtime/cache/disk_cache.hpp"
 #include "runtime/cpu/backend.hpp"
-#include "runtime/disk_cache.hpp"
 #include "tests/runtime/child.hpp"
 #include "tests/runtime/helpers.hpp"
 #include "tests/runtime/hooked_backend.hpp"

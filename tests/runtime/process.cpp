@@ -17,7 +17,7 @@ lz::Array use_every_library() {
 /// Made before `main` and dropped after it, in the child that asks for it.
 struct Global {
   Global() {
-    if (lz::runtime::environment("LAZULI_TEST_GLOBAL")) value = lz::copy(filled(4, 1) + 1);
+    if (lz::graph::environment("LAZULI_TEST_GLOBAL")) value = lz::copy(filled(4, 1) + 1);
   }
   ~Global() {
     if (was_used && value.size() != 4) std::abort();
@@ -53,7 +53,7 @@ TEST_CASE("child finds only the CPU", "[.child]") {
 }
 
 TEST_CASE("child cannot choose a device", "[.child]") {
-  const std::string expected = lz::runtime::environment("LAZULI_TEST_MESSAGE").value();
+  const std::string expected = lz::graph::environment("LAZULI_TEST_MESSAGE").value();
   CHECK_THROWS_SAYING(lz::default_device(), lz::Error, expected);
   CHECK_THROWS_SAYING(lz::ones({2}), lz::Error, expected);
   lz::set_default_device(lz::Device::cpu());
@@ -95,7 +95,7 @@ TEST_CASE("a GPU that cannot be used is an error, and never the CPU") {
         "int cuInit(unsigned flags) { return " + std::to_string(result) + "; }");
     return std::vector<std::string>{
         "LD_LIBRARY_PATH=" + folder.path().string() + ":" +
-            lz::runtime::environment("LD_LIBRARY_PATH").value_or(folder.path()),
+            lz::graph::environment("LD_LIBRARY_PATH").value_or(folder.path()),
         "LAZULI_DEVICE=", "LAZULI_TEST_MESSAGE=or set LAZULI_DEVICE=cpu"};
   };
   constexpr int stub = 34;

@@ -46,7 +46,7 @@ TEST_CASE("mixed work holds a GPU's memory flat", "[gpu][soak]") {
   ON_GPU();
   const CallersGpu gpu;
   const std::chrono::seconds duration(
-      lz::runtime::environment_number("LAZULI_SOAK_SECONDS", 1, 1'000'000).value_or(10));
+      lz::graph::environment_number("LAZULI_SOAK_SECONDS", 1, 1'000'000).value_or(10));
   start_afresh();
   const std::size_t in_use = lz::stats().bytes_in_use;
   std::mt19937 random(2);

@@ -4,7 +4,7 @@
 #include <latch>
 
 #include "runtime/cpu/backend.hpp"
-#include "runtime/cpu/thread_pool.hpp"
+#include "runtime/system/thread_pool.hpp"
 #include "tests/runtime/helpers.hpp"
 #include "tests/runtime/hooked_backend.hpp"
 #include "tests/runtime/queued_backend.hpp"
@@ -139,7 +139,7 @@ TEST_CASE("a compile, a library's planning or a wait does not stall a cached lau
 }
 
 TEST_CASE("the thread pool runs each task once, from nested and concurrent callers") {
-  using lz::runtime::cpu::parallel_for;
+  using lz::runtime::parallel_for;
   CHECK(on_threads(3, [](int) {
     std::vector<int> visits(40 * 500);
     parallel_for(40, [&](std::int64_t outer) {

@@ -1,5 +1,5 @@
 // Sizes past 32 bits, and past the limits of a grid.
-#include "runtime/context.hpp"
+#include "runtime/exec/context.hpp"
 #include "tests/runtime/helpers.hpp"
 
 using namespace lz::test;
@@ -11,7 +11,7 @@ constexpr std::int64_t two_to_32 = std::int64_t{1} << 32;
 
 bool has_gibibytes(std::size_t count) {
   lz::clear_caches();
-  return lz::runtime::context_of(lz::default_device()).limits.memory_bytes >= count << 30;
+  return lz::runtime::context_of(lz::default_device()).target.memory_bytes >= count << 30;
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <limits>
 #include <sstream>
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 
 namespace lazuli::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "runtime/backend.hpp"
+#include "runtime/exec/backend.hpp"
 
 namespace lazuli::test {
 
@@ -17,7 +17,7 @@ class ForwardingBackend : public runtime::Backend {
   explicit ForwardingBackend(std::unique_ptr<Backend> inner) : inner_(std::move(inner)) {}
 
   std::string name() const override { return inner_->name(); }
-  graph::Limits limits() const override { return inner_->limits(); }
+  graph::Target target() const override { return inner_->target(); }
 
   void* allocate(std::size_t bytes) override { return inner_->allocate(bytes); }
   void deallocate(void* data) noexcept override { inner_->deallocate(data); }

@@ -4,10 +4,10 @@
 #include <map>
 #include <mutex>
 
-#include "graph/text.hpp"
-#include "runtime/context.hpp"
+#include "graph/base/text.hpp"
 #include "runtime/cpu/backend.hpp"
 #include "runtime/cuda/compiler.hpp"
+#include "runtime/exec/context.hpp"
 #include "tests/support/forwarding_backend.hpp"
 #include "tests/support/host_kernel.hpp"
 
@@ -52,13 +52,13 @@ class HostCudaBackend final : public ForwardingBackend {
 
   std::string name() const override { return "host-run cuda"; }
 
-  graph::Limits limits() const override {
+  graph::Target target() const override {
     // Few processors, so that small inputs reach the paths that split work among them.
     return {.gpu = true,
             .processors = 4,
             .shared_bytes = HostKernel::max_shared_bytes,
             .cache_bytes = std::size_t{50} << 20,
-            .memory_bytes = ForwardingBackend::limits().memory_bytes};
+            .memory_bytes = ForwardingBackend::target().memory_bytes};
   }
 
   void* allocate(std::size_t bytes) override {

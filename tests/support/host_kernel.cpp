@@ -7,9 +7,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "runtime/cpu/compiler.hpp"
-#include "runtime/cpu/thread_pool.hpp"
+#include "runtime/system/thread_pool.hpp"
 #include "tests/support/paths.hpp"
 
 namespace lazuli::test {
@@ -144,7 +144,7 @@ void HostKernel::run(std::int64_t blocks, std::span<const std::uint64_t> argumen
     throw DeviceError(graph::text("a grid cannot have ", blocks, " blocks"));
   }
   const std::int64_t blocks_a_task = threads_a_task / source_.threads;
-  runtime::cpu::parallel_for((blocks + blocks_a_task - 1) / blocks_a_task, [&](std::int64_t task) {
+  runtime::parallel_for((blocks + blocks_a_task - 1) / blocks_a_task, [&](std::int64_t task) {
     std::unique_ptr<Copy> copy = take_copy();
     if (arguments.size_bytes() < copy->argument_bytes) {
       throw DeviceError(graph::text("a kernel takes ", copy->argument_bytes,

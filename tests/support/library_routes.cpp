@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "graph/dtypes.hpp"
-#include "graph/operation.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/ir/operation.hpp"
 #include "lazuli/creation.hpp"
 #include "tests/support/backends.hpp"
 

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "graph/text.hpp"
+#include "graph/base/text.hpp"
 #include "tests/support/test.hpp"
 
 namespace lazuli::test {

@@ -5,8 +5,8 @@
 #include <limits>
 #include <sstream>
 
-#include "graph/dtypes.hpp"
-#include "graph/text.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/base/text.hpp"
 #include "lazuli/rearrange.hpp"
 #include "tests/support/oracle.hpp"
 

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/context.hpp"
 #include "runtime/cpu/backend.hpp"
+#include "runtime/exec/context.hpp"
 #include "tests/support/forwarding_backend.hpp"
 
 namespace lazuli::test {
@@ -13,13 +13,13 @@ namespace {
 
 class PlanningBackend final : public ForwardingBackend {
  public:
-  PlanningBackend(const graph::Limits& limits, Observer observer)
+  PlanningBackend(const graph::Target& target, Observer observer)
       : ForwardingBackend(runtime::cpu::make_backend()),
-        limits_(limits),
+        target_(target),
         observer_(std::move(observer)) {}
 
   std::string name() const override { return "planning only"; }
-  graph::Limits limits() const override { return limits_; }
+  graph::Target target() const override { return target_; }
 
   void* allocate(std::size_t bytes) override {
     return reinterpret_cast<void*>(next_address_.fetch_add((bytes + 255) / 256 * 256));
@@ -51,14 +51,14 @@ class PlanningBackend final : public ForwardingBackend {
   }
 
  private:
-  graph::Limits limits_;
+  graph::Target target_;
   Observer observer_;
   std::atomic<std::uint64_t> next_address_{std::uint64_t{0x5a5a} << 48};
 };
 
 }  // namespace
 
-graph::Limits h100() {
+graph::Target h100() {
   return {.gpu = true,
           .processors = 132,
           .shared_bytes = 227 << 10,
@@ -67,8 +67,8 @@ graph::Limits h100() {
           .half_gemm = true};
 }
 
-Device planning_device(const graph::Limits& limits, Observer observer) {
-  return runtime::add_device(std::make_unique<PlanningBackend>(limits, std::move(observer)));
+Device planning_device(const graph::Target& target, Observer observer) {
+  return runtime::add_device(std::make_unique<PlanningBackend>(target, std::move(observer)));
 }
 
 }  // namespace lazuli::test

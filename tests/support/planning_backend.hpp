@@ -7,12 +7,12 @@
 #include <span>
 
 #include "lazuli/device.hpp"
-#include "runtime/backend.hpp"
+#include "runtime/exec/backend.hpp"
 
 namespace lazuli::test {
 
 /// An H100 SXM with 80 GB.
-graph::Limits h100();
+graph::Target h100();
 
 /// Hears of the work that a device would have done, in order.
 struct Observer {
@@ -21,7 +21,7 @@ struct Observer {
 };
 
 /// A new device on every call.
-Device planning_device(const graph::Limits& limits, Observer observer = {});
+Device planning_device(const graph::Target& target, Observer observer = {});
 
 /// Whether a word of a kernel's arguments is the address of such a device's memory.
 constexpr bool is_planned_address(std::uint64_t word) { return word >> 48 == 0x5a5a; }

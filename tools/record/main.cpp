@@ -29,12 +29,12 @@ void write_file(const fs::path& path, const std::string& contents) {
 
 class Recorder {
  public:
-  Recorder(fs::path folder, std::string device_name, const graph::Limits& limits)
+  Recorder(fs::path folder, std::string device_name, const graph::Target& target)
       : folder_(std::move(folder)),
         device_name_(std::move(device_name)),
-        extension_(limits.gpu ? ".cu" : ".c"),
+        extension_(target.gpu ? ".cu" : ".c"),
         device_(planning_device(
-            limits, {[this](const auto& source, const auto& launch) { add(source, launch); },
+            target, {[this](const auto& source, const auto& launch) { add(source, launch); },
                      [this](const auto& call) { add(call); }})) {}
 
   void record(const std::string& name, const std::function<void()>& work) {

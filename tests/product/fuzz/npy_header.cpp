@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "lazuli/errors.hpp"
-#include "runtime/npy/header.hpp"
+#include "runtime/io/npy_header.hpp"
 
 namespace npy = lazuli::runtime::npy;
 

@@ -1,0 +1,70 @@
+// Calls to vendor libraries, as plain data. No extent is 0, and inputs are not written unless a
+// call says so.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <variant>
+
+#include "graph/ir/operation.hpp"
+
+namespace lazuli::graph {
+
+/// Unnormalised transforms of dense row-major blocks. The last length is the halved one of a real
+/// transform. `real_inverse` gets Hermitian input and may overwrite it. The real side of a real
+/// transform is aligned as a complex value at the start of each call.
+struct FftCall {
+  FftOp op = FftOp::forward;
+  DType precision = float32;  ///< float32 or float64
+  int rank = 1;
+  std::array<std::int64_t, 3> lengths{};
+  std::int64_t batch = 1;
+  /// The batch is the last axis and not the first, on both sides. Complex transforms only.
+  bool interleaved = false;
+  /// Input and output are the same memory. Complex transforms only.
+  bool in_place = false;
+
+  bool operator==(const FftCall&) const = default;
+};
+
+/// A row-major matrix in memory, and how the product reads it.
+struct GemmOperand {
+  enum class Read : std::uint8_t { plain, transposed, adjoint };
+
+  Read read = Read::plain;
+  std::int64_t pitch = 0;         ///< elements between stored rows; at least their length
+  std::int64_t batch_stride = 0;  ///< elements between matrices; 0 repeats one
+
+  bool operator==(const GemmOperand&) const = default;
+};
+
+/// Dense row-major `(batch, m, n)` from `(m, k)` by `(k, n)`. Half types accumulate in float32.
+struct GemmCall {
+  DType dtype = float32;
+  std::int64_t batch = 1, m = 0, n = 0, k = 0;
+  GemmOperand a, b;
+  bool allow_tf32 = false;
+
+  bool operator==(const GemmCall&) const = default;
+};
+
+/// Fills `16 * blocks` bytes: `words`, `normal32` or `poisson`. The seed, the first block and
+/// lambda arrive with each call, in the node's `Values`.
+struct RandomCall {
+  RandomOp op = RandomOp::words;
+  std::int64_t blocks = 0;
+
+  bool operator==(const RandomCall&) const = default;
+};
+
+struct SolverCall {
+  SolverOp op = SolverOp::svd;
+  DType dtype = float32;
+  std::int64_t batch = 1, rows = 0, columns = 0;
+
+  bool operator==(const SolverCall&) const = default;
+};
+
+using LibraryCall = std::variant<FftCall, GemmCall, RandomCall, SolverCall>;
+
+}  // namespace lazuli::graph

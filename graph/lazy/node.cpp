@@ -1,0 +1,107 @@
+#include "graph/lazy/node.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "graph/base/options.hpp"
+#include "graph/lazy/watch_list.hpp"
+
+namespace lazuli::graph {
+namespace {
+
+constinit std::atomic<std::uint64_t> fill_clock = 0;
+
+struct Estimate {
+  std::int32_t depth = 0;
+  std::size_t pinned_bytes = 0;
+  std::uint64_t newest_leaf = 0;
+};
+
+Estimate estimate_of(const Node& node) {
+  if (!node.is_evaluated()) return {node.depth, node.pinned_bytes, node.newest_leaf};
+  return {0, node.memory ? node.memory->bytes : 0, node.filled_at};
+}
+
+/// Whether that was the last reference. Nobody but the watch list can add to a last one, so it
+/// needs no atomic update.
+bool drop(Node* node) {
+  if (node->watch_ticket == 0 && node->references.load(std::memory_order_acquire) == 1) return true;
+  return node->references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
+
+}  // namespace
+
+void release(Node* node) noexcept {
+  if (!drop(node)) return;
+  for (Node* doomed = node; doomed != nullptr;) {
+    Node* current = std::exchange(doomed, doomed->next_doomed);
+    for (Node* input : current->inputs) {
+      if (input == nullptr) break;
+      if (drop(input)) input->next_doomed = std::exchange(doomed, input);
+    }
+    if (current->watch_ticket != 0) unwatch(*current);
+    delete current;
+  }
+}
+
+Node* make_node(const Operation& operation, const Values& values, Device device,
+                std::span<Node* const> inputs) {
+  auto* node = new Node(operation, values, device);
+  node->operation.flags |= current_flags();
+  node->operation.arity = static_cast<std::uint8_t>(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    retain(inputs[i]);
+    node->inputs[i] = inputs[i];
+  }
+  estimate(*node);
+  return node;
+}
+
+// Adding up the inputs would count shared memory once for each path to it, and the paths of a
+// stencil multiply. So a branch adds its bytes only if it holds something that the deepest lacks,
+// which is certain when that is newer than all that the deepest holds.
+void estimate(Node& node) {
+  Estimate total = node.inputs[0] == nullptr ? Estimate{} : estimate_of(*node.inputs[0]);
+  for (int i = 1; i < node.operation.arity; ++i) {
+    Estimate branch = estimate_of(*node.inputs[i]);
+    if (branch.depth > total.depth) std::swap(branch, total);
+    if (branch.newest_leaf > total.newest_leaf) {
+      total.pinned_bytes = std::min(total.pinned_bytes + branch.pinned_bytes, SIZE_MAX / 4);
+      total.newest_leaf = branch.newest_leaf;
+    } else {
+      total.pinned_bytes = std::max(total.pinned_bytes, branch.pinned_bytes);
+    }
+  }
+  node.depth = total.depth + 1;
+  node.pinned_bytes = total.pinned_bytes;
+  node.newest_leaf = total.newest_leaf;
+}
+
+Array attach(Node* node, Node* first, Node* second) {
+  node->operation.flags = current_flags();
+  node->operation.arity = second == nullptr ? 1 : 2;
+  node->inputs[0] = first;
+  node->inputs[1] = second;
+  estimate(*node);
+  return detail::Access::adopt(node);
+}
+
+std::array<Node*, max_inputs> fill(Node& node, std::shared_ptr<Memory> memory) {
+  node.memory = std::move(memory);
+  node.filled_at = fill_clock.fetch_add(1, std::memory_order_relaxed) + 1;
+  node.evaluated.store(true, std::memory_order_release);
+  return std::exchange(node.inputs, {});
+}
+
+Node* empty_node(Device device) {
+  static constinit std::array<std::atomic<Node*>, 256> nodes{};
+  std::atomic<Node*>& slot = nodes.at(static_cast<std::size_t>(detail::Access::id(device)));
+  Node* node = slot.load(std::memory_order_acquire);
+  if (node != nullptr) return node;
+  auto fresh = std::make_unique<Node>(Operation{.shape = {0}}, Values{}, device);
+  fill(*fresh, nullptr);
+  return slot.compare_exchange_strong(node, fresh.get()) ? fresh.release() : node;
+}
+
+}  // namespace lazuli::graph

@@ -1,0 +1,96 @@
+// The node makers that every public function is composed from.
+//
+// They trust their arguments: the public functions check shapes, types, axes and devices first, so
+// that errors carry the user's name for the operation. Axes are non-negative. Arrays without
+// elements are handled here: they are born evaluated, and the planner never sees one.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+
+#include "graph/ir/op_table.hpp"
+#include "graph/lazy/node.hpp"
+
+namespace lazuli::graph {
+
+/// An evaluated array over row-major memory, which is null if there are no elements.
+Array buffer(std::shared_ptr<Memory> memory, const Shape& shape, DType dtype, Device device);
+
+/// One element's bytes, as they would lie in memory.
+using ElementBytes = std::array<std::byte, 16>;
+/// An array of shape `{}` whose value is a kernel argument.
+Array scalar(const ElementBytes& value, DType dtype, Device device);
+
+/// int64 `0, 1, ..., count - 1`.
+Array iota(std::int64_t count, Device device);
+
+/// Applies `op` to inputs that broadcast to `shape`. No casts are added.
+Array map(Op op, DType result, const Shape& shape, std::initializer_list<const Array*> inputs);
+
+/// Input index `a` is `start[a]` plus, for each axis `i` with `source[i] == a`, `step[i]` times
+/// index `i`. It covers slices, transposes, flips, broadcasts and sliding windows.
+struct Strided {
+  Shape shape;
+  std::array<std::int8_t, max_rank> source{};
+  PerAxis step{};
+  PerAxis start{};
+
+  /// Appends an axis that walks input axis `from`, or that broadcasts if `from` is `no_axis`.
+  void add_axis(std::int64_t extent, int from, std::int64_t by = 1);
+};
+Array strided(const Array& x, const Strided& view);
+/// Axis `i` of the result is axis `order[i]` of `x`.
+Array permuted(const Array& x, std::span<const int> order);
+Array broadcast(const Array& x, const Shape& shape);
+Array reshaped(const Array& x, const Shape& shape);
+/// The row-major bytes of `x` as another type and shape.
+Array bitcast(const Array& x, DType dtype, const Shape& shape);
+/// Along `axis`, `extent` elements from position `start` on, with positions outside `x` brought in
+/// by `rule`: one of `rotate`, `wrap`, `clamp`, `reflect` and `symmetric`. An empty axis stays so.
+Array extended(const Array& x, int axis, std::int64_t start, std::int64_t extent, ViewOp rule);
+
+/// `take_along_axis`: `indices` are integers of the rank of `x`, and the other axes broadcast.
+/// Negative indices wrap once, and all are then clamped. `axis` must not be empty.
+Array gather(const Array& x, const Array& indices, int axis);
+
+/// `base` with `value`, of the same rank and dtype, at `start[a] + step[a] * i` on each axis.
+/// Steps are positive.
+Array update(const Array& base, const Array& value, const PerAxis& start, const PerAxis& step);
+/// A base for updates that will cover all of it.
+Array blank(const Shape& shape, DType dtype, Device device);
+
+/// The reduced axes stay, with extent 1. The result has the dtype of `x`, or is int64 for the
+/// positions. Half types are not taken, and `sum` and `prod` do not take booleans. Complex numbers
+/// are ordered by real part, then imaginary. Only `sum` and `prod` may reduce an empty axis.
+Array reduce(Combiner op, const Array& x, AxisMask axes);
+/// An inclusive `sum` or `prod`, under the type rules of `reduce`.
+Array scan(Combiner op, const Array& x, int axis);
+
+/// An unnormalised transform over one to three axes of a float32, float64 or complex array. The
+/// highest axis in `axes` is the halved one of a real transform, and `length` is its real length.
+/// `real_inverse` ignores the parts that NumPy ignores. Applies `Options::fft_batch_size` where
+/// `batch_size` is unset.
+Array fft(FftOp op, const Array& x, AxisMask axes, std::int64_t length,
+          std::optional<std::int64_t> batch_size);
+
+/// `(..., m, k)` by `(..., k, n)`: equal leading extents, and one inexact dtype.
+Array gemm(const Array& a, const Array& b);
+
+/// Elements in row-major order from the stream of `seed`, starting at word `4 * first_block`.
+/// `dtype` is at least four bytes wide. `poisson` gives uint32, seeded by the first block's words.
+Array random(RandomOp op, const Shape& shape, DType dtype, Device device, std::uint64_t seed,
+             std::uint64_t first_block, double lambda = 0);
+
+struct SolverShape {
+  std::int64_t batch, rows, columns;
+};
+/// A factorisation of one or two row-major inputs into one flat buffer of `count` elements of
+/// their dtype, laid out as graph/ir/solver_layout.hpp says.
+Array solver(SolverOp op, const SolverShape& shape, std::int64_t count,
+             std::initializer_list<const Array*> inputs);
+
+}  // namespace lazuli::graph

@@ -1,0 +1,100 @@
+// Copies between arrays and the host, and between devices.
+#include <memory>
+
+#include "graph/lazy/primitives.hpp"
+#include "graph/ops/checks.hpp"
+#include "lazuli/creation.hpp"
+#include "lazuli/eval.hpp"
+#include "lazuli/inspect.hpp"
+#include "runtime/exec/context.hpp"
+#include "runtime/system/trace.hpp"
+
+namespace lazuli {
+namespace {
+
+using runtime::Context;
+using runtime::Storage;
+
+std::shared_ptr<Storage> allocate(Context& context, std::size_t bytes) {
+  try {
+    return context.pool.allocate(bytes);
+  } catch (const OutOfMemory&) {
+    // Library plans and loaded kernels hold device memory that the pool does not see.
+    clear_caches();
+    return context.pool.allocate(bytes);
+  }
+}
+
+Array upload_to(Device device, const void* values, const Shape& shape, DType dtype) {
+  const auto bytes = static_cast<std::size_t>(graph::element_count(shape)) * itemsize(dtype);
+  if (bytes == 0) return graph::buffer(nullptr, shape, dtype, device);
+  Context& context = runtime::context_of(device);
+  context.pool.collect();
+  std::shared_ptr<Storage> storage = allocate(context, bytes);
+  {
+    const runtime::TraceRange range("lazuli: upload");
+    runtime::Work work(context.streams, false);
+    work.writes(*storage);
+    context.backend->upload(storage->data, values, bytes, work.stream());
+  }
+  return graph::buffer(std::move(storage), shape, dtype, device);
+}
+
+/// Evaluates `x`, which has elements, and waits for it.
+const Storage& finished(const Array& x) {
+  eval(x);
+  Context& context = runtime::context_of(x.device());
+  Storage& storage = runtime::storage_of(*graph::node_of(x)->memory);
+  if (storage.borrowed) {
+    // The caller may have filled it on the current stream since it was wrapped.
+    runtime::Work(context.streams, false).reads(storage);
+    context.streams.wait_until_idle(storage);
+  }
+  context.streams.wait_for(storage);
+  return storage;
+}
+
+}  // namespace
+
+Array detail::upload(const void* values, std::int64_t count, const Shape& shape, DType dtype) {
+  return upload_to(default_device(), values, graph::checked_reshape("array", count, shape), dtype);
+}
+
+void Array::download(const char* operation, void* destination, std::int64_t count,
+                     DType dtype) const {
+  if (count != size()) {
+    graph::refuse(operation, "an array of shape ", shape(), " has ", size(), " elements, not ",
+                  count);
+  }
+  if (count == 0) return;
+  Context& context = runtime::context_of(device());
+  {
+    const Array converted = astype(dtype);
+    // This array is stored too, so that reading it again does not compute it again.
+    if (dtype != this->dtype()) eval(*this, converted);
+    const Storage& storage = finished(converted);
+    const runtime::TraceRange range("lazuli: download");
+    context.backend->download(destination, storage.data,
+                              static_cast<std::size_t>(count) * itemsize(dtype));
+  }
+  context.pool.collect();
+}
+
+Array Array::to(Device device) const {
+  const Device home = this->device();
+  if (device == home) {
+    eval(*this);
+    return *this;
+  }
+  if (size() == 0) return graph::buffer(nullptr, shape(), dtype(), device);
+  const Storage& source = finished(*this);
+  if (home == Device::cpu()) return upload_to(device, source.data, shape(), dtype());
+
+  const std::size_t bytes = static_cast<std::size_t>(size()) * itemsize(dtype());
+  std::shared_ptr<Storage> on_host = allocate(runtime::context_of(Device::cpu()), bytes);
+  runtime::context_of(home).backend->download(on_host->data, source.data, bytes);
+  if (device != Device::cpu()) return upload_to(device, on_host->data, shape(), dtype());
+  return graph::buffer(std::move(on_host), shape(), dtype(), device);
+}
+
+}  // namespace lazuli

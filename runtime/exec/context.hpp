@@ -1,0 +1,52 @@
+// Everything that the runtime keeps for one device. Contexts are made on first use and never
+// destroyed, so that global arrays and work in flight at exit find them alive.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "graph/lazy/tape.hpp"
+#include "lazuli/device.hpp"
+#include "runtime/cache/kernel_cache.hpp"
+#include "runtime/cache/plan_cache.hpp"
+#include "runtime/exec/backend.hpp"
+#include "runtime/exec/streams.hpp"
+#include "runtime/memory/memory_pool.hpp"
+
+namespace lazuli::runtime {
+
+struct Counters {
+  std::atomic<std::int64_t> kernel_launches, fft_calls, gemm_calls, random_calls, solver_calls;
+  std::atomic<std::int64_t> plans_built;
+};
+
+struct Context {
+  explicit Context(std::unique_ptr<Backend> device_backend);
+
+  const std::unique_ptr<Backend> backend;
+  const graph::Target target;
+  Streams streams;
+  MemoryPool pool;
+  KernelCache kernels;
+  Counters counters{};
+
+  /// Guards this device's nodes and what follows. Never held while compiling or waiting.
+  std::mutex evaluation;
+  PlanCache plans;
+  // The working space of an evaluation, kept for its capacity.
+  graph::Tape tape;
+  std::vector<std::byte*> addresses;
+  std::vector<graph::Node*> spent;
+};
+
+Context& context_of(Device device);
+/// The contexts that have been made so far.
+std::vector<Context*> live_contexts();
+
+/// Adds a device of the caller's making, which `devices()` does not list. For tests.
+Device add_device(std::unique_ptr<Backend> backend);
+
+}  // namespace lazuli::runtime

@@ -1,0 +1,252 @@
+#include "runtime/exec/evaluate.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "graph/base/log.hpp"
+#include "graph/base/options.hpp"
+#include "graph/base/text.hpp"
+#include "lazuli/inspect.hpp"
+#include "runtime/exec/context.hpp"
+
+namespace lazuli::runtime {
+namespace {
+
+using graph::Buffer;
+using graph::Node;
+
+/// Halving the default budget this often leaves one transform a call.
+constexpr int most_thrift = 40;
+
+std::int64_t total_turns(const graph::Plan& plan) {
+  std::int64_t turns = 0;
+  for (const graph::Stage& stage : plan.stages) turns += stage.turns() - 1;
+  return turns;
+}
+
+class Evaluation {
+ public:
+  explicit Evaluation(const Request& request)
+      : request_(request),
+        context_(context_of(request.roots[0]->device)),
+        tape_(context_.tape),
+        lock_(context_.evaluation, std::defer_lock) {}
+
+  std::shared_ptr<Executable> run() {
+    while (true) {
+      lock_.lock();
+      tape_.record(request_.roots, request_.occasion);
+      if (tape_.entries().empty() || destination_overlaps_input()) return nullptr;
+      // A plan of this thread's making stays good even if the cache drops it at once.
+      const bool is_ready = executable_ != nullptr && std::ranges::equal(key_, tape_.key());
+      if (!is_ready) look_up();
+      if (executable_ != nullptr && request_.stops_before_running) return executable_;
+      if (executable_ != nullptr && (is_ready || try_allocate())) {
+        launch();
+        publish();
+        return std::move(executable_);
+      }
+      key_.assign(tape_.key().begin(), tape_.key().end());
+      const graph::Program program = graph::read_tape(tape_);
+      lock_.unlock();
+      get_ready(program);
+    }
+  }
+
+ private:
+  bool destination_overlaps_input() const {
+    if (request_.destinations.empty()) return false;
+    return std::any_of(
+        tape_.entries().begin(), tape_.entries().end(), [this](const graph::Tape::Entry& entry) {
+          if (!entry.is_leaf) return false;
+          const auto* begin = static_cast<const std::byte*>(entry.node->memory->data);
+          return std::any_of(request_.destinations.begin(), request_.destinations.end(),
+                             [&](std::span<std::byte> to) {
+                               return std::less()(to.data(), begin + entry.node->memory->bytes) &&
+                                      std::less<const std::byte*>()(begin, to.data() + to.size());
+                             });
+        });
+  }
+
+  void look_up() {
+    blocks_.clear();
+    if (executable_ != nullptr) dropped_.push_back(std::move(executable_));
+    executable_ = context_.plans.find(tape_.key());
+    while (executable_ != nullptr && executable_->thriftier != nullptr &&
+           exceeds_limit(*executable_))
+      executable_ = executable_->thriftier;
+  }
+
+  bool exceeds_limit(const Executable& executable) const {
+    return context_.pool.bytes_in_use() + executable.peak_bytes >
+           std::min(graph::memory_limit(), context_.target.memory_bytes);
+  }
+
+  /// A block for each result, in order, then one for scratch.
+  template <class Allocate>
+  bool allocate(Allocate from_pool) {
+    blocks_.clear();
+    const auto add = [&](std::size_t bytes) {
+      return blocks_.emplace_back(from_pool(bytes)) != nullptr;
+    };
+    for (const Buffer& buffer : executable_->plan.buffers) {
+      if (buffer.place == Buffer::Place::result && !add(buffer.bytes)) return false;
+    }
+    return executable_->scratch_bytes == 0 || add(executable_->scratch_bytes);
+  }
+
+  bool try_allocate() {
+    return allocate([this](std::size_t bytes) { return context_.pool.try_allocate(bytes); });
+  }
+
+  std::shared_ptr<Executable> build(graph::Plan plan, int thrift) {
+    std::shared_ptr<Executable> executable = make_executable(context_, std::move(plan));
+    executable->thrift = thrift;
+    context_.counters.plans_built.fetch_add(1, std::memory_order_relaxed);
+    if (graph::is_logging()) {
+      graph::log("plan", graph::text(executable->plan.program.terms.size(), " operations in ",
+                                     executable->plan.tasks.size(), " steps, needing ",
+                                     graph::byte_size(executable->peak_bytes)));
+    }
+    load_kernels(context_, *executable);
+    return executable;
+  }
+
+  /// Plans, compiles and allocates, with no lock held.
+  void get_ready(const graph::Program& program) {
+    for (bool has_cleared = false;;) {
+      try {
+        if (executable_ == nullptr) {
+          executable_ = build(graph::make_plan(program, context_.target, 0), 0);
+          const std::scoped_lock lock(context_.evaluation);
+          for (auto& plan : context_.plans.insert(key_, executable_, executable_->weight()))
+            dropped_.push_back(std::move(plan));
+        }
+        if (!request_.stops_before_running)
+          allocate([this](std::size_t bytes) { return context_.pool.allocate(bytes); });
+        return;
+      } catch (const OutOfMemory&) {
+        blocks_.clear();
+        if (economise(program)) continue;
+        if (std::exchange(has_cleared, true)) throw;
+        // Library plans and loaded kernels hold device memory that the pool does not see.
+        clear_caches();
+      }
+    }
+  }
+
+  /// Moves to a plan with smaller sub-batches, if there is one.
+  bool economise(const graph::Program& program) {
+    if (executable_ == nullptr) return false;
+    const auto is_transform = [](const graph::Term& term) {
+      return term.operation.kind == graph::Kind::fft && term.is_library_call;
+    };
+    if (std::none_of(executable_->plan.program.terms.begin(), executable_->plan.program.terms.end(),
+                     is_transform))
+      return false;
+    for (int thrift = executable_->thrift + 1; thrift <= most_thrift; ++thrift) {
+      graph::Plan plan = graph::make_plan(program, context_.target, thrift);
+      if (total_turns(plan) <= total_turns(executable_->plan)) continue;
+      std::shared_ptr<Executable> smaller = build(std::move(plan), thrift);
+      const std::scoped_lock lock(context_.evaluation);
+      dropped_.push_back(std::exchange(executable_->thriftier, smaller));
+      dropped_.push_back(std::exchange(executable_, smaller));
+      return true;
+    }
+    return false;
+  }
+
+  std::byte* destination_of(int entry) const {
+    const auto root =
+        std::find(request_.roots.begin(), request_.roots.end(), tape_.entries()[entry].node);
+    return request_.destinations[root - request_.roots.begin()].data();
+  }
+
+  void launch() {
+    const std::vector<Buffer>& buffers = executable_->plan.buffers;
+    Work work(context_.streams, executable_->is_long_running);
+    for (const std::shared_ptr<Storage>& block : blocks_) work.writes(*block);
+    auto* const scratch =
+        executable_->scratch_bytes == 0 ? nullptr : static_cast<std::byte*>(blocks_.back()->data);
+
+    std::vector<std::byte*>& addresses = context_.addresses;
+    addresses.clear();
+    auto block = blocks_.begin();
+    for (const Buffer& buffer : buffers) {
+      if (buffer.place == Buffer::Place::input) {
+        Storage& storage = storage_of(*tape_.entries()[buffer.entry].node->memory);
+        buffer.is_written ? work.writes(storage) : work.reads(storage);
+        addresses.push_back(static_cast<std::byte*>(storage.data));
+      } else if (buffer.place == Buffer::Place::result) {
+        addresses.push_back(static_cast<std::byte*>((*block++)->data));
+      } else {
+        addresses.push_back(buffer.place == Buffer::Place::scratch ? scratch + buffer.offset
+                                                                   : destination_of(buffer.entry));
+      }
+    }
+    runtime::run(context_, *executable_, {tape_.entries(), addresses, scratch, work.stream()},
+                 request_.timings);
+  }
+
+  std::shared_ptr<graph::Memory> memory_of(int which) const {
+    const std::vector<Buffer>& buffers = executable_->plan.buffers;
+    if (buffers[which].place == Buffer::Place::input)
+      return tape_.entries()[buffers[which].entry].node->memory;
+    const auto is_result = [](const Buffer& buffer) {
+      return buffer.place == Buffer::Place::result;
+    };
+    return blocks_[std::count_if(buffers.begin(), buffers.begin() + which, is_result)];
+  }
+
+  void publish() {
+    const graph::Plan& plan = executable_->plan;
+    for (const graph::Tape::Entry& entry : tape_.entries()) entry.node->computed = true;
+    // Inputs go last, since a later result may share the memory of one.
+    std::vector<Node*>& spent = context_.spent;
+    spent.clear();
+    spent.reserve(graph::max_inputs * plan.program.results.size());
+    for (const graph::Result& result : plan.program.results) {
+      const graph::Tape::Entry& entry = tape_.entries()[result.entry];
+      if ((entry.marks & graph::external) != 0) continue;
+      for (Node* input : graph::fill(*entry.node, memory_of(plan.buffer_of(result.term)))) {
+        if (input != nullptr) spent.push_back(input);
+      }
+    }
+    blocks_.clear();
+    for (Node* input : spent) graph::release(input);
+  }
+
+  const Request& request_;
+  Context& context_;
+  graph::Tape& tape_;
+  // Freeing a plan may wait, so these outlive the lock.
+  PlanCache::Dropped dropped_;
+  std::shared_ptr<Executable> executable_;
+  std::unique_lock<std::mutex> lock_;
+  std::vector<std::uint64_t> key_;
+  std::vector<std::shared_ptr<Storage>> blocks_;
+};
+
+}  // namespace
+
+std::shared_ptr<Executable> evaluate(const Request& request) {
+  MemoryPool& pool = context_of(request.roots[0]->device).pool;
+  std::shared_ptr<Executable> executable = Evaluation(request).run();
+  pool.collect();
+  return executable;
+}
+
+std::vector<std::vector<Node*>> roots_by_device(std::span<const Array> arrays) {
+  std::vector<std::vector<Node*>> groups;
+  for (const Array& x : arrays) {
+    Node* node = graph::node_of(x);
+    if (node->is_evaluated()) continue;
+    const auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& roots) {
+      return roots[0]->device == node->device;
+    });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(node);
+  }
+  return groups;
+}
+
+}  // namespace lazuli::runtime

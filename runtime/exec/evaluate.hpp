@@ -1,0 +1,32 @@
+// Evaluation: record the tape, find its plan, bind memory, launch, and give the nodes their values.
+//
+// All of that happens under the device's lock. Whatever may be slow (planning, compiling, freeing
+// memory) happens outside it, and the tape is then recorded afresh. Nothing is launched until all
+// memory is in hand, and no node changes until everything is launched, so a failure loses nothing.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "graph/lazy/tape.hpp"
+#include "runtime/exec/executable.hpp"
+
+namespace lazuli::runtime {
+
+struct Request {
+  std::span<graph::Node* const> roots;  ///< on one device
+  graph::Occasion occasion = graph::Occasion::asked;
+  /// For `Occasion::external`: where each root goes. The roots stay unevaluated.
+  std::span<const std::span<std::byte>> destinations{};
+  bool stops_before_running = false;
+  std::vector<Timings>* timings = nullptr;
+};
+
+/// The plan that was used; null if there was nothing to do, or if a destination overlaps an input.
+std::shared_ptr<Executable> evaluate(const Request& request);
+
+/// The unevaluated nodes of some arrays, by device.
+std::vector<std::vector<graph::Node*>> roots_by_device(std::span<const Array> arrays);
+
+}  // namespace lazuli::runtime

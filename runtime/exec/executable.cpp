@@ -1,0 +1,165 @@
+#include "runtime/exec/executable.hpp"
+
+#include <algorithm>
+
+#include "graph/plan/describe.hpp"
+#include "runtime/exec/context.hpp"
+
+namespace lazuli::runtime {
+namespace {
+
+using graph::round_up;
+
+/// Work over this many bytes outlasts its launches.
+constexpr std::size_t long_running_bytes = 16 << 20;
+constexpr std::size_t fewest_graph_launches = 4;
+
+class Assembler {
+ public:
+  Assembler(Context& context, const graph::Plan& plan) : context_(context), plan_(plan) {}
+
+  /// Adds a task's actions, and gives the size of its work area.
+  std::size_t add(const graph::Stage& stage, int id, std::size_t work_offset,
+                  std::vector<Action>& actions) {
+    const graph::Task& task = plan_.tasks[id];
+    if (task.call) {
+      const LibraryAction action = library_action(stage, task);
+      actions.push_back({id, work_offset, action});
+      return action.staging_offset + round_up(action.staging_bytes);
+    }
+    if (task.copies_base) actions.push_back({id, work_offset, CopyAction{}});
+    codegen::GeneratedTask generated = codegen::generate(plan_, stage, task, context_.target);
+    for (codegen::GeneratedKernel& code : generated.kernels) {
+      KernelAction action{std::move(code)};
+      for (const codegen::Argument& argument : action.code.arguments)
+        action.words.push_back(static_cast<std::uint64_t>(argument.number));
+      actions.push_back({id, work_offset, std::move(action)});
+    }
+    return generated.work_bytes;
+  }
+
+ private:
+  /// Equal calls share a routine, since a library's plan may hold much memory.
+  std::shared_ptr<const Routine> routine(const graph::LibraryCall& call) {
+    const auto found = std::find_if(routines_.begin(), routines_.end(),
+                                    [&](const auto& entry) { return entry.first == call; });
+    if (found != routines_.end()) return found->second;
+    return routines_.emplace_back(call, std::make_shared<Routine>(context_.backend->prepare(call)))
+        .second;
+  }
+
+  LibraryAction library_action(const graph::Stage& stage, const graph::Task& task) {
+    const auto of_batch = [&](std::int64_t members) {
+      graph::LibraryCall call = *task.call;
+      if (stage.turns() > 1) std::get<graph::FftCall>(call).batch = members;
+      return routine(call);
+    };
+    LibraryAction action;
+    action.whole = of_batch(stage.sub_batch);
+    action.remainder =
+        stage.batch % stage.sub_batch == 0 ? action.whole : of_batch(stage.batch % stage.sub_batch);
+    action.staging_offset =
+        round_up(std::max(action.whole->workspace_bytes, action.remainder->workspace_bytes));
+    action.staging_bytes = staging_bytes(stage, task);
+    return action;
+  }
+
+  std::size_t staging_bytes(const graph::Stage& stage, const graph::Task& task) const {
+    const auto* fft = std::get_if<graph::FftCall>(&*task.call);
+    if (fft == nullptr || fft->op < graph::FftOp::real_forward) return 0;
+    const bool is_forward = fft->op == graph::FftOp::real_forward;
+    const graph::Access& side = is_forward ? task.loads[0] : task.stores[0];
+    const graph::Term& home = plan_.program[plan_.home[side.term]];
+    const graph::Term& operand = plan_.program[is_forward ? plan_.root(task).inputs[0] : side.term];
+    const std::size_t bytes = byte_count(operand.operation) /
+                              static_cast<std::size_t>(stage.batch) *
+                              static_cast<std::size_t>(stage.sub_batch);
+    const bool starts_anywhere = !side.offset.is_zero() || (home.reason == graph::Reason::input &&
+                                                            (home.marks & graph::aligned) == 0);
+    const bool drifts = stage.turns() > 1 && !plan_.is_sliced[plan_.home[side.term]] &&
+                        bytes % (2 * itemsize(fft->precision)) != 0;
+    return starts_anywhere || drifts ? bytes : 0;
+  }
+
+  Context& context_;
+  const graph::Plan& plan_;
+  std::vector<std::pair<graph::LibraryCall, std::shared_ptr<const Routine>>> routines_;
+};
+
+/// The elements of the largest value that a task computes or reads.
+std::size_t largest_bytes(const graph::Plan& plan, const graph::Task& task) {
+  std::size_t bytes = 0;
+  for (const graph::TermId id : task.terms)
+    bytes = std::max(bytes, byte_count(plan.program[id].operation));
+  for (const graph::Access& load : task.loads)
+    bytes = std::max(bytes, byte_count(plan.program[load.term].operation));
+  return bytes;
+}
+
+void classify(Executable& executable) {
+  const graph::Plan& plan = executable.plan;
+  std::size_t launches = 0;
+  bool only_launches = true;
+  for (std::size_t stage = 0; stage < plan.stages.size(); ++stage) {
+    for (const Action& action : executable.stages[stage]) {
+      ++launches;
+      only_launches &=
+          std::holds_alternative<KernelAction>(action.what) && plan.stages[stage].turns() == 1;
+      executable.is_long_running |=
+          largest_bytes(plan, plan.tasks[action.task]) > long_running_bytes;
+    }
+  }
+  executable.suits_graph =
+      only_launches && launches >= fewest_graph_launches && !executable.is_long_running;
+}
+
+}  // namespace
+
+std::size_t Executable::weight() const {
+  constexpr std::size_t plain = 4;
+  constexpr std::size_t with_library_plans = 32;
+  const bool has_transform =
+      std::any_of(plan.tasks.begin(), plan.tasks.end(), [](const graph::Task& task) {
+        return task.call && std::holds_alternative<graph::FftCall>(*task.call);
+      });
+  return (has_transform ? with_library_plans : plain) + plan.program.terms.size() / 16;
+}
+
+std::shared_ptr<Executable> make_executable(Context& context, graph::Plan plan) {
+  auto executable = std::make_shared<Executable>();
+  executable->plan = std::move(plan);
+  Assembler assembler(context, executable->plan);
+  for (const graph::Stage& stage : executable->plan.stages) {
+    std::vector<Action>& actions = executable->stages.emplace_back();
+    std::size_t end = executable->plan.scratch_bytes;
+    for (int task = stage.first; task < stage.end; ++task)
+      end += assembler.add(stage, task, end, actions);
+    for (Action& action : actions)
+      action.label = graph::summary(executable->plan, executable->plan.tasks[action.task]);
+    executable->scratch_bytes = std::max(executable->scratch_bytes, end);
+  }
+  executable->peak_bytes = executable->scratch_bytes;
+  for (const graph::Buffer& buffer : executable->plan.buffers) {
+    if (buffer.place == graph::Buffer::Place::result)
+      executable->peak_bytes += round_up(buffer.bytes);
+  }
+  classify(*executable);
+  return executable;
+}
+
+void load_kernels(Context& context, Executable& executable) {
+  std::vector<KernelAction*> actions;
+  std::vector<const codegen::Source*> sources;
+  for (std::vector<Action>& stage : executable.stages) {
+    for (Action& action : stage) {
+      if (auto* kernel = std::get_if<KernelAction>(&action.what)) {
+        actions.push_back(kernel);
+        sources.push_back(&kernel->code.source);
+      }
+    }
+  }
+  const std::vector<LoadedKernel> kernels = context.kernels.get(sources);
+  for (std::size_t i = 0; i < actions.size(); ++i) actions[i]->kernel = kernels[i];
+}
+
+}  // namespace lazuli::runtime

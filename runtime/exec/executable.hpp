@@ -1,0 +1,84 @@
+// A plan made ready for one device: kernels generated and loaded, library calls prepared, and
+// arguments laid out, so that a run only fills in addresses and values.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "codegen/generate.hpp"
+#include "graph/lazy/tape.hpp"
+#include "graph/plan/plan.hpp"
+#include "runtime/exec/backend.hpp"
+
+namespace lazuli::runtime {
+
+struct Context;
+
+struct KernelAction {
+  codegen::GeneratedKernel code;
+  LoadedKernel kernel{};
+  std::vector<std::uint64_t> words{};  ///< the arguments of the last launch
+  bool differs_from_graph = false;
+};
+
+struct LibraryAction {
+  std::shared_ptr<const Routine> whole,
+      remainder;  ///< for a full sub-batch, and for a short last one
+  /// Room, after the library's work area, to bring a real transform's real side into alignment.
+  std::size_t staging_offset = 0, staging_bytes = 0;
+};
+
+/// Copies a patch's base.
+struct CopyAction {};
+
+struct Action {
+  int task;
+  std::size_t work_offset;  ///< of the task's work area, in the scratch block
+  std::variant<KernelAction, LibraryAction, CopyAction> what;
+  std::string label{};  ///< for reports and profilers
+};
+
+struct Executable {
+  graph::Plan plan;
+  std::vector<std::vector<Action>> stages;
+  std::size_t scratch_bytes = 0;  ///< with the work areas
+  std::size_t peak_bytes = 0;     ///< with the results too
+  bool is_long_running = false;
+  bool suits_graph = false;
+  int thrift = 0;
+
+  // The rest changes, under the evaluation lock.
+  std::int64_t runs = 0;
+  LaunchGraph launch_graph;
+  /// The same work in smaller sub-batches, once memory has run short.
+  std::shared_ptr<Executable> thriftier;
+
+  /// Its share of the plan cache.
+  std::size_t weight() const;
+};
+
+/// Generates source and prepares library calls. Compiles nothing.
+std::shared_ptr<Executable> make_executable(Context& context, graph::Plan plan);
+void load_kernels(Context& context, Executable& executable);
+
+/// What one run works on.
+struct Bindings {
+  std::span<const graph::Tape::Entry> entries;
+  std::span<std::byte* const> buffers;
+  std::byte* scratch;
+  Stream stream;
+};
+
+/// The events before and after each call of one action.
+using Timings = std::vector<std::pair<Event, Event>>;
+
+/// Enqueues the work. `timings`, if given, gets an entry for each action.
+void run(Context& context, Executable& executable, const Bindings& bindings,
+         std::vector<Timings>* timings);
+
+}  // namespace lazuli::runtime

@@ -1,0 +1,24 @@
+// The machine's GPUs, without CUDA's headers. A build without CUDA has none.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "runtime/exec/backend.hpp"
+
+namespace lazuli::runtime {
+
+struct GpuSearch {
+  int count = 0;
+  std::string why_none{};
+};
+
+/// No driver and hidden GPUs give a count of 0. A driver that fails throws `DeviceError`.
+GpuSearch find_gpus();
+
+// These take an index below the count.
+/// As `Device::name` gives it. Takes none of the GPU's memory.
+std::string gpu_name(int index);
+std::unique_ptr<Backend> make_gpu_backend(int index);
+
+}  // namespace lazuli::runtime

@@ -1,0 +1,21 @@
+// What stands in for runtime/cuda/ in a build without CUDA.
+#ifndef LAZULI_HAS_CUDA
+
+#include "lazuli/errors.hpp"
+#include "runtime/exec/gpus.hpp"
+
+namespace lazuli::runtime {
+namespace {
+
+constexpr const char* reason =
+    "this Lazuli was built without CUDA; install the CUDA toolkit and build it again";
+
+}  // namespace
+
+GpuSearch find_gpus() { return {0, reason}; }
+std::string gpu_name(int /*index*/) { throw DeviceError(reason); }
+std::unique_ptr<Backend> make_gpu_backend(int /*index*/) { throw DeviceError(reason); }
+
+}  // namespace lazuli::runtime
+
+#endif
