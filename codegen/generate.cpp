@@ -3,63 +3,67 @@
 #include <algorithm>
 #include <map>
 
-#include "codegen/cpu/emit.hpp"
-#include "codegen/cuda/emit.hpp"
-#include "codegen/split.hpp"
+#include "codegen/cpu/schedule.hpp"
+#include "codegen/cuda/schedule.hpp"
+#include "codegen/passes/lower.hpp"
+#include "codegen/passes/split_rows.hpp"
+#include "graph/base/dump.hpp"
 
 namespace lazuli::codegen {
 namespace {
 
 /// Each element counts once, however often the cache serves it.
-void count_bytes(const Kernel& kernel, std::int64_t slots, GeneratedKernel& generated) {
-  const auto bytes = [&](int port, std::int64_t visits) {
-    return static_cast<std::size_t>(std::min(visits, kernel.ports[port].count)) *
-           itemsize(kernel.ports[port].type);
+void count_bytes(const Kernel& kernel, GeneratedKernel& generated) {
+  const auto bytes = [&](int which, std::int64_t visits) {
+    const Pointer& pointer = kernel.pointers[which];
+    return static_cast<std::size_t>(std::min(visits, pointer.count)) * itemsize(pointer.type);
   };
   std::map<int, std::int64_t> reads;
   for (const ValueId id : kernel.live()) {
     const Value& value = kernel[id];
-    if (value.port == none) continue;
-    const std::int64_t visits =
-        (value.has_outer ? kernel.outer : 1) * std::max<std::int64_t>(value.row, 1);
-    reads[value.port] = std::min(
-        reads[value.port] +
-            visits * (value.code == Code::draw ? 4 : std::max<std::int64_t>(value.number, 1)),
-        kernel.ports[value.port].count);
+    if (value.pointer() == none) continue;
+    const std::int64_t each = value.is<LoadVector>() ? value.as<LoadVector>().length
+                              : value.is<Draw>()     ? 4  // a whole block of words
+                                                     : 1;
+    std::int64_t& visits = reads[value.pointer()];
+    visits = std::min(visits + kernel.extent_of(value.axes) * each,
+                      kernel.pointers[value.pointer()].count);
   }
-  for (const auto& [port, visits] : reads) generated.bytes_read += bytes(port, visits);
+  for (const auto& [pointer, visits] : reads) generated.bytes_read += bytes(pointer, visits);
   for (const Store& store : kernel.stores)
-    generated.bytes_written +=
-        bytes(store.port, kernel.outer * (store.row == 0 ? slots : store.row));
+    generated.bytes_written += bytes(store.pointer, kernel.extent_of(store.axes));
 }
 
-/// `choose` gives a target's schedule; `emit` is found from the schedule's namespace.
-template <class Choose>
-GeneratedTask generate_with(const Kernel& whole, const graph::Target& target, Choose choose) {
+/// `Scheduled` is a backend's kernel with its schedule; `emit` is found from its namespace.
+template <class Scheduled>
+GeneratedTask generate_for(const Kernel& kernel, const graph::Target& target) {
   GeneratedTask task;
-  const auto add = [&](const Kernel& kernel, const auto& schedule) {
-    GeneratedKernel& generated = task.kernels.emplace_back(emit(kernel, schedule));
-    generated.is_batched = kernel.is_batched(0);
-    generated.outer = generated.is_batched ? kernel.batching.member : kernel.outer;
-    count_bytes(kernel, schedule.slots * kernel.batching.turns, generated);
+  const auto add = [&task](Scheduled chosen) {
+    const Scheduled scheduled = graph::checked("schedule", std::move(chosen));
+    const Kernel& own = scheduled.kernel;
+    GeneratedKernel& generated = task.kernels.emplace_back(emit(scheduled));
+    generated.is_batched = own.is_batched(outer_axis);
+    generated.outer = generated.is_batched ? own.batching.member : own.outer();
+    count_bytes(own, generated);
+    if (graph::is_dumped("emit")) graph::write_dump("emit", generated.source.text);
   };
-  const auto schedule = choose(whole, target);
-  const bool rows_take_turns = whole.batching.loop == graph::BatchLoop::row;
-  const std::int64_t slots = schedule.slots * (rows_take_turns ? whole.batching.turns : 1);
-  if (slots == 1) {
-    add(whole, schedule);
+  const Scheduled whole(kernel, target);
+  const std::optional<std::int64_t> span = whole.split_span();
+  if (!span) {
+    add(whole);
     return task;
   }
 
-  const SplitKernel parts = split(whole, slots);
-  if (parts.totals) add(*parts.totals, schedule);
-  if (parts.offsets) add(*parts.offsets, choose(*parts.offsets, target));
-  add(parts.slots, schedule);
-  if (parts.finish) {
-    add(*parts.finish, choose(*parts.finish, target));
-    task.kernels.back().follows_last_turn = rows_take_turns;
+  const SplitKernel split = split_rows(kernel, *span);
+  const auto piece = [](const Kernel& own) { return graph::checked("split_rows", own); };
+  if (split.totals) add(whole.for_parts(piece(*split.totals)));
+  if (split.seeds) add(Scheduled(piece(*split.seeds), target));
+  add(whole.for_parts(piece(split.parts)));
+  if (split.finish) {
+    add(Scheduled(piece(*split.finish), target));
+    task.kernels.back().follows_last_turn = kernel.is_batched(kernel.rows()[0]);
   }
-  task.work_bytes = parts.work_bytes;
+  task.work_bytes = split.work_bytes;
   return task;
 }
 
@@ -67,9 +71,10 @@ GeneratedTask generate_with(const Kernel& whole, const graph::Target& target, Ch
 
 GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const graph::Task& task,
                        const graph::Target& target) {
-  const Kernel kernel = lower(plan, stage, task, target);
-  return target.gpu ? generate_with(kernel, target, cuda::choose_schedule)
-                    : generate_with(kernel, target, cpu::choose_schedule);
+  const LoopNest nest = graph::checked("lower", lower(plan, stage, task, target));
+  const Kernel kernel = graph::checked("merge_axes", merge_axes(nest));
+  return target.gpu ? generate_for<cuda::Scheduled>(kernel, target)
+                    : generate_for<cpu::Scheduled>(kernel, target);
 }
 
 }  // namespace lazuli::codegen

@@ -1,4 +1,6 @@
 // From a task of the plan to source, with all that a launch needs.
+//
+//   lower -> merge_axes -> schedule -> [split_rows] -> emit
 #pragma once
 
 #include <cstddef>

@@ -2,206 +2,228 @@
 
 #include <algorithm>
 
-#include "codegen/expression.hpp"
-#include "codegen/traffic.hpp"
+#include "codegen/passes/traffic.hpp"
+#include "codegen/print/expression.hpp"
+#include "codegen/tuning.hpp"
 
 namespace lazuli::codegen::cpu {
 namespace {
 
-/// With fewer lanes, a call costs more than loading them one by one.
-constexpr std::int64_t fewest_fetched = 32;
-
 std::string_view function_of(const Value& value) {
-  return value.code == Code::map ? array_function(value.as<graph::Op>(), value.type)
-                                 : std::string_view();
+  return value.is<Map>() ? array_function(value.as<Map>().op, value.type) : std::string_view();
 }
+
+Held held_in(const Expr& array) {
+  return [array](const Expr& lane) { return array[lane]; };
+}
+
+ValueIds values_of(const std::vector<Sink>& sinks) {
+  ValueIds all;
+  for (const Sink& sink : sinks) all.insert(all.end(), sink.values.begin(), sink.values.end());
+  return all;
+}
+
+class ChunkPrinter {
+ public:
+  ChunkPrinter(const Kernel& kernel, ValuePrinter& printer, Block& out, Chunk chunk)
+      : kernel_(kernel),
+        printer_(printer),
+        out_(out),
+        readers_(kernel),
+        chunk_(std::move(chunk)),
+        known_(chunk_.known) {}
+
+  void run(const std::vector<Sink>& sinks) {
+    const auto is_at_hand = [this](ValueId id) { return known_.contains(id) || !varies(id); };
+    std::map<ValueId, Exprs> scanned;
+    for (const ValueId id : kernel_.needs(values_of(sinks), is_at_hand)) {
+      const Value& value = kernel_[id];
+      if (const ValueId bound = extension_of(id); bound != none) fetch(id, bound);
+      if (value.is<Scan>()) chunk_.scan(out_, id, scanned[id] = arrays_of(value.state()));
+      if (value.is<Field>())
+        known_[id] = held_in(scanned.at(value.operands[0])[value.as<Field>().position]);
+      if (!is_call(id)) continue;
+      const Exprs operands = arrays_of(value.operands);
+      const Expr results = out_.array(printer_.type(id), printer_.name(id), chunk_.capacity);
+      call(id, results, operands, chunk_.count);
+      known_[id] = held_in(results);
+    }
+    loop(sinks);
+  }
+
+ private:
+  /// Whether a value differs from lane to lane.
+  bool varies(ValueId id) {
+    if (const auto found = varies_.find(id); found != varies_.end()) return found->second;
+    const Value& value = kernel_[id];
+    bool result = value.varies(chunk_.axis);
+    if (value.is<Division>() && kernel_[value.operands[0]].is<Coordinate>()) {
+      result &= value.as<Division>().gives_remainder;
+    } else if (result && !value.is<Coordinate>() && !value.is_phase()) {
+      result =
+          std::ranges::any_of(value.operands, [this](ValueId operand) { return varies(operand); });
+    }
+    return varies_[id] = result;
+  }
+
+  bool is_call(ValueId id) const {
+    return kernel_[id].is<Draw>() || !function_of(kernel_[id]).empty();
+  }
+
+  /// Whether an index goes up by one with each lane: the coordinate, or a remainder of it.
+  bool counts_lanes(ValueId id) {
+    const Value& value = kernel_[id];
+    return kernel_[value.is<Division>() ? value.operands[0] : id].is<Coordinate>() && varies(id);
+  }
+
+  /// An index without what all the lanes add to it.
+  ValueId moving_part(ValueId index) {
+    const Value& value = kernel_[index];
+    const auto moves = [this](ValueId operand) { return varies(operand); };
+    if (!value.is<Affine>() || std::ranges::count_if(value.operands, moves) != 1) return index;
+    const auto part = std::ranges::find_if(value.operands, moves);
+    return value.as<Affine>().factors[part - value.operands.begin()] == 1 ? moving_part(*part)
+                                                                          : index;
+  }
+
+  /// For a load whose lanes walk along a rolled or padded row in memory, the `Bound`; else `none`.
+  ValueId extension_of(ValueId id) {
+    if (!kernel_[id].is<Load>()) return none;
+    const ValueId part = moving_part(kernel_[id].operands[0]);
+    const Value& bound = kernel_[part];
+    if (!bound.is<Bound>() || !counts_lanes(moving_part(bound.operands[0]))) return none;
+    const std::int64_t lanes =
+        std::min(longest_run(kernel_, chunk_.axis), bound.as<Bound>().extent);
+    return lanes >= tuning::cpu_fewest_fetched ? part : none;
+  }
+
+  /// An index in the first lane, with 0 for a `Bound` that moves with the lanes.
+  Expr at_origin(ValueId index) {
+    const Value& value = kernel_[index];
+    if (!varies(index) || counts_lanes(index)) return in_first_lane(index);
+    if (value.is<Bound>()) return 0;
+    Exprs operands;
+    for (const ValueId operand : value.operands) operands.push_back(at_origin(operand));
+    return printer_.expression(index, operands);
+  }
+
+  void fetch(ValueId load, ValueId bound) {
+    const Value& value = kernel_[load];
+    const std::string& name = printer_.name(load);
+    const Expr row = at_origin(value.operands[0]);
+    const Expr first = at_origin(kernel_[bound].operands[0]);
+    const Expr memory = printer_.pointer(value.pointer()) + row;
+    const auto [rule, extent] = kernel_[bound].as<Bound>();
+    const Expr spare = out_.array(printer_.type(load), name + "_spare", chunk_.capacity);
+    const Expr fetched =
+        host("fetch")(static_cast<int>(rule), itemsize(value.type), spare, memory,
+                      printer_.extent(name + "_extent", extent), first, chunk_.count);
+    known_[load] = held_in(out_.let(pointer_to(printer_.type(load), true), name, fetched));
+  }
+
+  Expr host(std::string_view function) const { return chunk_.host[0].member(function); }
+
+  void call(ValueId id, const Expr& results, const Exprs& operands, const Expr& count) {
+    const Value& value = kernel_[id];
+    if (const auto* draw = std::get_if<Draw>(&value.what)) {
+      out_.run(host("draw").call({static_cast<int>(draw->op), itemsize(value.type), results,
+                                  operands[0], count, printer_.seed(id), printer_.first_block(id),
+                                  draw->pointer == none ? 0 : printer_.pointer(draw->pointer)}));
+      return;
+    }
+    const auto position =
+        std::ranges::find(array_functions, function_of(value)) - array_functions.begin();
+    out_.run(host(text("map_", type_name(value.type)))(
+        position, results, operands[0], operands.size() > 1 ? operands[1] : 0, count));
+  }
+
+  /// Computed ahead of the loops.
+  Expr in_first_lane(ValueId id) {
+    const Value& value = kernel_[id];
+    if (value.is<Coordinate>()) return chunk_.coordinates.at(value.as<Coordinate>().axis);
+    if (value.is<Scalar, Literal>()) return printer_.expression(id, {});
+    if (known_.contains(id)) return known_[id](0);
+    if (first_lane_.contains(id)) return first_lane_[id];
+
+    Exprs operands;
+    for (const ValueId operand : value.operands) operands.push_back(in_first_lane(operand));
+    if (!is_call(id))
+      return first_lane_[id] =
+                 out_.let(printer_.type(id), printer_.name(id), printer_.expression(id, operands));
+    for (std::size_t i = 0; i < operands.size(); ++i)
+      operands[i] = address_of(cast(printer_.type(value.operands[i]), braces({operands[i]})));
+    const Expr result = out_.variable(printer_.type(id), printer_.name(id));
+    call(id, address_of(result), operands, 1);
+    return first_lane_[id] = result;
+  }
+
+  Expr in_lane(ValueId id, const Loop& lanes, std::map<ValueId, Expr>& local) {
+    if (!varies(id)) return in_first_lane(id);
+    if (counts_lanes(id)) return in_first_lane(id) + lanes.index;
+    if (known_.contains(id)) return known_[id](lanes.index);
+    if (local.contains(id)) return local[id];
+    Exprs operands;
+    for (const ValueId operand : kernel_[id].operands)
+      operands.push_back(in_lane(operand, lanes, local));
+    return local[id] = lanes.body.let(printer_.type(id), printer_.name(id),
+                                      printer_.expression(id, operands));
+  }
+
+  void loop(const std::vector<Sink>& sinks) {
+    Block own;  // joins `out_` last, after whatever the loop turns out to need ahead of it
+    const Loop lanes =
+        chunk_.axis == none ? Loop{0, own.scope()} : lane_loop(own, chunk_.count, "LZ_INDEPENDENT");
+    std::map<ValueId, Expr> local;
+    Block effects;  // stores come after every load that they could overwrite
+    for (const Sink& sink : sinks) {
+      Exprs values;
+      for (const ValueId id : sink.values) values.push_back(in_lane(id, lanes, local));
+      sink.take(effects, values, lanes.index);
+    }
+    ValueIds computed;
+    for (const auto& entry : local) computed.push_back(entry.first);
+    const ValueIds results = values_of(sinks);
+    for (const ValueId id : computed) {
+      if (!kernel_[id].is<Map>() || !readers_.is_read_later(id, computed, results)) continue;
+      const Expr kept = out_.array(printer_.type(id), "kept_" + printer_.name(id), chunk_.capacity);
+      lanes.body.assign(kept[lanes.index], local[id]);
+      known_[id] = held_in(kept);
+    }
+    lanes.body.splice(effects);
+    out_.splice(own);
+  }
+
+  Exprs arrays_of(const ValueIds& ids) {
+    Exprs arrays;
+    for (const ValueId id : ids) {
+      const Expr array = out_.array(printer_.type(id), printer_.new_name("lanes"), chunk_.capacity);
+      loop({{{id}, [&](Block& out, const Exprs& values, const Expr& lane) {
+               out.assign(array[lane], values[0]);
+             }}});
+      arrays.push_back(array);
+    }
+    return arrays;
+  }
+
+  const Kernel& kernel_;
+  ValuePrinter& printer_;
+  Block& out_;
+  Readers readers_;
+  Chunk chunk_;
+  std::map<ValueId, Held>& known_;
+  std::map<ValueId, Expr> first_lane_;
+  std::map<ValueId, bool> varies_;
+};
 
 }  // namespace
 
-ChunkPrinter::ChunkPrinter(const Kernel& kernel, Printer& printer, Lines& out,
-                           std::int64_t lane_row, int capacity, Names known)
-    : kernel_(kernel),
-      printer_(printer),
-      out_(out),
-      readers_(kernel),
-      lane_row_(lane_row),
-      capacity_(capacity),
-      known_(std::move(known)) {}
-
-bool ChunkPrinter::varies(ValueId id) {
-  if (const auto found = varies_.find(id); found != varies_.end()) return found->second;
-  const Value& value = kernel_[id];
-  bool result = lane_row_ != none && value.varies(lane_row_);
-  if (value.code == Code::divide && kernel_[value.operands[0]].code == Code::coordinate) {
-    result = false;
-  } else if (result && value.code != Code::coordinate && !value.is_phase()) {
-    result = std::any_of(value.operands.begin(), value.operands.end(),
-                         [this](ValueId operand) { return varies(operand); });
-  }
-  return varies_[id] = result;
+Loop lane_loop(Block& out, const Expr& count, std::string_view hint) {
+  return out.loop(type_of(int64), "l", 0, count, 1, hint);
 }
 
-bool ChunkPrinter::is_call(ValueId id) const {
-  return kernel_[id].code == Code::draw || !function_of(kernel_[id]).empty();
-}
-
-/// Whether an index is the lanes' coordinate, or its last digit.
-bool ChunkPrinter::is_lane_digit(ValueId id) {
-  const Value& value = kernel_[id];
-  const ValueId whole = value.code == Code::modulo ? value.operands[0] : id;
-  return kernel_[whole].code == Code::coordinate && varies(id);
-}
-
-/// An index without what all the lanes add to it.
-ValueId ChunkPrinter::moving_part(ValueId index) {
-  const Value& value = kernel_[index];
-  const auto moves = [this](ValueId operand) { return varies(operand); };
-  if (value.code != Code::sum || std::ranges::count_if(value.operands, moves) != 1) return index;
-  const auto part = std::ranges::find_if(value.operands, moves);
-  return value.factors[part - value.operands.begin()] == 1 ? moving_part(*part) : index;
-}
-
-/// For a load whose lanes walk along a rolled or padded row in memory, the `bound`; else `none`.
-ValueId ChunkPrinter::extension_of(ValueId id) {
-  if (kernel_[id].code != Code::load) return none;
-  const ValueId part = moving_part(kernel_[id].operands[0]);
-  const Value& bound = kernel_[part];
-  if (bound.code != Code::bound || !is_lane_digit(moving_part(bound.operands[0]))) return none;
-  return std::min(longest_run(kernel_, lane_row_), bound.number) >= fewest_fetched ? part : none;
-}
-
-/// An index in the first lane, with 0 for a `bound` that moves with the lanes.
-std::string ChunkPrinter::at_origin(ValueId index) {
-  const Value& value = kernel_[index];
-  if (!varies(index) || value.code == Code::coordinate) return invariant(index);
-  if (value.code == Code::bound) return "0";
-  if (value.code == Code::modulo) {
-    invariant(index);
-    return printer_.name(index);
-  }
-  std::vector<std::string> operands;
-  for (const ValueId operand : value.operands) operands.push_back(at_origin(operand));
-  return text("(", printer_.expression(index, operands), ")");
-}
-
-void ChunkPrinter::fetch(ValueId load, ValueId bound) {
-  const Value& value = kernel_[load];
-  const std::string name = printer_.name(load);
-  const std::string row = at_origin(value.operands[0]);
-  const std::string first = at_origin(kernel_[bound].operands[0]);
-  const std::string pointer = printer_.pointer(value.port);
-  const std::string extent = printer_.extent(name + "_extent", kernel_[bound].number);
-  out_.add(printer_.type(load), " ", name, "_spare[", capacity_, "];");
-  out_.add("const ", printer_.type(load), "* const ", name, " = host->fetch(", kernel_[bound].op,
-           ", ", itemsize(value.type), ", ", name, "_spare, ", pointer, " + ", row, ", ", extent,
-           ", ", first, ", n);");
-  known_[load] = name + "[l]";
-}
-
-void ChunkPrinter::call(ValueId id, const std::string& out, const std::vector<std::string>& arrays,
-                        std::string_view count) {
-  const Value& value = kernel_[id];
-  if (value.code == Code::draw) {
-    out_.add("host->draw(", value.op, ", ", itemsize(value.type), ", ", out, ", ", arrays[0], ", ",
-             count, ", ", printer_.seed(id), ", ", printer_.first_block(id), ", ",
-             value.port == none ? "0" : printer_.pointer(value.port), ");");
-    return;
-  }
-  const auto position =
-      std::find(array_functions.begin(), array_functions.end(), function_of(value)) -
-      array_functions.begin();
-  out_.add("host->map_", type_name(value.type), "(", position, ", ", out, ", ", arrays[0], ", ",
-           arrays.size() > 1 ? arrays[1] : "0", ", ", count, ");");
-}
-
-/// The value in the first lane, computed ahead of the loops.
-std::string ChunkPrinter::invariant(ValueId id) {
-  const Value& value = kernel_[id];
-  if (value.code == Code::coordinate) return value.row == 0 ? "o" : "r";
-  if (value.code == Code::slot) return "slot";
-  if (value.code == Code::scalar) return printer_.expression(id, {});
-  if (const auto found = known_.find(id); found != known_.end()) return found->second;
-
-  std::vector<std::string> operands;
-  for (const ValueId operand : value.operands) operands.push_back(invariant(operand));
-  const std::string name = printer_.name(id);
-  if (is_call(id)) {
-    for (std::size_t i = 0; i < operands.size(); ++i)
-      operands[i] = text("&(", printer_.type(value.operands[i]), "){", operands[i], "}");
-    out_.add(printer_.type(id), " ", name, ";");
-    call(id, "&" + name, operands, "1");
-  } else {
-    out_.add("const ", printer_.type(id), " ", name, " = ", printer_.expression(id, operands), ";");
-  }
-  return known_[id] = varies(id) ? text("(", name, " + l)") : name;
-}
-
-std::string ChunkPrinter::in_lane(ValueId id, Names& local, Lines& body) {
-  const Value& value = kernel_[id];
-  const bool is_last_digit = value.code == Code::modulo && is_lane_digit(id);
-  if (!varies(id) || is_last_digit || known_.contains(id)) return invariant(id);
-  if (value.code == Code::coordinate) return text("(", invariant(id), " + l)");
-  if (const auto found = local.find(id); found != local.end()) return found->second;
-
-  std::vector<std::string> operands;
-  for (const ValueId operand : value.operands) operands.push_back(in_lane(operand, local, body));
-  body.add("const ", printer_.type(id), " ", printer_.name(id), " = ",
-           printer_.expression(id, operands), ";");
-  return local[id] = printer_.name(id);
-}
-
-void ChunkPrinter::loop(const std::vector<Sink>& sinks) {
-  Names local;
-  Lines body;
-  Lines effects;
-  std::vector<ValueId> roots;
-  for (const Sink& sink : sinks) {
-    std::vector<std::string> names;
-    for (const ValueId id : sink.values) names.push_back(in_lane(id, local, body));
-    effects.add(sink.statement(names));
-    roots.insert(roots.end(), sink.values.begin(), sink.values.end());
-  }
-  std::vector<ValueId> computed;
-  for (const auto& entry : local) computed.push_back(entry.first);
-  for (const ValueId id : computed) {
-    if (kernel_[id].code != Code::map || !readers_.is_read_later(id, computed, roots)) continue;
-    out_.add(printer_.type(id), " kept_", local[id], "[", capacity_, "];");
-    known_[id] = text("kept_", local[id], "[l]");
-    body.add(known_[id], " = ", local[id], ";");
-  }
-  out_.add(lane_row_ == none ? "{" : "LZ_INDEPENDENT for (lz_i64 l = 0; l < n; ++l) {");
-  out_.append(body);
-  out_.append(effects);
-  out_.add("}");
-}
-
-std::string ChunkPrinter::array_of(ValueId id, const std::string& name) {
-  out_.add(printer_.type(id), " ", name, "[", capacity_, "];");
-  loop({{{id}, [&](const auto& names) { return text(name, "[l] = ", names[0], ";"); }}});
-  return name;
-}
-
-void ChunkPrinter::run(const std::vector<Sink>& sinks, const Scan& scan) {
-  std::vector<ValueId> roots;
-  for (const Sink& sink : sinks) roots.insert(roots.end(), sink.values.begin(), sink.values.end());
-  for (const ValueId id : kernel_.cone(
-           roots, [this](ValueId other) { return known_.contains(other) || !varies(other); })) {
-    const Value& value = kernel_[id];
-    if (const ValueId bound = extension_of(id); bound != none) fetch(id, bound);
-    if (value.code != Code::scan && !is_call(id)) continue;
-    const std::string name = printer_.name(id);
-    if (value.code == Code::scan) {
-      out_.add(scan(id, array_of(value.operands[0], name)));
-    } else {
-      std::vector<std::string> arrays;
-      for (const ValueId operand : value.operands)
-        arrays.push_back(array_of(operand, text(name, "_of_", arrays.size())));
-      out_.add(printer_.type(id), " ", name, "[", capacity_, "];");
-      call(id, name, arrays, "n");
-    }
-    known_[id] = name + "[l]";
-  }
-  loop(sinks);
+void print_chunk(const Kernel& kernel, ValuePrinter& printer, Block& out, Chunk chunk,
+                 const std::vector<Sink>& sinks) {
+  ChunkPrinter(kernel, printer, out, std::move(chunk)).run(sinks);
 }
 
 }  // namespace lazuli::codegen::cpu

@@ -1,222 +1,229 @@
-#include "codegen/cpu/emit.hpp"
+// A scheduled kernel as C: the loops over a task's outer coordinates and rows, and the states of
+// its reductions and scans. chunk.cpp prints what is inside.
+#include <bit>
 
 #include "codegen/cpu/chunk.hpp"
-#include "codegen/expression.hpp"
-#include "codegen/reducer.hpp"
-#include "codegen/traffic.hpp"
+#include "codegen/cpu/schedule.hpp"
+#include "codegen/passes/traffic.hpp"
+#include "codegen/print/accumulator.hpp"
+#include "codegen/tuning.hpp"
 
 namespace lazuli::codegen::cpu {
 namespace {
 
-/// The independent partial results of a reduction along a row.
-constexpr int row_lanes = 16;
+Exprs at_lane(const Exprs& arrays, const Expr& lane) {
+  Exprs entries;
+  for (const Expr& array : arrays) entries.push_back(array[lane]);
+  return entries;
+}
 
 class CpuEmitter {
  public:
-  CpuEmitter(const Kernel& kernel, const Schedule& schedule)
-      : kernel_(kernel),
-        schedule_(schedule),
-        printer_(kernel, Dialect::c),
-        is_split_(schedule.slots > 1 || kernel.batching.loop == graph::BatchLoop::row) {}
+  explicit CpuEmitter(const Scheduled& scheduled)
+      : kernel_(scheduled.kernel),
+        schedule_(scheduled.schedule),
+        printer_(kernel_, Dialect::c),
+        index_(type_of(int64)),
+        chunk_{
+            schedule_.lanes_across ? outer_axis : none, {}, schedule_.chunk, {}, {}, Expr("host")} {
+    chunk_.scan = [this](Block& out, ValueId id, const Exprs& arrays) { scan(out, id, arrays); };
+  }
 
   GeneratedKernel run() {
-    out_.add("void lz_kernel(const void* arguments, lz_i64 task, const lz_host* host) {");
-    out_.add("const lz_arguments a = *(const lz_arguments*)arguments;");
-    if (is_split_) {
-      out_.add("const lz_i64 part = task % ", printer_.extent("slots", schedule_.slots), ";");
-      out_.add("const lz_i64 slot = part", printer_.earlier_slots(schedule_.slots), ";");
-      out_.add("task /= a.slots;");
+    const Expr words("arguments");
+    Expr task("task");
+    Block functions;
+    Block& out = functions.function("void lz_kernel",
+                                    {{pointer_to(Expr("void"), true), words.code()},
+                                     {index_, task.code()},
+                                     {pointer_to(Expr("lz_host"), true), chunk_.host.code()}});
+    const auto [type, name] = ValuePrinter::arguments();
+    out.let(type, name, cast(pointer_to(type, true), words)[0]);
+    for (const AxisId row : kernel_.rows()) {
+      if (kernel_.parts_of(row) == none) continue;
+      const Expr parts = printer_.extent("parts", schedule_.parts);
+      part_ = out.let(index_, "part", task % parts);
+      chunk_.coordinates[kernel_.parts_of(row)] = part_ + printer_.earlier_parts(row);
+      task = task / parts;
     }
-    out_.add("const lz_i64 first = ", printer_.begin(0), " + task * ",
-             printer_.extent("per_task", schedule_.outer_per_task), ";");
-    out_.add("const lz_i64 last = lz_least(first + a.per_task, ", printer_.end(0), ");");
-    open_loop(0, "first", "last", schedule_.lanes_across);
-    for (const Pass& pass : order_passes(kernel_, true)) print(pass);
-    out_.add("}");
-    out_.add("}");
-
-    GeneratedKernel generated = printer_.finish(out_);
-    generated.grid = {schedule_.outer_per_task, schedule_.slots};
-    generated.form = kernel_.rows().empty()   ? "elementwise"
-                     : schedule_.lanes_across ? "across rows"
-                                              : "along rows";
-    return generated;
+    const Expr per_task = printer_.extent("per_task", schedule_.outer_per_task);
+    const Expr first = out.let(index_, "first", printer_.begin(outer_axis) + task * per_task);
+    const Expr last = out.let(index_, "last", least(first + per_task, printer_.end(outer_axis)));
+    Block& body = open_loop(out, outer_axis, first, last, chunk_);
+    for (const RowLoop& loop : schedule_.loops) print(body, loop);
+    return printer_.finish(functions);
   }
 
  private:
-  void open_loop(std::int64_t row, const std::string& begin, const std::string& end,
-                 bool in_chunks) {
-    const std::string_view at = row == 0 ? "o" : "r";
-    if (!in_chunks) {
-      out_.add("for (lz_i64 ", at, " = ", begin, "; ", at, " < ", end, "; ++", at, ") {");
-      return;
+  /// Steps by chunks if the lanes of `chunk` run along this axis, and otherwise by ones.
+  Block& open_loop(Block& out, AxisId axis, const Expr& begin, const Expr& end, Chunk& chunk) {
+    const bool has_lanes = chunk.axis == axis;
+    if (has_lanes) chunk.count = out.variable(index_, "n");
+    const Loop loop =
+        out.loop(index_, kernel_.axes[axis].name, begin, end, has_lanes ? chunk.count : 1);
+    chunk.coordinates[axis] = loop.index;
+    if (!has_lanes) return loop.body;
+    Expr count = least(end - loop.index, schedule_.chunk);
+    if (const std::int64_t run = run_length(kernel_, axis); run != 0) {
+      const Expr length = printer_.extent(kernel_.axes[axis].name + "_run", run);
+      count = least(count, length - loop.index % length);
     }
-    out_.add("for (lz_i64 ", at, " = ", begin, ", n; ", at, " < ", end, "; ", at, " += n) {");
-    out_.add("n = lz_least(", end, " - ", at, ", ", schedule_.chunk, ");");
-    if (const std::int64_t run = run_length(kernel_, row); run != 0) {
-      const std::string length = printer_.extent(text("run_", loops_++), run);
-      out_.add("n = lz_least(n, ", length, " - ", at, " % ", length, ");");
-    }
+    loop.body.assign(chunk.count, count);
+    return loop.body;
   }
 
-  void open_row_loop(std::int64_t row) {
-    std::string begin = printer_.begin(row);
-    std::string end = printer_.end(row);
-    if (is_split_) {
-      begin = text(begin, " + part * ", printer_.extent("span", schedule_.span));
-      end = text("lz_least(", begin, " + a.span, ", end, ")");
-    }
-    open_loop(row, begin, end, !schedule_.lanes_across);
+  Block& open_row_loop(Block& out, AxisId row, Chunk& chunk) {
+    const Expr begin = printer_.begin(row);
+    const Expr end = printer_.end(row);
+    if (part_.empty()) return open_loop(out, row, begin, end, chunk);
+    const Expr span = printer_.extent("span", schedule_.span);
+    return open_loop(out, row, begin + part_ * span, least(begin + part_ * span + span, end),
+                     chunk);
   }
 
-  Reducer::State state(ValueId id, const std::string& lane) {
-    return [name = printer_.name(id), lane](std::string_view field) {
-      return text(name, "_", field, "[", lane, "]");
+  AccumulatorPrinter accumulator(ValueId id) {
+    return {kernel_, printer_, kernel_[id].combiner(), kernel_[id].state(), true};
+  }
+
+  /// A phase has an accumulator for each row of the chunk, or `along` of them within one row.
+  void start_phase(Block& out, ValueId id, int along) {
+    Exprs& arrays = states_[id] = {};
+    for (const DType type : accumulator(id).types()) {
+      arrays.push_back(out.array(type_of(type), printer_.new_name(name_of(kernel_[id])),
+                                 schedule_.lanes_across ? schedule_.chunk : along));
+    }
+    const Loop lanes = lane_loop(out, schedule_.lanes_across ? chunk_.count : along);
+    accumulator(id).clear(lanes.body, at_lane(arrays, lanes.index));
+  }
+
+  Exprs carry_of(ValueId scan, const Expr& lane) const {
+    return at_lane(states_.at(scan), schedule_.lanes_across ? lane : 0);
+  }
+
+  void start_scan(Block& out, ValueId id) {
+    start_phase(out, id, 1);
+    const Value& phase = kernel_[id];
+    const ValueIds seed(phase.operands.begin() + std::ssize(phase.state()), phase.operands.end());
+    const auto take = [&](Block& block, const Exprs& values, const Expr& lane) {
+      accumulator(id).append(block, carry_of(id, lane), values);
     };
+    if (!seed.empty()) print_chunk(kernel_, printer_, out.scope(), chunk_, {{seed, take}});
   }
 
-  /// The lanes of a phase's state: one for each row of the chunk, or `along` within one row.
-  std::string lanes(int along) const { return schedule_.lanes_across ? "n" : text(along); }
-
-  void start_state(ValueId id, int along) {
-    const Reducer reducer(kernel_, id, true);
-    for (const Reducer::Field& field : reducer.fields()) {
-      out_.add(type_name(field.type), " ",
-               state(id, text(schedule_.lanes_across ? schedule_.chunk : along))(field.name), ";");
-      out_.add("for (lz_i64 l = 0; l < ", lanes(along), "; ++l) ", state(id, "l")(field.name),
-               " = ", field.initial, ";");
-    }
+  void scan(Block& out, ValueId id, const Exprs& arrays) {
+    const Loop lanes = lane_loop(out, lane_count_);
+    const Exprs carry = carry_of(id, lanes.index);
+    accumulator(id).append(lanes.body, carry, at_lane(arrays, lanes.index));
+    assign_each(lanes.body, at_lane(arrays, lanes.index),
+                accumulator(id).result(lanes.body, carry));
   }
 
-  ChunkPrinter chunk(std::int64_t lane_row) {
-    return {kernel_, printer_, out_, lane_row, schedule_.chunk, results_};
-  }
-  std::int64_t outer_lanes() const { return schedule_.lanes_across ? 0 : none; }
-
-  void start_scan(ValueId id) {
-    start_state(id, 1);
-    if (kernel_[id].operands.size() < 2) return;
-    out_.add("if (slot > 0) {");
-    const auto seed = [&](const auto& names) {
-      return Reducer(kernel_, id, true)
-          .absorb(state(id, schedule_.lanes_across ? "l" : "0"), names[0]);
-    };
-    chunk(outer_lanes()).run({{{kernel_[id].operands[1]}, seed}}, {});
-    out_.add("}");
-  }
-
-  std::string scan(ValueId id, const std::string& array) {
-    const Reducer reducer(kernel_, id, true);
-    const Reducer::State carry = state(id, schedule_.lanes_across ? "l" : "0");
-    return text("for (lz_i64 l = 0; l < n; ++l) { ", reducer.absorb(carry, array + "[l]"), " ",
-                array, "[l] = ", reducer.result(carry), "; }");
-  }
-
-  /// Across rows a lane has a state of its own. Along a row, values wait in arrays for `absorb`.
-  Sink reduction_sink(ValueId id) {
-    const std::vector<ValueId>& operands = kernel_[id].operands;
+  /// Across rows, each lane has an accumulator of its own. Along a row, the chunk's states wait in
+  /// arrays, and `afterwards` deals them out to a few accumulators.
+  Sink reduction_sink(Block& out, ValueId id, Block& afterwards) {
+    const ValueIds& operands = kernel_[id].operands;
     if (schedule_.lanes_across) {
-      return {operands, [this, id](const auto& names) {
-                return Reducer(kernel_, id, true).absorb(state(id, "l"), names[0], names.back());
+      return {operands, [this, id](Block& block, const Exprs& values, const Expr& lane) {
+                accumulator(id).append(block, at_lane(states_[id], lane), values);
               }};
     }
-    const std::string name = printer_.name(id);
-    for (std::size_t i = 0; i < operands.size(); ++i)
-      out_.add(printer_.type(operands[i]), " ", name, "_of_", i, "[", schedule_.chunk, "];");
-    return {operands, [name](const auto& names) {
-              std::string statements;
-              for (std::size_t i = 0; i < names.size(); ++i)
-                statements += text(i == 0 ? "" : " ", name, "_of_", i, "[l] = ", names[i], ";");
-              return statements;
+    Exprs arrays;
+    for (const ValueId operand : operands)
+      arrays.push_back(
+          out.array(printer_.type(operand), printer_.new_name("lanes"), schedule_.chunk));
+    const auto deal = [&](Block& block, const Expr& first, const Expr& count,
+                          std::string_view hint) {
+      const Loop lanes = lane_loop(block, count, hint);
+      accumulator(id).append(lanes.body, at_lane(states_[id], lanes.index),
+                             at_lane(arrays, first + lanes.index));
+    };
+    const Expr whole =
+        afterwards.let(index_, printer_.new_name("whole"), lane_count_ & -tuning::cpu_lanes);
+    const Loop rounds = afterwards.loop(index_, "k", 0, whole, tuning::cpu_lanes);
+    deal(rounds.body, rounds.index, tuning::cpu_lanes, "LZ_VECTOR");
+    deal(afterwards, whole, lane_count_ - whole, "");
+    return {operands, [arrays](Block& block, const Exprs& values, const Expr& lane) {
+              assign_each(block, at_lane(arrays, lane), values);
             }};
   }
 
-  void absorb(ValueId id) {
-    const std::string name = printer_.name(id);
-    const std::string step =
-        Reducer(kernel_, id, true)
-            .absorb(state(id, "l"), name + "_of_0[k + l]", name + "_of_1[k + l]");
-    out_.add("{");
-    out_.add("lz_i64 k = 0;");
-    out_.add("for (; k + ", row_lanes, " <= n; k += ", row_lanes, ") {");
-    out_.add("LZ_VECTOR for (lz_i64 l = 0; l < ", row_lanes, "; ++l) ", step);
-    out_.add("}");
-    out_.add("for (lz_i64 l = 0; l < n - k; ++l) ", step);
-    out_.add("}");
-  }
-
-  void finish_reduction(ValueId id) {
-    const Reducer reducer(kernel_, id, true);
-    const std::string name = printer_.name(id);
-    if (schedule_.lanes_across) {
-      out_.add(printer_.type(id), " ", name, "[", schedule_.chunk, "];");
-      out_.add("for (lz_i64 l = 0; l < n; ++l) ", name, "[l] = ", reducer.result(state(id, "l")),
-               ";");
-      results_[id] = name + "[l]";
-      return;
+  void finish_reduction(Block& out, ValueId id) {
+    const Exprs& states = states_[id];
+    Exprs results;
+    for (const ValueId field : kernel_[id].operands) {
+      results.push_back(out.array(printer_.type(field), printer_.new_name("result"),
+                                  schedule_.lanes_across ? schedule_.chunk : 1));
     }
-    out_.add("for (int half = ", row_lanes / 2, "; half > 0; half /= 2) {");
-    out_.add("for (int l = 0; l < half; ++l) { ",
-             reducer.merge(state(id, "l"), state(id, "l + half")), " }");
-    out_.add("}");
-    out_.add("const ", printer_.type(id), " ", name, " = ", reducer.result(state(id, "0")), ";");
-    results_[id] = name;
-  }
-
-  std::vector<Sink> store_sinks(const Pass& pass) {
-    std::vector<Sink> sinks;
-    for (const Store& store : pass.stores) {
-      sinks.push_back({{store.value, store.address}, [this, store](const auto& names) {
-                         return text(printer_.pointer(store.port), "[", names[1], "] = ", names[0],
-                                     ";");
-                       }});
+    if (!schedule_.lanes_across) {
+      const Loop levels =
+          out.loop(int_type(), "level", 1, std::bit_width(unsigned{tuning::cpu_lanes}));
+      const Expr half = Expr(tuning::cpu_lanes) >> levels.index;
+      const Loop lanes = lane_loop(levels.body, half);
+      accumulator(id).merge(lanes.body, at_lane(states, lanes.index),
+                            at_lane(states, lanes.index + half));
     }
-    return sinks;
+    const Loop rows = schedule_.lanes_across ? lane_loop(out, chunk_.count) : Loop{0, out};
+    assign_each(rows.body, at_lane(results, rows.index),
+                accumulator(id).result(rows.body, at_lane(states, rows.index)));
+    for (const ValueId field : kernel_.live<Field>()) {
+      if (kernel_[field].operands[0] != id) continue;
+      const Expr array = results[kernel_[field].as<Field>().position];
+      chunk_.known[field] = [this, array](const Expr& lane) {
+        return array[schedule_.lanes_across ? lane : 0];
+      };
+    }
   }
 
-  std::vector<ValueId> scans_in(const Pass& pass) const {
-    std::vector<ValueId> roots = pass.phases;
-    for (const Store& store : pass.stores) roots.push_back(store.value);
-    std::vector<ValueId> scans =
-        kernel_.cone(roots, [this](ValueId id) { return results_.contains(id); });
-    std::erase_if(scans, [this](ValueId id) { return kernel_[id].code != Code::scan; });
+  /// Scans are computed afresh in each loop that reads them.
+  ValueIds scans_in(const RowLoop& loop) const {
+    ValueIds roots = loop.phases;
+    for (const Store& store : loop.stores) roots.push_back(store.value);
+    ValueIds scans = kernel_.needs(roots, [this](ValueId id) { return chunk_.known.contains(id); });
+    std::erase_if(scans, [this](ValueId id) { return !kernel_[id].is<Scan>(); });
     return scans;
   }
 
-  void print(const Pass& pass) {
-    for (const ValueId id : pass.phases) start_state(id, row_lanes);
-    out_.add("{");
-    std::vector<Sink> sinks = store_sinks(pass);
-    if (pass.row == 0) {
-      chunk(outer_lanes()).run(sinks, {});
-    } else {
-      for (const ValueId id : scans_in(pass)) start_scan(id);
-      open_row_loop(pass.row);
-      for (const ValueId id : pass.phases) sinks.push_back(reduction_sink(id));
-      chunk(schedule_.lanes_across ? 0 : pass.row)
-          .run(sinks, [this](ValueId id, const std::string& array) { return scan(id, array); });
-      for (const ValueId id : pass.phases) {
-        if (!schedule_.lanes_across) absorb(id);
-      }
-      out_.add("}");
+  void print(Block& out, const RowLoop& loop) {
+    std::vector<Sink> sinks;
+    for (const Store& store : loop.stores) {
+      sinks.push_back({{store.value, store.address},
+                       [this, store](Block& block, const Exprs& values, const Expr& /*lane*/) {
+                         block.assign(printer_.pointer(store.pointer)[values[1]], values[0]);
+                       }});
     }
-    out_.add("}");
-    for (const ValueId id : pass.phases) finish_reduction(id);
+    if (loop.row == outer_axis) return print_chunk(kernel_, printer_, out.scope(), chunk_, sinks);
+
+    for (const ValueId id : loop.phases) start_phase(out, id, tuning::cpu_lanes);
+    Block& own = out.scope();
+    for (const ValueId id : scans_in(loop)) start_scan(own, id);
+    Chunk chunk = chunk_;
+    if (!schedule_.lanes_across) chunk.axis = loop.row;
+    Block& body = open_row_loop(own, loop.row, chunk);
+    lane_count_ = chunk.count;
+    Block afterwards;
+    for (const ValueId id : loop.phases) sinks.push_back(reduction_sink(body, id, afterwards));
+    print_chunk(kernel_, printer_, body, chunk, sinks);
+    body.splice(afterwards);
+    for (const ValueId id : loop.phases) finish_reduction(out, id);
   }
 
   const Kernel& kernel_;
   const Schedule& schedule_;
-  Printer printer_;
-  Lines out_;
-  ChunkPrinter::Names results_;
-  bool is_split_;
-  int loops_ = 0;
+  ValuePrinter printer_;
+  Expr index_;                       // the type
+  Chunk chunk_;                      // outside any loop along a row
+  Expr lane_count_;                  // inside the present one
+  Expr part_;                        // of a split row, in this launch
+  std::map<ValueId, Exprs> states_;  // by phase: an array for each field
 };
 
 }  // namespace
 
-GeneratedKernel emit(const Kernel& kernel, const Schedule& schedule) {
-  return CpuEmitter(kernel, schedule).run();
+GeneratedKernel emit(const Scheduled& scheduled) {
+  GeneratedKernel generated = CpuEmitter(scheduled).run();
+  generated.grid = {scheduled.schedule.outer_per_task, scheduled.schedule.parts};
+  generated.form = scheduled.name();
+  return generated;
 }
 
 }  // namespace lazuli::codegen::cpu

@@ -3,31 +3,23 @@
 #include <algorithm>
 #include <utility>
 
-#include "codegen/expression.hpp"
-
 namespace lazuli::codegen::cuda {
 namespace {
 
-std::string coordinate_name(std::int64_t row) { return row == 0 ? "o" : "r"; }
-
-std::string both(const std::string& a, const std::string& b) {
-  return a.empty() || b.empty() ? a + b : text(a, " && ", b);
-}
-
-std::string as_condition(const std::string& test) {
-  return test.empty() ? "" : text("if (", test, ") ");
-}
+constexpr std::string_view group_name = "u", lane_name = "l", element_name = "e";
+constexpr std::string_view version_name = "is_whole";
+constexpr int philox_bytes = 16;
 
 }  // namespace
 
-bool SweepPrinter::is_invariant(ValueId id) const {
-  const Value& value = kernel_[id];
-  return value.row == 0 && !(value.has_outer && (sweep_->row == 0 || sweep_->lanes_are_outer));
+/// Whether a thread's lanes are neighbouring rows, while its groups go along them.
+bool SweepPrinter::lanes_are_outer() const {
+  return sweep_->lanes && sweep_->lanes->axis != sweep_->axis;
 }
 
-/// Later sweeps have other groups, but a row's own values keep their lanes.
-std::string SweepPrinter::element_of(ValueId id) const {
-  return sweep_->lanes_are_outer && kernel_[id].row == 0 ? "[l]" : "[e]";
+bool SweepPrinter::is_invariant(ValueId id) const {
+  const bool outer_moves = sweep_->axis == outer_axis || lanes_are_outer();
+  return !kernel_.varies_along_row(id) && !(outer_moves && kernel_[id].varies(outer_axis));
 }
 
 bool SweepPrinter::is_uniform(ValueId id) const {
@@ -38,238 +30,262 @@ bool SweepPrinter::is_vector(ValueId address) const {
   return sweep_->layout.width > 1 && analysis_->lanes(address) == Lanes::consecutive;
 }
 
-std::string SweepPrinter::block_of(ValueId draw, const std::string& index) {
-  const Value& value = kernel_[draw];
-  const std::string block = text("(lz_u64)", index, " / ", 16 / itemsize(value.type));
-  std::string words = value.port != none ? text("((const lz_block*)", printer_.pointer(value.port),
-                                                ")[", block, "]")
-                                         : text("lz_philox(", printer_.seed(draw), ", ",
-                                                printer_.first_block(draw), " + ", block, ")");
-  if (value.as<graph::RandomOp>() == graph::RandomOp::words) return words;
-  return text(
-      value.as<graph::RandomOp>() == graph::RandomOp::normal32 ? "lz_normal32(" : "lz_normal64(",
-      words, ")");
+bool SweepPrinter::is_aligned_vector(ValueId address, int pointer) const {
+  return is_vector(address) && analysis_->is_aligned(address) &&
+         (pointer == none || kernel_.pointers[pointer].is_aligned);
 }
 
-std::string SweepPrinter::define(ValueId id, const std::vector<std::string>& operands, Lines& lines,
-                                 const std::string& name) {
-  const std::string value = kernel_[id].code == Code::draw
-                                ? text("lz_drawn<", printer_.type(id), ">(",
-                                       block_of(id, operands[0]), ", ", operands[0], ")")
-                                : printer_.expression(id, operands);
-  lines.add("const ", printer_.type(id), " ", name, " = ", value, ";");
-  return name;
+Expr SweepPrinter::lane() const { return sweep_->layout.width == 1 ? 0 : Expr(lane_name); }
+
+Expr SweepPrinter::element() const {
+  return Expr(sweep_->layout.width == 1 ? group_name : element_name);
 }
 
-std::string SweepPrinter::invariant(ValueId id) {
+Expr SweepPrinter::read(const Held& held) const {
+  if (held.per == Held::Per::thread) return held.variable;
+  const Expr entry = held.variable[held.per == Held::Per::lane ? lane() : element()];
+  return held.member.empty() ? entry : entry.member(held.member);
+}
+
+Expr SweepPrinter::coordinate_in_lane() const {
+  const Expr moved = (lanes_are_outer() ? coordinates.at(outer_axis) : loop_.coordinate) + lane();
+  return sweep_->is_ragged ? least(moved, sweep_->end - 1) : moved;
+}
+
+Expr SweepPrinter::validity(bool of_lane) const {
+  if (sweep_->end.empty()) return true;
+  return loop_.position + (of_lane && sweep_->is_ragged ? lane() : 0) < sweep_->end;
+}
+
+Expr SweepPrinter::lanes_left() const {
+  return sweep_->is_ragged ? sweep_->end - loop_.coordinate : sweep_->layout.width;
+}
+
+/// The 16 bytes of random values that hold element `index` of a draw.
+Expr SweepPrinter::philox_block(ValueId draw, const Expr& index) {
+  const auto& [op, entry, pointer] = kernel_[draw].as<Draw>();
+  const Expr block = cast(type_of(uint64), index) / (philox_bytes / itemsize(kernel_[draw].type));
+  Expr words;
+  if (pointer != none) {
+    words = cast(pointer_to(Expr("lz_block"), true), printer_.pointer(pointer))[block];
+  } else {
+    const Expr seed = printer_.seed(draw);
+    words = Expr("lz_philox")(seed, printer_.first_block(draw) + block);
+  }
+  if (op == graph::RandomOp::words) return words;
+  return Expr(op == graph::RandomOp::normal32 ? "lz_normal32" : "lz_normal64")(words);
+}
+
+Expr SweepPrinter::define(ValueId id, const Exprs& operands, Block& block, std::string_view name) {
+  const Expr type = printer_.type(id);
+  return block.let(type, name,
+                   kernel_[id].is<Draw>()
+                       ? Expr("lz_drawn").of(type)(philox_block(id, operands[0]), operands[0])
+                       : printer_.expression(id, operands));
+}
+
+Expr SweepPrinter::invariant(ValueId id) {
   const Value& value = kernel_[id];
-  if (value.code == Code::coordinate) return "o";
-  if (value.code == Code::slot) return "slot";
-  if (value.code == Code::scalar) return printer_.expression(id, {});
-  if (const auto found = known.find(id); found != known.end()) return found->second;
-  std::vector<std::string> operands;
-  for (const ValueId operand : value.operands) operands.push_back(invariant(operand));
-  return known[id] = define(id, operands, out_, printer_.name(id));
+  if (value.is<Coordinate>()) return coordinates.at(value.as<Coordinate>().axis);
+  if (value.is<Scalar, Literal>()) return printer_.expression(id, {});
+  if (!known.contains(id)) {
+    Exprs operands;
+    for (const ValueId operand : value.operands) operands.push_back(invariant(operand));
+    known[id] = {define(id, operands, *out_, printer_.name(id))};
+  }
+  return read(known[id]);
 }
 
 /// The value in the group's first lane.
-std::string SweepPrinter::in_group(ValueId id) {
+Expr SweepPrinter::in_group(ValueId id) {
   const Value& value = kernel_[id];
   if (is_invariant(id)) return invariant(id);
-  if (const auto found = sweep_->given.find(id); found != sweep_->given.end()) return found->second;
-  if (value.code == Code::coordinate) return coordinate_name(value.row);
-  if (const auto found = loop_.in_group.find(id); found != loop_.in_group.end())
-    return found->second;
-  std::vector<std::string> operands;
+  if (value.is_coordinate(sweep_->axis)) return loop_.coordinate;
+  if (value.is<Coordinate>()) return invariant(id);
+  if (loop_.place.indices.contains(id)) return loop_.place.indices[id];
+  if (loop_.in_group.contains(id)) return loop_.in_group[id];
+  Exprs operands;
   for (const ValueId operand : value.operands) operands.push_back(in_group(operand));
   return loop_.in_group[id] = define(id, operands, loop_.group, printer_.name(id) + "_first");
 }
 
-std::string SweepPrinter::coordinate_in_lane() {
-  std::string first = coordinate_name(sweep_->lanes_are_outer ? 0 : sweep_->row);
-  if (sweep_->layout.width == 1) return first;
-  return sweep_->is_ragged ? text("lz_least(", first, " + l, ", sweep_->end, " - 1)")
-                           : text("(", first, " + l)");
-}
-
-std::string SweepPrinter::in_lane(ValueId id) {
+Expr SweepPrinter::in_lane(ValueId id) {
   const Value& value = kernel_[id];
-  const bool is_given = sweep_->layout.width == 1 && sweep_->given.contains(id);
+  const bool is_given = sweep_->layout.width == 1 && loop_.place.indices.contains(id);
   if (is_given || is_invariant(id) || is_uniform(id)) return in_group(id);
-  if (const auto found = known.find(id); found != known.end()) return found->second;
-  if (const auto found = loop_.in_lane.find(id); found != loop_.in_lane.end()) return found->second;
-  if (value.code == Code::coordinate) {
-    return sweep_->layout.width == 1 ? coordinate_name(value.row) : coordinate_in_lane();
-  }
-  if (is_vector(id) && !sweep_->is_ragged) return text("(", in_group(id), " + l)");
-  std::vector<std::string> operands;
+  if (loop_.place.data.contains(id)) return read(loop_.place.data[id]);
+  if (known.contains(id)) return read(known[id]);
+  if (loop_.in_lane.contains(id)) return loop_.in_lane[id];
+  if (value.is<Coordinate>()) return coordinate_in_lane();
+  if (is_vector(id) && !sweep_->is_ragged) return in_group(id) + lane();
+  Exprs operands;
   for (const ValueId operand : value.operands) operands.push_back(in_lane(operand));
   return loop_.in_lane[id] = define(id, operands, loop_.lane, printer_.name(id));
 }
 
-std::string SweepPrinter::validity(bool of_lane) const {
-  if (sweep_->end.empty()) return {};
-  return text(of_lane && sweep_->is_ragged ? "at + l < " : "at < ", sweep_->end);
+Held SweepPrinter::declare_array(ValueId id) {
+  const Expr array = out_->array(printer_.type(id), printer_.new_name(name_of(kernel_[id])),
+                                 sweep_->layout.size());
+  // Later sweeps have other groups, but a row's own values keep their lanes.
+  const bool is_of_row = lanes_are_outer() && !kernel_.varies_along_row(id);
+  return {array, is_of_row ? Held::Per::lane : Held::Per::element};
 }
 
-std::string SweepPrinter::lanes_left() {
-  return sweep_->is_ragged ? text(sweep_->end, " - ", coordinate_name(sweep_->row))
-                           : text(sweep_->layout.width);
+Expr SweepPrinter::collect(const Sweep& sweep, ValueId id, std::string_view stem,
+                           std::vector<Sink>& sinks) {
+  const Expr array = out_->array(printer_.type(id), printer_.new_name(stem), sweep.layout.size());
+  sinks.push_back({{id}, [array](Block& out, const Element& element) {
+                     out.assign(array[element.index], element.values[0]);
+                   }});
+  return array;
+}
+
+void SweepPrinter::open_loop() {
+  loop_ = {};
+  loop_.place = sweep_->place(loop_.start, Expr(group_name));
+  if (sweep_->axis == none) return;
+  const std::string& name = kernel_.axes[sweep_->axis].name;
+  const bool is_clamped = !sweep_->end.empty();
+  loop_.position = loop_.coordinate =
+      loop_.start.let(printer_.index_type(), is_clamped ? "at" : name, loop_.place.position);
+  if (!is_clamped) return;
+  Expr last = sweep_->end - 1;
+  if (sweep_->layout.width > 1 && !lanes_are_outer()) last = last & -sweep_->layout.width;
+  loop_.coordinate = loop_.start.let(printer_.index_type(), name, least(loop_.position, last));
 }
 
 void SweepPrinter::close_loop() {
+  if (loop_.group.empty() && loop_.lane.empty()) return;
   const Layout& layout = sweep_->layout;
-  if (!loop_.group.empty() || !loop_.lane.empty()) {
-    out_.add("LZ_UNROLLED(u, ", layout.groups, ") {");
-    out_.append(sweep_->preamble);
-    if (sweep_->row != none) {
-      const std::string last = layout.width == 1 || sweep_->lanes_are_outer
-                                   ? sweep_->end + " - 1"
-                                   : text("(", sweep_->end, " - 1) & -", layout.width);
-      out_.add("const ", printer_.index_type(), " at = ", sweep_->position, ", ",
-               coordinate_name(sweep_->row), " = ",
-               sweep_->end.empty() ? "at" : text("lz_least(at, ", last, ")"), ";");
-    }
-    out_.append(loop_.group);
-    if (layout.width == 1) {
-      out_.add("[[maybe_unused]] const int l = 0, e = u;");
-      out_.append(loop_.lane);
-    } else if (!loop_.lane.empty()) {
-      out_.add(loop_.if_valid, "LZ_UNROLLED(l, ", layout.width, ") {");
-      out_.add("const int e = u * ", layout.width, " + l;");
-      out_.append(loop_.lane);
-      out_.add("}");
-    }
-    out_.add("}");
-  }
-  loop_ = {};
+  const Loop groups = out_->unrolled(group_name, layout.groups);
+  groups.body.splice(loop_.start);
+  groups.body.splice(loop_.group);
+  if (layout.width == 1 || loop_.lane.empty()) return groups.body.splice(loop_.lane);
+
+  Block& versions =
+      loop_.has_two_versions ? groups.body.unrolled(version_name, 2).body : groups.body;
+  const Loop lanes = versions.when(loop_.lanes_run).unrolled(lane_name, layout.width);
+  lanes.body.let(int_type(), element_name, groups.index * layout.width + lanes.index);
+  lanes.body.splice(loop_.lane);
 }
 
-/// A gather through indices of this sweep must wait for them.
+/// A gather through indices that this sweep loads must wait for them.
 bool SweepPrinter::can_load_early(ValueId id) const {
   const Value& value = kernel_[id];
-  if (is_uniform(id) ||
-      !(value.code == Code::load || (value.code == Code::draw && is_vector(value.operands[0]))))
-    return false;
-  const std::vector<ValueId> parts = kernel_.cone(
-      value.operands, [this](ValueId part) { return is_invariant(part) || is_uniform(part); });
-  return std::all_of(parts.begin(), parts.end(),
-                     [this](ValueId part) { return kernel_[part].is_index(); });
-}
-
-void SweepPrinter::load_early(const std::vector<ValueId>& cone) {
-  const int width = sweep_->layout.width;
-  for (const ValueId id : cone) {
-    if (!can_load_early(id)) continue;
-    const Value& value = kernel_[id];
-    const ValueId address = value.operands[0];
-    const bool is_whole = is_vector(address) && analysis_->is_aligned(address);
-    const auto per_block = static_cast<int>(16 / itemsize(value.type));
-    if (value.code == Code::draw &&
-        (!is_whole || width > per_block || (value.port != none && width < per_block)))
-      continue;
-
-    const std::string array = text(printer_.name(id), "_", ++arrays_);
-    const std::string target = text("<", width, ">(", array, " + u * ", width, ", ");
-    out_.add(printer_.type(id), " ", array, "[", sweep_->layout.size(), "];");
-    if (!is_vector(address)) {
-      const std::string element = printer_.expression(id, std::array{in_lane(address)});
-      loop_.lane.add(array, "[e] = ", element, ";");
-    } else if (const std::string first = in_group(address); value.code == Code::draw) {
-      loop_.group.add("lz_draw", target, block_of(id, first), ", ", first, ");");
-    } else if (is_whole && kernel_.ports[value.port].is_aligned && !sweep_->is_ragged) {
-      loop_.group.add("lz_load", target, printer_.pointer(value.port), " + ", first, ");");
-    } else {
-      const std::size_t item = itemsize(value.type);
-      const bool shifts = item < 4 && item * static_cast<std::size_t>(width) >= 4 &&
-                          !(is_whole && kernel_.ports[value.port].is_aligned);
-      loop_.group.add(shifts ? "lz_load_shifted" : "lz_load_any", target,
-                      printer_.pointer(value.port), " + ", first, ", ", lanes_left(), ");");
-    }
-    known[id] = array + element_of(id);
+  if (is_uniform(id) || !value.is<Load, Draw>()) return false;
+  if (value.is<Draw>()) {
+    // A group must lie within one Philox block, and use all of one that it reads from memory.
+    const auto per_block = static_cast<int>(philox_bytes / itemsize(value.type));
+    const int width = sweep_->layout.width;
+    if (!is_aligned_vector(value.operands[0], none) || width > per_block ||
+        (value.pointer() != none && width < per_block))
+      return false;
   }
-  close_loop();
+  const ValueIds parts = kernel_.needs(
+      value.operands, [this](ValueId part) { return is_invariant(part) || is_uniform(part); });
+  return std::ranges::all_of(parts, [this](ValueId part) { return kernel_[part].is_index(); });
 }
 
-Sink SweepPrinter::collect(const Sweep& sweep, ValueId id, const std::string& array) {
-  out_.add(printer_.type(id), " ", array, "[", sweep.layout.size(), "];");
-  return {{id}, [array](const Element& element) {
-            return text(array, "[e] = ", element.values[0], ";");
-          }};
+void SweepPrinter::load_early(ValueId id) {
+  const Value& value = kernel_[id];
+  const ValueId address = value.operands[0];
+  const int width = sweep_->layout.width;
+  const Held held = declare_array(id);
+  const Expr lanes = held.variable + Expr(group_name) * width;
+  if (!is_vector(address)) {
+    const Expr loaded = printer_.expression(id, {in_lane(address)});
+    loop_.lane.assign(held.variable[element()], loaded);
+  } else if (const Expr first = in_group(address); value.is<Draw>()) {
+    loop_.group.run(Expr("lz_draw").of(width)(lanes, philox_block(id, first), first));
+  } else {
+    const Expr memory = printer_.pointer(value.pointer()) + first;
+    const bool is_aligned = is_aligned_vector(address, value.pointer());
+    const auto item = static_cast<int>(itemsize(value.type));
+    const bool shifts = !is_aligned && item < 4 && item * width >= 4;
+    loop_.group.run(is_aligned && !sweep_->is_ragged
+                        ? Expr("lz_load").of(width)(lanes, memory)
+                        : Expr(shifts ? "lz_load_shifted" : "lz_load_any")
+                              .of(width)(lanes, memory, lanes_left()));
+  }
+  known[id] = held;
 }
 
-void SweepPrinter::compute(const std::vector<Sink>& sinks, const std::vector<ValueId>& roots) {
+void SweepPrinter::compute(const std::vector<Sink>& sinks, const ValueIds& roots) {
   for (const ValueId id : roots) in_lane(id);
-  std::vector<ValueId> computed;
+  ValueIds computed;
   for (const auto& entry : loop_.in_lane) computed.push_back(entry.first);
-  Names kept;
+  std::map<ValueId, Held> kept;
   for (const ValueId id : computed) {
     if (kernel_[id].is_index() || !readers_.is_read_later(id, computed, roots)) continue;
-    const std::string array = text(printer_.name(id), "_", ++arrays_);
-    out_.add(printer_.type(id), " ", array, "[", sweep_->layout.size(), "];");
-    loop_.lane.add(array, "[e] = ", loop_.in_lane[id], ";");
-    kept[id] = array + element_of(id);
+    kept[id] = declare_array(id);
+    loop_.lane.assign(kept[id].variable[element()], loop_.in_lane[id]);
   }
 
   // Where nothing is wanted of elements past the end, one test serves a whole group. The one
-  // ragged group then takes a second copy of the loop.
+  // ragged group then takes a second version of the loop, if it is wide enough to be worth that.
   const int width = sweep_->layout.width;
-  std::string if_valid = as_condition(validity(true));
-  const auto wants_only_valid = [](const Sink& sink) { return sink.wants_only_valid; };
-  if (width > 1 && kept.empty() && std::all_of(sinks.begin(), sinks.end(), wants_only_valid)) {
+  Expr is_valid = validity(true);
+  if (width > 1 && kept.empty() && std::ranges::all_of(sinks, &Sink::wants_only_valid)) {
     if (!sweep_->is_ragged) {
-      loop_.if_valid = std::exchange(if_valid, "");
+      loop_.lanes_run = std::exchange(is_valid, true);
     } else if (width >= 8) {
-      loop_.if_valid =
-          text("LZ_UNROLLED(is_whole, 2) if (is_whole ? at + ", width, " <= ", sweep_->end,
-               " : at < ", sweep_->end, " && at + ", width, " > ", sweep_->end, ") ");
-      if_valid = as_condition("is_whole || " + validity(true));
+      const Expr is_whole(version_name);
+      const Expr past = loop_.position + width;
+      loop_.has_two_versions = true;
+      loop_.lanes_run =
+          select(is_whole, past <= sweep_->end, validity(false) && sweep_->end < past);
+      is_valid = is_whole || is_valid;
     }
   }
   for (const Sink& sink : sinks) {
-    Element element{{}, sweep_->row == none ? "" : coordinate_in_lane(), if_valid};
-    for (const ValueId id : sink.values) element.values.push_back(in_lane(id));
-    loop_.lane.add(sink.statement(element));
+    Element each{{}, Expr(group_name), lane(), element(), {}, is_valid};
+    if (sweep_->axis != none) each.coordinate = coordinate_in_lane();
+    for (const ValueId id : sink.values) each.values.push_back(in_lane(id));
+    sink.take(loop_.lane, each);
   }
   known.merge(kept);
-  close_loop();
 }
 
-void SweepPrinter::store(const Store& store, const std::string& array) {
+void SweepPrinter::store(const Store& store, const Expr& array) {
   const int width = sweep_->layout.width;
-  const std::string pointer = printer_.pointer(store.port);
+  const Expr pointer = printer_.pointer(store.pointer);
   if (!is_vector(store.address)) {
-    const std::string address = in_lane(store.address);
-    loop_.lane.add(as_condition(both(sweep_->guard, validity(true))), "lz_store<1>(", pointer,
-                   " + ", address, ", ", array, " + e);");
+    const Expr call = Expr("lz_store").of(1)(pointer + in_lane(store.address), array + element());
+    loop_.lane.when(loop_.place.guard && validity(true)).run(call);
     return;
   }
-  const std::string first = in_group(store.address);
-  const bool is_whole = analysis_->is_aligned(store.address) &&
-                        kernel_.ports[store.port].is_aligned && !sweep_->is_ragged;
-  loop_.group.add(as_condition(both(sweep_->guard, validity(false))),
-                  is_whole ? "lz_store<" : "lz_store_any<", width, ">(", pointer, " + ", first,
-                  ", ", array, " + u * ", width, is_whole ? "" : ", " + lanes_left(), ");");
+  const Expr memory = pointer + in_group(store.address);
+  const Expr lanes = array + Expr(group_name) * width;
+  const bool is_whole = is_aligned_vector(store.address, store.pointer) && !sweep_->is_ragged;
+  loop_.group.when(loop_.place.guard && validity(false))
+      .run(is_whole ? Expr("lz_store").of(width)(memory, lanes)
+                    : Expr("lz_store_any").of(width)(memory, lanes, lanes_left()));
 }
 
 void SweepPrinter::run(const Sweep& sweep, std::vector<Sink> sinks,
                        const std::vector<Store>& stores) {
   sweep_ = &sweep;
-  const int width = sweep.layout.width;
-  analysis_.emplace(kernel_, sweep.lanes_are_outer
-                                 ? LaneGroup{0, width, 1, kernel_.outer % width != 0}
-                                 : sweep.lanes.value_or(LaneGroup{sweep.row, width}));
-  std::vector<std::string> results;
-  for (const Store& result : stores) {
-    results.push_back(text("result_", ++arrays_));
-    sinks.push_back(collect(sweep, result.value, results.back()));
-  }
-  std::vector<ValueId> roots;
+  analysis_.emplace(kernel_, sweep.lanes.value_or(LaneGroup{sweep.axis, sweep.layout.width}));
+  Exprs results;
+  for (const Store& result : stores)
+    results.push_back(collect(sweep, result.value, "result", sinks));
+  ValueIds roots;
   for (const Sink& sink : sinks) roots.insert(roots.end(), sink.values.begin(), sink.values.end());
 
-  load_early(
-      kernel_.cone(roots, [this](ValueId id) { return known.contains(id) || is_invariant(id); }));
+  open_loop();
+  const auto is_at_hand = [this](ValueId id) {
+    return known.contains(id) || loop_.place.data.contains(id) || is_invariant(id);
+  };
+  for (const ValueId id : kernel_.needs(roots, is_at_hand)) {
+    if (can_load_early(id)) load_early(id);
+  }
+  close_loop();
+
+  open_loop();
   compute(sinks, roots);
+  close_loop();
+
+  open_loop();
   for (std::size_t i = 0; i < stores.size(); ++i) store(stores[i], results[i]);
   close_loop();
 }

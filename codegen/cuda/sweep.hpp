@@ -1,8 +1,8 @@
-// Prints one sweep over the elements that a thread holds: all its loads, then the arithmetic, then
-// the stores, so that the loads are in flight together.
+// A sweep is one unrolled walk over the elements that a thread holds. All forms are built of them.
 //
-// Coordinates past the end are clamped, so every thread computes on real data with no branch, and
-// only what leaves the thread is guarded. Element `e` is lane `l` of group `u`.
+// It is printed as up to three loops: all the loads, so that they are in flight together, then the
+// arithmetic, then the stores. Coordinates past the end are clamped, so every thread computes on
+// real data with no branch, and only what leaves the thread is guarded.
 #pragma once
 
 #include <functional>
@@ -11,93 +11,118 @@
 #include <string>
 #include <vector>
 
-#include "codegen/cuda/schedule.hpp"
-#include "codegen/passes.hpp"
-#include "codegen/printer.hpp"
-#include "codegen/traffic.hpp"
+#include "codegen/cuda/workload.hpp"
+#include "codegen/passes/row_loops.hpp"
+#include "codegen/print/value_printer.hpp"
 
 namespace lazuli::codegen::cuda {
 
+/// A value that is already in a thread's registers.
+struct Held {
+  enum class Per : std::uint8_t { thread, lane, element };
+
+  Expr variable;  ///< an array, unless it is per thread
+  Per per = Per::thread;
+  std::string member{};  ///< of each entry, if those are structs
+};
+
+/// Where one group of a sweep lies.
+struct Group {
+  Expr position{};    ///< the coordinate of its first lane, before clamping
+  Expr guard = true;  ///< what else must hold for a store
+  /// Values that the form can give more cheaply than by their definitions: indices, in the first
+  /// lane, and data.
+  std::map<ValueId, Expr> indices{};
+  std::map<ValueId, Held> data{};
+};
+
 struct Sweep {
   Layout layout;
-  /// The coordinate that moves from group to group: a row's, the outer one for 0, or none.
-  std::int64_t row = none;
-  std::string position{};  ///< of group `u`, before clamping
-  std::string end{};       ///< empty where no position reaches it
+  /// The axis that moves from group to group; `none` if there is one group, and no axis moves.
+  AxisId axis = none;
+  /// Adds any statements that a group needs.
+  std::function<Group(Block&, const Expr& group)> place;
+  Expr end{};              ///< of the axis; empty where no position reaches it
   bool is_ragged = false;  ///< the end may fall inside a group
-  bool lanes_are_outer = false;
-  /// Where lanes are not neighbours in the coordinate. Only loads of whole vectors may use this.
+  /// What moves from lane to lane, if that is not the next coordinate of `axis`.
   std::optional<LaneGroup> lanes{};
-  /// Statements that `position` needs, and values that they give.
-  Lines preamble{};
-  std::map<ValueId, std::string> given{};
-  /// What must hold, besides, for a store.
-  std::string guard{};
 };
 
-/// What a sink's statement may refer to.
+/// One element of a sweep, as a sink sees it.
 struct Element {
-  std::vector<std::string> values;
-  std::string coordinate;
-  std::string if_valid;  ///< `if (...) `, or nothing
+  Exprs values;
+  Expr group, lane;
+  Expr index;  ///< among all the thread's elements
+  Expr coordinate;
+  Expr is_valid;  ///< false past the end
 };
 
+/// Takes some values at each element, and does something with them.
 struct Sink {
-  std::vector<ValueId> values;
-  std::function<std::string(const Element&)> statement;
+  ValueIds values;
+  std::function<void(Block&, const Element&)> take;
   bool wants_only_valid = false;
 };
 
 class SweepPrinter {
  public:
-  using Names = std::map<ValueId, std::string>;
-
-  SweepPrinter(const Kernel& kernel, Printer& printer, Lines& out)
+  /// Prints to whichever block `out` points at.
+  SweepPrinter(const Kernel& kernel, ValuePrinter& printer, Block* const& out)
       : kernel_(kernel), printer_(printer), out_(out), readers_(kernel) {}
 
-  /// The values that are already computed, as expressions in `e` and `l`.
-  Names known;
+  /// The coordinates that stay the same within a thread.
+  std::map<AxisId, Expr> coordinates;
+  std::map<ValueId, Held> known;
 
   void run(const Sweep& sweep, std::vector<Sink> sinks, const std::vector<Store>& stores = {});
-  /// Declares an array with an entry for each element, and gives the sink that fills it.
-  Sink collect(const Sweep& sweep, ValueId id, const std::string& array);
+  /// Declares an array with an entry for each element, and adds the sink that fills it.
+  Expr collect(const Sweep& sweep, ValueId id, std::string_view stem, std::vector<Sink>& sinks);
   /// A value that does not vary within the thread.
-  std::string invariant(ValueId id);
+  Expr invariant(ValueId id);
 
  private:
   /// One loop over the groups, with a loop over the lanes inside.
-  struct Loop {
-    Lines group, lane;
-    Names in_group, in_lane;
-    std::string if_valid;  ///< before the loop over lanes
+  struct GroupLoop {
+    Block start, group, lane;
+    Group place;
+    Expr position, coordinate;
+    std::map<ValueId, Expr> in_group, in_lane;
+    Expr lanes_run = true;
+    bool has_two_versions = false;  ///< of the loop over lanes: for whole groups, and the last
   };
 
-  std::string in_group(ValueId id);
-  std::string in_lane(ValueId id);
-  std::string define(ValueId id, const std::vector<std::string>& operands, Lines& lines,
-                     const std::string& name);
-  std::string block_of(ValueId draw, const std::string& index);
-  std::string coordinate_in_lane();
-  std::string validity(bool of_lane) const;
-  std::string lanes_left();
-  std::string element_of(ValueId id) const;
+  bool lanes_are_outer() const;
   bool is_invariant(ValueId id) const;
   bool is_uniform(ValueId id) const;
   bool is_vector(ValueId address) const;
+  bool is_aligned_vector(ValueId address, int pointer) const;
   bool can_load_early(ValueId id) const;
+
+  Expr lane() const;
+  Expr element() const;
+  Expr read(const Held& held) const;
+  Expr coordinate_in_lane() const;
+  Expr validity(bool of_lane) const;
+  Expr lanes_left() const;
+  Expr in_group(ValueId id);
+  Expr in_lane(ValueId id);
+  Expr define(ValueId id, const Exprs& operands, Block& block, std::string_view name);
+  Expr philox_block(ValueId draw, const Expr& index);
+  Held declare_array(ValueId id);
+
+  void open_loop();
   void close_loop();
-  void load_early(const std::vector<ValueId>& cone);
-  void compute(const std::vector<Sink>& sinks, const std::vector<ValueId>& roots);
-  void store(const Store& store, const std::string& array);
+  void load_early(ValueId id);
+  void compute(const std::vector<Sink>& sinks, const ValueIds& roots);
+  void store(const Store& store, const Expr& array);
 
   const Kernel& kernel_;
-  Printer& printer_;
-  Lines& out_;
+  ValuePrinter& printer_;
+  Block* const& out_;
   Readers readers_;
   const Sweep* sweep_ = nullptr;
   std::optional<LaneAnalysis> analysis_;
-  Loop loop_;
-  int arrays_ = 0;
+  GroupLoop loop_;
 };
 
 }  // namespace lazuli::codegen::cuda

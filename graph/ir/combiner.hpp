@@ -1,22 +1,67 @@
-// The ways in which a reduction, a scan or a combining store puts values together.
+// Combiners: the ways in which a reduction, a scan or a combining store puts values together.
+//
+// A combiner works on states. Each element becomes a state, states are merged two at a time in
+// whatever tree suits the device, and the last state gives the result. For argmax:
+//
+//   start     x at position i            ->  (x, i)
+//   merge     (3, 0) and (5, 1)          ->  (5, 1)
+//   finish    (5, 1)                     ->  1
+//
+// Every kernel form on every backend is built from these formulas, so a combiner that is written
+// once, in combiner.cpp, runs along rows and across them, in one block or split over many.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
+
+#include "lazuli/dtype.hpp"
 
 namespace lazuli::graph {
 
 enum class Combiner : std::uint8_t { sum, prod, min, max, argmin, argmax };
 
+class Formula;
+/// A formula for each field of a state.
+using State = std::vector<Formula>;
+
+/// What a thread keeps while it takes in states one after another. Its fields may differ from the
+/// state's: a long sum of float32 is kept in float64.
+struct Accumulator {
+  State empty;
+  State append;  ///< from its own fields, then those of a later state
+  State merge;   ///< from the fields of two accumulators
+  State result;  ///< the state, from its own fields
+};
+
 struct CombinerInfo {
   Combiner combiner;
   std::string_view name;
-  /// Whether the order of two states does not matter, so that threads may take them in any order.
+  /// Whether `merge` gives the same with its operands swapped. A reduction needs that, since
+  /// threads take elements in any order. A scan keeps the order, and does not.
   bool commutes;
-  /// Whether it takes each element's row-major position too, and gives one as its int64 result.
-  bool takes_position;
+  /// Whether `start` gets each element's row-major position too. The result is then an int64.
+  bool takes_position = false;
+
+  /// The state of one element, from the element and, if it is taken, its position.
+  State (*start)(const State& element);
+  /// The state of no elements: a constant for each field, with the types of `like`.
+  State (*identity)(const State& like);
+  /// Must be associative, but for rounding.
+  State (*merge)(const State& earlier, const State& later);
+  Formula (*finish)(const State& state);
+
+  /// Optional: a cheaper `merge`, for when every element of `later` comes after those of `earlier`.
+  State (*append)(const State& earlier, const State& later) = nullptr;
+  /// Optional: an accumulator that loses less than the state would over millions of elements.
+  /// `plain` is the one that is made from the formulas above.
+  Accumulator (*long_running)(Accumulator plain) = nullptr;
 };
 
 const CombinerInfo& info(Combiner combiner);
+
+/// For states with fields of these types.
+Accumulator accumulator_of(Combiner combiner, const std::vector<DType>& fields,
+                           bool is_long_running);
 
 }  // namespace lazuli::graph

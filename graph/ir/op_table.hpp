@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "lazuli/dtype.hpp"
+#include "graph/base/dtypes.hpp"
 
 namespace lazuli::graph {
 
@@ -50,12 +50,19 @@ struct OpInfo {
   /// Roughly the instructions that it takes for float32: 1 for `add`, about 8 for `exp`.
   int cost;
   /// The C expression for each class of first operand, or empty where the op does not take it.
-  /// `$0` to `$2` are the operands; codegen/placeholders.hpp lists the other placeholders.
+  /// `$0` to `$2` are the operands; codegen/print/placeholders.hpp lists the other placeholders.
   std::string_view boolean, integer, real, complex;
 
   std::string_view form(DType operand) const;
 };
 
 const OpInfo& info(Op op);
+
+/// The type of an op's result, from the type that it computes in.
+inline DType given_type(const OpInfo& row, DType computed) {
+  if (row.rule == TypeRule::predicate) return boolean;
+  if (row.rule == TypeRule::part) return real_type(computed);
+  return row.rule == TypeRule::pair ? complex_type(computed) : computed;
+}
 
 }  // namespace lazuli::graph

@@ -16,12 +16,6 @@ DType computed_type(std::string_view operation, const OpInfo& row, DType common)
   return dtype;
 }
 
-DType given_type(const OpInfo& row, DType computed) {
-  if (row.rule == TypeRule::predicate) return boolean;
-  if (row.rule == TypeRule::part) return real_type(computed);
-  return row.rule == TypeRule::pair ? complex_type(computed) : computed;
-}
-
 /// `x` as `dtype`: its own array where that will do, or else a new one that `holder` keeps.
 const Array* input(std::string_view operation, const Operand& x, DType dtype, Device device,
                    Array& holder) {

@@ -1,4 +1,4 @@
-// The passes of a Stockham transform; codegen/cuda/fft_plan.hpp has the scheme.
+// The passes of a Stockham transform; codegen/cuda/phases/fft_plan.hpp has the scheme.
 
 LZ_FUNCTION float lz_fused(float a, float b, float c) { return fmaf(a, b, c); }
 LZ_FUNCTION double lz_fused(double a, double b, double c) { return fma(a, b, c); }

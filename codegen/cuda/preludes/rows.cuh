@@ -149,9 +149,10 @@ LZ_FUNCTION T lz_scan_row(T* x, T carry, T identity, Op op, unsigned char* share
   return all;
 }
 
-// Adds up the block's rows, and stores the `length` sums.
-template <class Rows, int groups, int width, class T, class Index, class Add>
-LZ_FUNCTION void lz_store_folded(T* out, Index length, const T* x, Add add, unsigned char* shared) {
+// Merges the block's rows, element by element, and stores the `length` results.
+template <class Rows, int groups, int width, class T, class Index, class Merge>
+LZ_FUNCTION void lz_store_combined(T* out, Index length, const T* x, Merge merge,
+                                   unsigned char* shared) {
   constexpr int pitch = Rows::row_threads * groups * width;
   T* const rows = Rows::row_count == 1 ? out : (T*)shared;
   if constexpr (Rows::row_count > 1) __syncthreads();
@@ -162,9 +163,9 @@ LZ_FUNCTION void lz_store_folded(T* out, Index length, const T* x, Add add, unsi
   if constexpr (Rows::row_count > 1) {
     __syncthreads();
     for (int r = threadIdx.x; r < length; r += Rows::row_threads * Rows::row_count) {
-      T sum = rows[r];
-      for (int row = 1; row < Rows::row_count; ++row) sum = add(sum, rows[row * pitch + r]);
-      out[r] = sum;
+      T all = rows[r];
+      for (int row = 1; row < Rows::row_count; ++row) all = merge(all, rows[row * pitch + r]);
+      out[r] = all;
     }
   }
 }

@@ -1,0 +1,183 @@
+#include "codegen/cuda/forms/resident.hpp"
+
+#include <algorithm>
+
+#include "codegen/cuda/phases/combining.hpp"
+#include "codegen/cuda/phases/fft.hpp"
+#include "graph/base/check.hpp"
+
+namespace lazuli::codegen::cuda {
+namespace {
+
+void cover_rows(const Workload& work, int width, ResidentSchedule& schedule) {
+  for (const AxisId row : work.rows) {
+    const int lanes = row == work.rows[0] ? width : 1;
+    const std::int64_t groups = ceil_div(ceil_div(work.kernel.extent(row), lanes), schedule.along);
+    schedule.layouts[row] = {static_cast<int>(groups), lanes};
+  }
+}
+
+ResidentSchedule hold_along(const Workload& work) {
+  const std::int64_t length = work.kernel.extent(work.rows[0]);
+  const int width = work.row_vector_width();
+  const std::int64_t vectors = ceil_div(length, width);
+  const int groups = work.kernel.is_resident ? std::max(tuning::resident_elements / width,
+                                                        vectors > gpu::most_threads / 2 ? 4 : 2)
+                                             : work.groups_in_flight(width);
+  ResidentSchedule schedule;
+  schedule.along = power_of_two(ceil_div(vectors, groups), gpu::most_threads);
+  // One access of a row's threads should fill a sector.
+  if (length * work.item_bytes > gpu::sector_bytes)
+    schedule.along = std::max(
+        schedule.along, power_of_two(gpu::sector_bytes / (width * work.item_bytes), gpu::warp));
+  const int useful =
+      std::max(power_of_two(most_rows_to_combine(work.kernel), tuning::block_threads),
+               gpu::warp / schedule.along);
+  schedule.across = std::clamp(tuning::block_threads / schedule.along, 1, useful);
+  cover_rows(work, width, schedule);
+  return schedule;
+}
+
+ResidentSchedule hold_across(const Workload& work) {
+  const std::int64_t length = work.kernel.extent(work.rows[0]);
+  const int rows_in_sector =
+      static_cast<int>(std::max<std::int64_t>(gpu::sector_bytes / work.item_bytes, 2));
+  ResidentSchedule schedule;
+  schedule.is_strided = true;
+  schedule.along =
+      power_of_two(ceil_div(length, tuning::strided_elements / (work.item_bytes > 4 ? 2 : 1)),
+                   gpu::most_threads / std::min(rows_in_sector, 8));
+  if (length > std::int64_t{tuning::most_resident_elements} * schedule.along)
+    schedule.along =
+        power_of_two(ceil_div(length, tuning::most_resident_elements), gpu::most_threads);
+  schedule.across = std::min(std::max(tuning::block_threads / schedule.along, 2 * rows_in_sector),
+                             gpu::most_threads / schedule.along);
+  cover_rows(work, 1, schedule);
+  return schedule;
+}
+
+void print_loop(RowBuilder& builder, const ResidentSchedule& schedule, const RowLoop& loop) {
+  if (!loop.phases.empty() && builder.kernel[loop.phases[0]].is<Transform>()) {
+    const ValueId id = loop.phases[0];
+    return print_transform(builder, id, schedule.transforms.at(fft_size(builder.kernel[id])));
+  }
+  CombiningPhases phases;
+  for (const ValueId id : loop.phases) phases.try_emplace(id, builder, id);
+  print_step(builder, loop, phases);
+  for (const ValueId id : loop.phases) phases.at(id).finish();
+}
+
+/// For a combining store, as in Welch's mean of spectra. A block takes one part of the outer axis,
+/// `across` rows at a time. It combines them in registers, and stores one row at the end.
+Grid print_combining_rows(RowBuilder& builder, const ResidentSchedule& schedule,
+                          const Store& store) {
+  const Kernel& kernel = builder.kernel;
+  ValuePrinter& printer = builder.printer;
+  Block& out = builder.out();
+  const Axis& parts = kernel.axes[kernel.parts_of(outer_axis)];
+  const AxisId row = kernel.row_in(store.axes);
+  const Layout layout = schedule.layouts.at(row);
+  const Expr index = printer.index_type(), type = printer.type(store.value);
+
+  const Expr count = printer.extent("parts", parts.split.parts_in_period());
+  const Expr period = printer.extent("period", parts.split.period);
+  const Expr span = printer.extent("span", parts.split.span);
+  const Expr start = out.let(index, "start", builder.block_index() / count * period);
+  const Expr first = out.let(index, "first", start + builder.block_index() % count * span);
+  const Expr last = out.let(index, "last", least(first + span, start + period));
+
+  const AccumulatorPrinter accumulator(kernel, printer, *store.combiner, {store.value}, false);
+  const Expr x("x"), y("y");
+  Block body;
+  accumulator.merge(body, {x}, {y});
+  body.give(x);
+  const Expr merge = out.lambda("merge", {{type, x.code()}, {type, y.code()}}, std::move(body));
+  const Expr totals = out.array(type, "totals", layout.size());
+  const Loop each = out.unrolled("e", layout.size());
+  accumulator.clear(each.body, {totals[each.index]});
+
+  const Loop rows = out.loop(index, "next", first, last, schedule.across, "LZ_ROLLED");
+  const auto take = [&](Block& block, const Element& element) {
+    accumulator.append(block.when(builder.has_row), {totals[element.index]}, element.values);
+  };
+  builder.inside(rows.body, [&] {
+    builder.place_row(rows.index + builder.across, last);
+    for (RowLoop loop : schedule.loops) {
+      if (std::erase_if(loop.stores,
+                        [](const Store& other) { return other.combiner.has_value(); }) == 0) {
+        print_loop(builder, schedule, loop);
+      } else {
+        builder.sweeps.run(builder.sweep_over(row), {{{store.value}, take}}, loop.stores);
+      }
+    }
+  });
+
+  const int exchanged = schedule.across > 1 ? schedule.threads() * layout.size() : 0;
+  const Expr shared = builder.borrow_shared(static_cast<std::size_t>(exchanged) *
+                                            itemsize(kernel[store.value].type));
+  const Expr length = printer.end(row);
+  out.run(Expr("lz_store_combined")
+              .of(builder.rows, layout.groups, layout.width)(
+                  printer.pointer(store.pointer) + builder.block_index() * length, length, totals,
+                  merge, shared));
+  return {kernel.outer(), parts.extent};
+}
+
+}  // namespace
+
+std::int64_t most_rows_to_combine(const Kernel& kernel) {
+  const AxisId parts = kernel.parts_of(outer_axis);
+  return parts == none ? gpu::most_threads : kernel.axes[parts].split.span;
+}
+
+ResidentSchedule choose_resident(const Workload& work) {
+  ResidentSchedule schedule = !work.kernel.live<Transform>().empty()
+                                  ? choose_threads_for_transforms(work)
+                              : work.is_strided() ? hold_across(work)
+                                                  : hold_along(work);
+  schedule.plan_loops(work.kernel, false);
+  return schedule;
+}
+
+std::string ResidentSchedule::name() const {
+  return is_strided ? "strided rows on chip" : "rows on chip";
+}
+
+std::string ResidentSchedule::describe(const Kernel& kernel) const {
+  std::string words = RowSchedule::describe(kernel);
+  for (const auto& [size, plan] : transforms) {
+    words += text("\n  ", size.points, " points by radix");
+    for (const FftPass& pass : plan.passes) words += text(" ", pass.radix);
+  }
+  if (blocks_per_processor > 1)
+    words += text("\n  registers for ", blocks_per_processor, " blocks");
+  return words;
+}
+
+void ResidentSchedule::verify(const Kernel& kernel) const {
+  for (const AxisId row : kernel.rows()) {
+    LAZULI_CHECK(std::int64_t{along} * layouts.at(row).size() >= kernel.extent(row), "a row of ",
+                 kernel.extent(row), " is not covered");
+  }
+  for (const auto& [size, plan] : transforms)
+    LAZULI_CHECK(!plan.passes.empty(), along, " threads cannot transform ", size.points, " points");
+  if (const Store* store = kernel.combining_store()) {
+    LAZULI_CHECK(is_row_major(kernel, store->address, kernel.parts_of(outer_axis),
+                              kernel.row_in(store->axes)),
+                 "a combining store must write one row for each part");
+  }
+}
+
+GeneratedKernel ResidentSchedule::emit(const Kernel& kernel) const {
+  RowBuilder builder(kernel, *this, false);
+  Grid grid;
+  if (const Store* store = kernel.combining_store()) {
+    grid = print_combining_rows(builder, *this, *store);
+  } else {
+    grid = {builder.place_rows(builder.block_index())};
+    for (const RowLoop& loop : loops) print_loop(builder, *this, loop);
+  }
+  return builder.finish(grid, threads(), blocks_per_processor);
+}
+
+}  // namespace lazuli::codegen::cuda

@@ -1,0 +1,31 @@
+// Rows that are in registers all at once, so that one phase can follow another with no trip through
+// memory. Softmax is two reductions and a store; pulse compression is two transforms and a store.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "codegen/cuda/phases/fft_plan.hpp"
+#include "codegen/cuda/rows.hpp"
+
+namespace lazuli::codegen::cuda {
+
+struct ResidentSchedule : RowSchedule {
+  std::map<FftSize, FftPlan> transforms;
+  int blocks_per_processor = 1;  ///< the compiler leaves registers for this many
+
+  std::string name() const;
+  std::string describe(const Kernel& kernel) const;
+  void verify(const Kernel& kernel) const;
+  GeneratedKernel emit(const Kernel& kernel) const;
+};
+
+ResidentSchedule choose_resident(const Workload& work);
+
+/// The threads of a kernel with transforms are chosen for the transforms; its other work follows.
+ResidentSchedule choose_threads_for_transforms(const Workload& work);
+
+/// The most rows in a block, for a kernel that combines rows in groups: no more than a group has.
+std::int64_t most_rows_to_combine(const Kernel& kernel);
+
+}  // namespace lazuli::codegen::cuda

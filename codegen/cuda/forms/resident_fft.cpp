@@ -1,0 +1,126 @@
+// Chooses the threads of a kernel with transforms: it tries each count that suits some radix, and
+// takes the one whose passes and loads cost least.
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "codegen/cuda/forms/resident.hpp"
+
+namespace lazuli::codegen::cuda {
+namespace {
+
+struct Transforms {
+  std::vector<FftSize> all;
+  int point_bytes = 0;  ///< the most
+  int most_points = 0;
+};
+
+int whole_warps(int threads) { return static_cast<int>(ceil_div(threads, gpu::warp)) * gpu::warp; }
+
+/// Enough rows to fill a few warps or, if they are strided, two sectors.
+int rows_in_block(const Workload& work, const Transforms& transforms, int along, bool is_strided) {
+  int wanted = std::max(tuning::fft_block_threads / along, 1);
+  if (is_strided) {
+    constexpr int threads = tuning::fft_strided_block_threads;
+    const int side_by_side = 2 * gpu::sector_bytes / transforms.point_bytes;
+    wanted = std::min(std::max(threads / along / side_by_side, 1) * side_by_side,
+                      std::max(2 * threads / along, 1));
+  } else {
+    if (along >= 2 * gpu::warp) wanted = 1;
+    const auto lanes_per_row = [&](int rows) {
+      return static_cast<double>(whole_warps(rows * along)) / rows;
+    };
+    for (int rows = wanted + 1; rows * along <= 2 * tuning::fft_block_threads; ++rows) {
+      if (lanes_per_row(rows) < tuning::fft_idle_gain * lanes_per_row(wanted)) wanted = rows;
+    }
+  }
+  wanted = static_cast<int>(std::min<std::int64_t>(wanted, most_rows_to_combine(work.kernel)));
+  // Padding adds at most a quarter, and a row of banks.
+  const auto row_bytes =
+      static_cast<std::size_t>(transforms.most_points * 5 / 4 + 32) * transforms.point_bytes;
+  return std::clamp(static_cast<int>(work.target.shared_bytes / row_bytes), 1, wanted);
+}
+
+/// Plans the transforms for these threads, and gives the instructions for a row.
+double plan_transforms(const Transforms& transforms, ResidentSchedule& schedule) {
+  double cost = 0;
+  for (const FftSize& size : transforms.all) {
+    const auto [entry, is_new] = schedule.transforms.try_emplace(size);
+    if (is_new) entry->second = plan_passes(size, schedule.along);
+    cost += entry->second.cost;
+  }
+  const int side_by_side = schedule.is_strided ? schedule.across : schedule.along;
+  const double lines_touched =
+      std::max(double{gpu::line_bytes} / (side_by_side * transforms.point_bytes), 1.0);
+  cost += (schedule.is_strided ? tuning::fft_strided_line_cost : tuning::fft_line_cost) *
+          transforms.most_points * lines_touched;
+  return cost * static_cast<double>(whole_warps(schedule.threads())) / schedule.threads();
+}
+
+int blocks_to_fit(const Kernel& kernel, const Transforms& transforms,
+                  const ResidentSchedule& schedule) {
+  const std::int64_t words =
+      ceil_div(transforms.most_points, schedule.along) * transforms.point_bytes / 4;
+  const bool is_light = words <= 32 && transforms.point_bytes == 8;
+  // A combining store keeps a real total for each point.
+  const bool is_heavy = (kernel.combining_store() != nullptr ? words * 3 / 2 : words) > 64;
+  const int registers = tuning::fft_registers[is_light ? 0 : is_heavy ? 2 : 1];
+  const int threads = whole_warps(schedule.threads());
+  // Up to 448 threads, two light blocks still leave each thread 72 registers.
+  return std::max(gpu::registers / registers / threads, is_light && threads <= 448 ? 2 : 1);
+}
+
+}  // namespace
+
+ResidentSchedule choose_threads_for_transforms(const Workload& work) {
+  const Kernel& kernel = work.kernel;
+  Transforms transforms;
+  std::set<int> counts{gpu::most_threads / 2};
+  std::set<std::int64_t> paired_lengths;
+  for (const ValueId id : kernel.live<Transform>()) {
+    const FftSize size = transforms.all.emplace_back(fft_size(kernel[id]));
+    transforms.point_bytes = std::max(transforms.point_bytes, size.point_bytes());
+    transforms.most_points = std::max(transforms.most_points, size.points);
+    for (const int count : thread_counts(size.points)) counts.insert(count);
+    if (is_packed(kernel[id].as<Transform>())) paired_lengths.insert(2 * size.points);
+  }
+
+  // A packed transform's real row takes no more registers than its points do.
+  std::int64_t longest = kernel.extent(work.rows[0]);
+  if (longest <= 2 * std::int64_t{transforms.most_points}) longest = transforms.most_points;
+  const auto fewest = static_cast<int>(
+      std::min<std::int64_t>(ceil_div(longest, tuning::most_resident_elements), gpu::most_threads));
+  counts.insert(fewest);
+
+  ResidentSchedule best;
+  double least = std::numeric_limits<double>::infinity();
+  const bool is_strided = kernel.combining_store() == nullptr && rows_are_strided(kernel);
+  for (const int along : counts) {
+    if (along < fewest || along > gpu::most_threads) continue;
+    ResidentSchedule schedule;
+    schedule.along = along;
+    schedule.is_strided = is_strided;
+    schedule.across = rows_in_block(work, transforms, along, is_strided);
+    if (const double cost = plan_transforms(transforms, schedule); cost < least) {
+      least = cost;
+      best = schedule;
+    }
+  }
+
+  best.has_fixed_lengths = true;
+  for (const AxisId row : work.rows) {
+    const int width = paired_lengths.contains(kernel.extent(row)) ? 2 : 1;
+    best.layouts[row] = {static_cast<int>(ceil_div(kernel.extent(row) / width, best.along)), width};
+  }
+  for (auto& [size, plan] : best.transforms) {
+    pad_passes(plan, best.along, best.across, best.is_strided);
+    // Transforms of two sizes lay their rows out differently, so one warp's could overlap
+    // another's.
+    plan.is_in_one_warp =
+        best.can_shuffle() && best.along <= gpu::warp && best.transforms.size() == 1;
+  }
+  best.blocks_per_processor = blocks_to_fit(kernel, transforms, best);
+  return best;
+}
+
+}  // namespace lazuli::codegen::cuda

@@ -1,0 +1,330 @@
+#include "codegen/passes/lower.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <map>
+
+#include "graph/base/check.hpp"
+#include "graph/base/dtypes.hpp"
+#include "graph/lazy/tape.hpp"
+#include "graph/plan/estimates.hpp"
+#include "graph/plan/views.hpp"
+
+namespace lazuli::codegen {
+namespace {
+
+using graph::IndexExpr;
+using graph::IndexId;
+using graph::Kind;
+using graph::Op;
+using graph::Position;
+using graph::Term;
+using graph::TermId;
+using Form = IndexExpr::Form;
+
+class Lowering {
+ public:
+  Lowering(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
+           const graph::Target& target)
+      : plan_(plan),
+        program_(plan.program),
+        stage_(stage),
+        task_(std::move(task)),
+        space_(task_.space),
+        indices_(space_.indices),
+        kernel_(nest_.kernel) {
+    kernel_.is_resident = space_.is_resident();
+    kernel_.index_type = target.gpu && fits_32_bits() ? int32 : int64;
+    nest_.outer = add_axes(space_.outer(), Axis::Role::outer);
+    for (const std::vector<int>& row : space_.rows())
+      nest_.rows.push_back(add_axes(row, Axis::Role::row));
+    if (task_.batch_loop != graph::BatchLoop::unbatched) {
+      const AxisSet axes = kernel_.axes_with(
+          task_.batch_loop == graph::BatchLoop::outer ? Axis::Role::outer : Axis::Role::row);
+      kernel_.batching = {axes, kernel_.extent_of(axes) / stage.batch, stage.sub_batch,
+                          stage.turns()};
+    }
+  }
+
+  LoopNest run() {
+    for (const graph::Access& store : task_.stores) add_store(store);
+    if (kernel_.batching.axes == 0 && !nest_.rows.empty() && !kernel_.is_resident)
+      follow_memory_order();
+    return std::move(nest_);
+  }
+
+ private:
+  /// With room for a doubled extent and for the overshoot of the last block.
+  bool fits_32_bits() const {
+    const auto fits = [this](TermId id) { return program_[id].size() < (1 << 30); };
+    return std::all_of(task_.terms.begin(), task_.terms.end(), [&](TermId id) {
+      const auto inputs = std::span(program_[id].inputs).first(program_[id].operation.arity);
+      return fits(id) && std::all_of(inputs.begin(), inputs.end(), fits);
+    });
+  }
+
+  std::vector<AxisId> add_axes(const std::vector<int>& variables, Axis::Role role) {
+    std::vector<AxisId> axes;
+    for (const int variable : variables) {
+      const std::string name = graph::text(role == Axis::Role::outer ? "i" : "r", axis_of_.size());
+      axes.push_back(axis_of_[variable] = kernel_.add_axis({name, role, space_.extent(variable)}));
+    }
+    return axes;
+  }
+
+  /// The row axes among some loop variables.
+  AxisSet row_of(graph::VariableSet variables) const {
+    AxisSet row = 0;
+    if (const std::vector<int>* loop = space_.row_of(variables)) {
+      for (const int variable : *loop) row |= set_of(axis_of_.at(variable));
+    }
+    return row;
+  }
+
+  /// A reduction may visit its elements in any fixed order, so it takes that of its largest input.
+  void follow_memory_order() {
+    const auto largest = std::max_element(task_.loads.begin(), task_.loads.end(),
+                                          [this](const auto& a, const auto& b) {
+                                            return space_.extent(indices_.variables(a.position)) <
+                                                   space_.extent(indices_.variables(b.position));
+                                          });
+    if (largest == task_.loads.end()) return;
+    std::map<AxisId, std::int64_t> strides;
+    for (const auto& [part, factor] : indices_.as_sum(address_of(*largest)).parts) {
+      if (indices_[part].form == Form::variable)
+        strides[axis_of_.at(indices_[part].subject)] = std::abs(factor);
+    }
+    const auto sort = [&](std::vector<AxisId>& axes) {
+      if (std::ranges::any_of(axes, [&](AxisId axis) { return strides[axis] == 0; })) return;
+      std::stable_sort(axes.begin(), axes.end(),
+                       [&](AxisId a, AxisId b) { return strides[a] > strides[b]; });
+    };
+    sort(nest_.outer);
+    // Positions must rise as a thread goes, so that the first of equal values wins.
+    const auto takes_position = [this](ValueId id) {
+      return info(kernel_[id].combiner()).takes_position;
+    };
+    if (std::ranges::none_of(kernel_.live<Reduce>(), takes_position)) sort(nest_.rows[0]);
+  }
+
+  IndexId address_of(const graph::Access& access) {
+    return indices_.offset(access.position, program_.shape(access.term));
+  }
+
+  ValueId lower_sum(const IndexExpr& expr) {
+    ValueIds operands;
+    Affine sum{{}, {.constant = expr.number}};
+    for (const auto& [part, factor] : expr.parts) {
+      if (indices_[part].form == Form::start) {
+        sum.offset.parts.push_back({indices_[part].subject, indices_[part].axis, factor});
+      } else {
+        operands.push_back(index(part));
+        sum.factors.push_back(factor);
+      }
+    }
+    return kernel_.affine(operands, sum);
+  }
+
+  ValueId lower_index(IndexId id) {
+    const IndexExpr expr = indices_[id];
+    switch (expr.form) {
+      case Form::variable:
+        return kernel_.coordinate(axis_of_.at(expr.subject));
+      case Form::sum:
+      case Form::start:
+        return lower_sum(indices_.as_sum(id));
+      case Form::divide:
+      case Form::modulo:
+        return kernel_.divide(index(expr.subject), {expr.number, expr.form == Form::modulo});
+      case Form::bound:
+        return kernel_.add(Bound{expr.rule, expr.number}, kernel_.index_type,
+                           {index(expr.subject)});
+      case Form::loaded:
+        return kernel_.add(DataIndex{expr.number}, kernel_.index_type,
+                           {read(expr.subject, expr.position)});
+    }
+    LAZULI_UNREACHABLE();
+  }
+
+  ValueId index(IndexId id) {
+    if (const auto known = lowered_indices_.find(id); known != lowered_indices_.end())
+      return known->second;
+    const ValueId value = lower_index(id);
+    return lowered_indices_[id] = value;
+  }
+
+  int pointer(TermId id) {
+    const auto [entry, is_new] =
+        pointers_.try_emplace(id, static_cast<int>(kernel_.pointers.size()));
+    if (!is_new) return entry->second;
+    const graph::Buffer& buffer = plan_.buffers[plan_.buffer_of(id)];
+    const Term& home = program_[plan_.home[id]];
+    bool is_aligned = buffer.member_bytes * static_cast<std::size_t>(stage_.sub_batch) % 16 == 0;
+    if (buffer.place == graph::Buffer::Place::external) is_aligned = false;
+    if (home.reason == graph::Reason::input) is_aligned = (home.marks & graph::aligned) != 0;
+    kernel_.pointers.push_back({.type = program_.dtype(id),
+                                .buffer = plan_.buffer_of(id),
+                                .count = program_[id].size(),
+                                .is_aligned = is_aligned});
+    return entry->second;
+  }
+
+  ValueId apply(Op op, DType type, const std::vector<ValueId>& operands) {
+    const bool is_move = op == Op::copy || op == Op::cast;
+    if (is_move && kernel_[operands[0]].type == type) return operands[0];
+    return kernel_.add(Map{op}, type, operands);
+  }
+
+  /// Half types are computed in float32 and rounded after every op.
+  ValueId apply_rounding(Op op, DType type, std::vector<ValueId> operands) {
+    if (op == Op::copy || op == Op::cast || op == Op::where) return apply(op, type, operands);
+    for (ValueId& operand : operands) {
+      if (graph::is_half(kernel_[operand].type)) operand = apply(Op::cast, float32, {operand});
+    }
+    return apply(Op::cast, type, {apply(op, graph::is_half(type) ? float32 : type, operands)});
+  }
+
+  ValueId lower_update(const Term& term, const Position& at, const graph::InputPositions& inputs) {
+    const Position back = graph::position_in_base(indices_, term, inputs[1]);
+    ValueId is_inside = none;
+    for (int axis = 0; axis < term.operation.rank(); ++axis) {
+      if (!graph::has_axis(term.operation.axes, axis)) continue;
+      const ValueId matches = apply(Op::equal, boolean, {index(at[axis]), index(back[axis])});
+      is_inside = is_inside == none ? matches : apply(Op::bit_and, boolean, {is_inside, matches});
+    }
+    const ValueId value = read(term.inputs[1], inputs[1]);
+    if (program_[term.inputs[0]].operation.kind == Kind::blank) return value;
+    return apply(Op::where, term.operation.dtype,
+                 {is_inside, value, read(term.inputs[0], inputs[0])});
+  }
+
+  /// A reduction or a scan, between the formulas that start and finish its states.
+  template <class Phase>
+  ValueId lower_combining(TermId id, const Position& at, Combiner combiner, graph::AxisMask axes) {
+    const TermId source = program_[id].inputs[0];
+    const Position input = space_.phase_input(program_, id, at);
+    const graph::CombinerInfo& rules = info(combiner);
+    ValueIds element{read(source, input)};
+    if (rules.takes_position) {
+      IndexId position = 0;
+      for (int axis = 0; axis < std::ssize(program_.shape(source)); ++axis) {
+        if (graph::has_axis(axes, axis))
+          position = indices_.sum({{position, program_.shape(source)[axis]}, {input[axis], 1}});
+      }
+      element.push_back(index(position));
+    }
+    const ValueIds state = kernel_.apply(rules.start(kernel_.as_inputs(element)), element);
+    const Phase phase{combiner, row_of(indices_.variables(input))};
+    const ValueIds fields = kernel_.fields_of(kernel_.add(phase, kernel_[state[0]].type, state));
+    const graph::Formula result = rules.finish(kernel_.as_inputs(fields)).as(program_.dtype(id));
+    return kernel_.apply({result}, fields)[0];
+  }
+
+  ValueId lower_transform(TermId id, const Position& at, graph::FftOp op, int axis) {
+    const TermId source = program_[id].inputs[0];
+    if (!transforms_.contains(id)) {
+      const Position input = space_.phase_input(program_, id, at);
+      const Transform transform{op, row_of(indices_.variables(input)),
+                                std::max(program_.shape(source)[axis], program_.shape(id)[axis])};
+      transforms_[id] = kernel_.add(transform, program_.dtype(id), {read(source, input)});
+    }
+    return kernel_.add(Bin{}, program_.dtype(id), {transforms_[id], index(at[axis])});
+  }
+
+  ValueId load_row(TermId matrix, IndexId row) {
+    const ValueId address = index(address_of({matrix, {row}}));
+    return kernel_.add(LoadVector{pointer(matrix), program_.shape(matrix)[1]},
+                       program_.dtype(matrix), {address});
+  }
+
+  ValueId compute(TermId id, const Position& at) {
+    const Term& term = program_[id];
+    const graph::Operation& operation = term.operation;
+    switch (operation.kind) {
+      case Kind::reduce:
+        return lower_combining<Reduce>(id, at, operation.as<Combiner>(), operation.axes);
+      case Kind::scan:
+        return lower_combining<Scan>(id, at, operation.as<Combiner>(), operation.axes);
+      case Kind::fft:
+        return lower_transform(id, at, operation.as<graph::FftOp>(),
+                               std::countr_zero(operation.axes));
+      case Kind::scalar:
+        return kernel_.add(Scalar{term.origin, term.values}, operation.dtype);
+      case Kind::blank:
+        return kernel_.add(Scalar{}, operation.dtype);
+      case Kind::iota:
+        return apply(Op::cast, int64, {index(at[0])});
+      case Kind::dot:
+        return kernel_.add(Dot{}, operation.dtype,
+                           {load_row(term.inputs[0], at[0]), load_row(term.inputs[1], at[1])});
+      case Kind::random:
+        return kernel_.add(Draw{operation.as<graph::RandomOp>(), term.origin,
+                                operation.arity == 1 ? pointer(term.inputs[0]) : none},
+                           operation.dtype, {index(address_of({id, at}))});
+      default:
+        break;
+    }
+    const graph::InputPositions inputs = graph::input_positions(indices_, program_, id, at);
+    if (operation.kind == Kind::update) return lower_update(term, at, inputs);
+    if (operation.kind != Kind::map) return read(term.inputs[0], inputs[0]);
+    std::vector<ValueId> operands;
+    for (int i = 0; i < operation.arity; ++i) operands.push_back(read(term.inputs[i], inputs[i]));
+    return apply_rounding(operation.as<Op>(), operation.dtype, operands);
+  }
+
+  ValueId read(TermId id, const Position& at) {
+    if (const auto known = lowered_.find({id, at}); known != lowered_.end()) return known->second;
+    const Term& term = program_[id];
+    const bool is_own = std::any_of(task_.stores.begin(), task_.stores.end(),
+                                    [&](const auto& store) { return store.term == id; });
+    const bool is_load = term.is_stored() && !is_own && !term.operation.is(graph::ViewOp::reshape);
+    if (!is_load) return lowered_[{id, at}] = compute(id, at);
+    const ValueId address = index(address_of({id, at}));
+    return lowered_[{id, at}] = kernel_.add(Load{pointer(id)}, term.operation.dtype, {address});
+  }
+
+  void add_store(const graph::Access& store) {
+    const Term& term = program_[store.term];
+    const AxisSet outer = kernel_.axes_with(Axis::Role::outer);
+    const AxisSet row = row_of(indices_.variables(store.position));
+    if (term.operation.kind == Kind::fold) {
+      const AxisId part = kernel_.split({outer, term.operation.steps[1], term.operation.steps[0]});
+      const ValueId value = read(term.inputs[0], store.position);
+      const ValueId address =
+          kernel_.affine({kernel_.coordinate(part), kernel_.coordinate(std::countr_zero(row))},
+                         {{kernel_.extent_of(row), 1}});
+      kernel_.stores.push_back({pointer(store.term), address, value, outer | row, Combiner::sum});
+      return;
+    }
+    const bool is_patch = term.operation.kind == Kind::patch;
+    const ValueId value = read(is_patch ? term.inputs[1] : store.term, store.position);
+    const Position position =
+        is_patch ? graph::position_in_base(indices_, term, store.position) : store.position;
+    kernel_.stores.push_back(
+        {pointer(store.term), index(address_of({store.term, position})), value, outer | row});
+  }
+
+  const graph::Plan& plan_;
+  const graph::Program& program_;
+  const graph::Stage& stage_;
+  graph::Task task_;
+  graph::Space& space_;
+  graph::IndexTable& indices_;
+  LoopNest nest_;
+  Kernel& kernel_;
+  std::map<int, AxisId> axis_of_;  // by loop variable
+  std::map<std::pair<TermId, Position>, ValueId> lowered_;
+  std::map<IndexId, ValueId> lowered_indices_;
+  std::map<TermId, ValueId> transforms_;
+  std::map<TermId, int> pointers_;
+};
+
+}  // namespace
+
+LoopNest lower(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
+               const graph::Target& target) {
+  return Lowering(plan, stage, std::move(task), target).run();
+}
+
+}  // namespace lazuli::codegen

@@ -1,0 +1,131 @@
+#include "codegen/passes/split_rows.hpp"
+
+#include <algorithm>
+
+namespace lazuli::codegen {
+namespace {
+
+class RowSplitter {
+ public:
+  RowSplitter(const Kernel& whole, std::int64_t span) : all_(whole), row_(whole.rows().at(0)) {
+    const AxisId part = all_.split({set_of(row_), all_.extent_in_launch(row_), span});
+    count_ = all_.extent(part);
+    states_ = all_.add_axis({"p", Axis::Role::row, count_});
+    own_part_ = all_.coordinate(part);
+    each_part_ = all_.coordinate(states_);
+  }
+
+  SplitKernel run() {
+    std::vector<Store> element_stores;
+    std::vector<Store> row_stores;
+    for (const Store& store : all_.stores)
+      (all_.row_in(store.axes) == outer_axis ? row_stores : element_stores).push_back(store);
+    const ValueIds reductions = all_.live<Reduce>();
+
+    SplitKernel split;
+    seed_scans(split);
+    std::vector<std::vector<int>> partial_states;
+    for (const ValueId id : reductions)
+      partial_states.push_back(store_state(id, own_part_, element_stores));
+    split.parts = with_stores(element_stores);
+    if (!row_stores.empty()) {
+      for (std::size_t i = 0; i < reductions.size(); ++i) {
+        const ValueIds states = load_state(partial_states[i], each_part_);
+        Value& reduction = all_.values[reductions[i]];
+        reduction.operands = states;
+        std::get<Reduce>(reduction.what).row = set_of(states_);
+      }
+      split.finish = with_stores(row_stores);
+      if (all_.is_batched(row_)) split.finish->batching = {};
+    }
+    split.work_bytes = work_bytes_;
+    return split;
+  }
+
+ private:
+  Kernel with_stores(const std::vector<Store>& stores) const {
+    Kernel kernel = all_;
+    kernel.stores = stores;
+    return kernel;
+  }
+
+  ValueId address(ValueId part) {
+    return all_.affine({all_.coordinate(outer_axis), part}, {{count_, 1}});
+  }
+
+  /// Stores each field of a phase's state in an array of the work area, and gives their pointers.
+  std::vector<int> store_state(ValueId phase, ValueId part, std::vector<Store>& stores) {
+    std::vector<int> pointers;
+    for (const ValueId field : all_.fields_of(phase)) {
+      const DType type = all_[field].type;
+      const std::int64_t count = all_.outer() * count_;
+      pointers.push_back(static_cast<int>(all_.pointers.size()));
+      all_.pointers.push_back({.type = type, .offset = work_bytes_, .count = count});
+      work_bytes_ += graph::round_up(static_cast<std::size_t>(count) * itemsize(type));
+      stores.push_back(
+          {pointers.back(), address(part), field, set_of(outer_axis) | all_[part].axes});
+    }
+    return pointers;
+  }
+
+  ValueIds load_state(const std::vector<int>& pointers, ValueId part) {
+    ValueIds fields;
+    for (const int pointer : pointers)
+      fields.push_back(all_.add(Load{pointer}, all_.pointers[pointer].type, {address(part)}));
+    return fields;
+  }
+
+  /// The state of all the parts before this one: that of no elements, for the first.
+  ValueIds seed_from(Combiner combiner, const std::vector<int>& scanned) {
+    const ValueId before = all_.affine({own_part_}, {{1}, {.constant = -1}});
+    ValueIds inputs =
+        load_state(scanned, all_.add(Bound{Border::clamp, count_}, all_.index_type, {before}));
+    graph::State seed = info(combiner).identity(all_.as_inputs(inputs));
+    inputs.push_back(own_part_);
+    const graph::Formulas loaded = all_.as_inputs(inputs);
+    const graph::Formula is_later = loaded.back().constant(0) < loaded.back();
+    for (std::size_t i = 0; i < seed.size(); ++i) seed[i] = where(is_later, loaded[i], seed[i]);
+    return all_.apply(seed, inputs);
+  }
+
+  void seed_scans(SplitKernel& split) {
+    std::vector<Store> totals;
+    std::vector<Store> seeds;
+    for (const ValueId id : all_.live<Scan>()) {
+      const Value scan = all_[id];
+      const Combiner combiner = scan.combiner();
+      const ValueId total = all_.add(Reduce{combiner, set_of(row_)}, scan.type, scan.operands);
+      const ValueId running =
+          all_.add(Scan{combiner, set_of(states_)}, scan.type,
+                   load_state(store_state(total, own_part_, totals), each_part_));
+      for (const ValueId field : seed_from(combiner, store_state(running, each_part_, seeds)))
+        all_.values[id].operands.push_back(field);
+      std::get<Scan>(all_.values[id].what).is_seeded = true;
+    }
+    if (totals.empty()) return;
+    split.totals = with_stores(totals);
+    split.seeds = with_stores(seeds);
+  }
+
+  Kernel all_;  // the values of all the kernels, which differ in their stores
+  AxisId row_;
+  AxisId states_;  // a row with an element for each part
+  std::int64_t count_;
+  ValueId own_part_, each_part_;
+  std::size_t work_bytes_ = 0;
+};
+
+}  // namespace
+
+bool can_split_rows(const Kernel& kernel) {
+  // A part's total is a reduction, which takes its elements in any order.
+  const auto commutes = [&](ValueId id) { return info(kernel[id].combiner()).commutes; };
+  return !kernel.is_resident && kernel.axes_with(Axis::Role::part) == 0 &&
+         std::ranges::all_of(kernel.live<Scan>(), commutes);
+}
+
+SplitKernel split_rows(const Kernel& whole, std::int64_t span) {
+  return RowSplitter(whole, span).run();
+}
+
+}  // namespace lazuli::codegen
