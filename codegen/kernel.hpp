@@ -28,7 +28,7 @@ enum class Code : std::uint8_t {
   sum,         ///< `offset` plus each operand times its factor
   divide,      ///< by `number`
   modulo,
-  bound,     ///< into [0, number) by the `ViewOp` in `op`
+  bound,     ///< into [0, number) by the `Border` in `op`
   to_index,  ///< a data value, wrapped and clamped into [0, number)
   // Data.
   scalar,

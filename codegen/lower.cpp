@@ -7,20 +7,19 @@
 
 #include "codegen/kernel.hpp"
 #include "graph/base/dtypes.hpp"
-#include "graph/lazy/tape.hpp"
-#include "graph/plan/estimates.hpp"
-#include "graph/plan/views.hpp"
+#include "graph/base/overloaded.hpp"
+#include "graph/plan/reads.hpp"
 
 namespace lazuli::codegen {
 namespace {
 
 using graph::IndexExpr;
 using graph::IndexId;
-using graph::Kind;
 using graph::Op;
 using graph::Position;
-using graph::Term;
+using Term = graph::RoutedTerm;
 using graph::TermId;
+namespace kind = graph::kind;
 using Loop = graph::Space::Loop;
 using Form = IndexExpr::Form;
 
@@ -58,7 +57,7 @@ class Lowering {
   bool fits_32_bits() const {
     const auto fits = [this](TermId id) { return program_[id].size() < (1 << 30); };
     return std::all_of(task_.terms.begin(), task_.terms.end(), [&](TermId id) {
-      const auto inputs = std::span(program_[id].inputs).first(program_[id].operation.arity);
+      const auto& inputs = program_[id].inputs;
       return fits(id) && std::all_of(inputs.begin(), inputs.end(), fits);
     });
   }
@@ -83,8 +82,8 @@ class Lowering {
     const bool counts_positions =
         std::any_of(task_.terms.begin(), task_.terms.end(), [this](TermId id) {
           const graph::Operation& operation = program_[id].operation;
-          return operation.kind == Kind::reduce &&
-                 operation.as<graph::Combiner>() >= graph::Combiner::argmin;
+          return operation.is<kind::Reduce>() &&
+                 info(operation.as<kind::Reduce>().combiner).takes_position;
         });
     if (!counts_positions) sort(rows_[0]);
   }
@@ -186,10 +185,10 @@ class Lowering {
     const auto [entry, is_new] = ports_.try_emplace(id, static_cast<int>(kernel_.ports.size()));
     if (!is_new) return entry->second;
     const graph::Buffer& buffer = plan_.buffers[plan_.buffer_of(id)];
-    const Term& home = program_[plan_.home[id]];
+    const Term& owner = program_[plan_.owner[id]];
     bool is_aligned = buffer.member_bytes * static_cast<std::size_t>(stage_.sub_batch) % 16 == 0;
     if (buffer.place == graph::Buffer::Place::external) is_aligned = false;
-    if (home.reason == graph::Reason::input) is_aligned = (home.marks & graph::aligned) != 0;
+    if (owner.reason == graph::Reason::input) is_aligned = (owner.marks & graph::aligned) != 0;
     kernel_.ports.push_back({.type = program_.dtype(id),
                              .buffer = plan_.buffer_of(id),
                              .count = program_[id].size(),
@@ -213,46 +212,69 @@ class Lowering {
     return apply(Op::cast, type, {apply(op, graph::is_half(type) ? float32 : type, operands)});
   }
 
-  ValueId lower_update(const Term& term, const Position& at, const graph::InputPositions& inputs) {
-    const Position back = graph::position_in_base(indices_, term, inputs[1]);
+  ValueId lower_update(const kind::Region& region, TermId id, const Position& at) {
+    const Term& term = program_[id];
+    const std::vector<Position> inputs = graph::input_positions(indices_, program_, id, at);
+    const Position back = region.position_in_base({indices_, program_, term, inputs[1]});
     ValueId is_inside = none;
     for (int axis = 0; axis < term.operation.rank(); ++axis) {
-      if (!graph::has_axis(term.operation.axes, axis)) continue;
+      if (!graph::has_axis(region.started, axis)) continue;
       const ValueId matches = apply(Op::equal, boolean, {index(at[axis]), index(back[axis])});
       is_inside = is_inside == none ? matches : apply(Op::bit_and, boolean, {is_inside, matches});
     }
     const ValueId value = read(term.inputs[1], inputs[1]);
-    if (program_[term.inputs[0]].operation.kind == Kind::blank) return value;
+    if (program_[term.inputs[0]].operation.is<kind::Blank>()) return value;
     return apply(Op::where, term.operation.dtype,
                  {is_inside, value, read(term.inputs[0], inputs[0])});
   }
 
-  ValueId lower_phase(TermId id, const Position& at) {
+  Value phase_of(Code code, std::uint8_t op, TermId id, const Position& at) {
     const Term& term = program_[id];
-    const graph::Operation& operation = term.operation;
-    const Position input = space_.phase_input(program_, id, at);
-    Value phase{.code = Code::scan,
-                .type = operation.dtype,
-                .op = operation.op,
-                .operands = {read(term.inputs[0], input)},
-                .number = graph::extent_of(program_.shape(term.inputs[0]), operation.axes)};
-    if (operation.kind == Kind::scan) return kernel_.add(phase);
-    if (operation.kind == Kind::reduce) {
-      phase.code = Code::reduce;
-      if (operation.as<graph::Combiner>() >= graph::Combiner::argmin) {
-        phase.type = kernel_.index_type;
-        phase.operands.push_back(kernel_.coordinate(phase.number));
-      }
-      return apply(Op::cast, operation.dtype, {kernel_.add(phase)});
+    return {
+        .code = code,
+        .type = term.operation.dtype,
+        .op = op,
+        .operands = {read(term.inputs[0], space_.phase_input(program_, id, at))},
+        .number = graph::extent_of(program_.shape(term.inputs[0]), term.operation.phase().axes)};
+  }
+
+  ValueId lower_reduce(const kind::Reduce& reduce, TermId id, const Position& at) {
+    Value phase = phase_of(Code::reduce, graph::code(reduce.combiner), id, at);
+    if (info(reduce.combiner).takes_position) {
+      phase.type = kernel_.index_type;
+      phase.operands.push_back(kernel_.coordinate(phase.number));
     }
-    const int axis = std::countr_zero(operation.axes);
-    phase.code = Code::fft;
-    phase.length = std::max(phase.number, operation.shape[axis]);
+    return apply(Op::cast, program_.dtype(id), {kernel_.add(phase)});
+  }
+
+  ValueId lower_fft(const kind::Fft& fft, TermId id, const Position& at) {
+    Value phase = phase_of(Code::fft, graph::code(fft.op), id, at);
+    const int axis = std::countr_zero(fft.axes);
+    phase.length = std::max(phase.number, program_.shape(id)[axis]);
     const auto [transform, is_new] = transforms_.try_emplace(id, none);
     if (is_new) transform->second = kernel_.add(phase);
     return kernel_.add({.code = Code::bin,
-                        .type = operation.dtype,
+                        .type = program_.dtype(id),
                         .operands = {transform->second, index(at[axis])}});
+  }
+
+  ValueId lower_map(Op op, TermId id, const Position& at) {
+    const Term& term = program_[id];
+    const std::vector<Position> inputs = graph::input_positions(indices_, program_, id, at);
+    std::vector<ValueId> operands;
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      operands.push_back(read(term.inputs[i], inputs[i]));
+    return apply_rounding(op, term.operation.dtype, operands);
+  }
+
+  ValueId lower_draw(graph::RandomOp op, TermId id, const Position& at) {
+    const Term& term = program_[id];
+    return kernel_.add({.code = Code::draw,
+                        .type = term.operation.dtype,
+                        .op = graph::code(op),
+                        .operands = {index(address_of({id, at}))},
+                        .port = term.inputs.empty() ? none : port(term.inputs[0]),
+                        .entry = term.origin});
   }
 
   ValueId row_of(TermId matrix, IndexId row) {
@@ -265,39 +287,41 @@ class Lowering {
 
   ValueId compute(TermId id, const Position& at) {
     const Term& term = program_[id];
-    const graph::Operation& operation = term.operation;
-    if (term.is_phase()) return lower_phase(id, at);
-    switch (operation.kind) {
-      case Kind::scalar:
-        return kernel_.add({.code = Code::scalar,
-                            .type = operation.dtype,
-                            .entry = term.origin,
-                            .values = term.values});
-      case Kind::blank:
-        return kernel_.add({.code = Code::scalar, .type = operation.dtype});
-      case Kind::iota:
-        return apply(Op::cast, int64, {index(at[0])});
-      case Kind::dot:
-        return kernel_.add(
-            {.code = Code::dot,
-             .type = operation.dtype,
-             .operands = {row_of(term.inputs[0], at[0]), row_of(term.inputs[1], at[1])}});
-      case Kind::random:
-        return kernel_.add({.code = Code::draw,
-                            .type = operation.dtype,
-                            .op = operation.op,
-                            .operands = {index(address_of({id, at}))},
-                            .port = operation.arity == 1 ? port(term.inputs[0]) : none,
-                            .entry = term.origin});
-      default:
-        break;
-    }
-    const graph::InputPositions inputs = graph::input_positions(indices_, program_, id, at);
-    if (operation.kind == Kind::update) return lower_update(term, at, inputs);
-    if (operation.kind != Kind::map) return read(term.inputs[0], inputs[0]);
-    std::vector<ValueId> operands;
-    for (int i = 0; i < operation.arity; ++i) operands.push_back(read(term.inputs[i], inputs[i]));
-    return apply_rounding(operation.as<Op>(), operation.dtype, operands);
+    const DType type = term.operation.dtype;
+    const auto first_input = [&] {
+      return read(term.inputs[0], graph::input_positions(indices_, program_, id, at)[0]);
+    };
+    return graph::match(
+        term.operation.kind,
+        [&](const kind::Scalar&) {
+          return kernel_.add(
+              {.code = Code::scalar, .type = type, .entry = term.origin, .values = term.values});
+        },
+        [&](const kind::Blank&) { return kernel_.add({.code = Code::scalar, .type = type}); },
+        [&](const kind::Iota&) { return apply(Op::cast, int64, {index(at[0])}); },
+        [&](const kind::Map& map) { return lower_map(map.op, id, at); },
+        [&](const kind::Strided&) { return first_input(); },
+        [&](const kind::Reshape&) { return first_input(); },
+        [&](const kind::Extend&) { return first_input(); },
+        [&](const kind::Gather&) { return first_input(); },
+        [&](const kind::Update& update) { return lower_update(update.region, id, at); },
+        [&](const kind::Reduce& reduce) { return lower_reduce(reduce, id, at); },
+        [&](const kind::Scan& scan) {
+          return kernel_.add(phase_of(Code::scan, graph::code(scan.combiner), id, at));
+        },
+        [&](const kind::Fft& fft) { return lower_fft(fft, id, at); },
+        [&](const kind::Dot&) {
+          return kernel_.add(
+              {.code = Code::dot,
+               .type = type,
+               .operands = {row_of(term.inputs[0], at[0]), row_of(term.inputs[1], at[1])}});
+        },
+        [&](const kind::Random& draw) { return lower_draw(draw.op, id, at); },
+        [&](const kind::NormalsFromWords&) {
+          return lower_draw(graph::RandomOp::normal64, id, at);
+        },
+        [](const kind::Buffer&) -> ValueId { LAZULI_UNREACHABLE(); },
+        [](const graph::IsNeverInlined auto&) -> ValueId { LAZULI_UNREACHABLE(); });
   }
 
   ValueId read(TermId id, const Position& at) {
@@ -305,7 +329,8 @@ class Lowering {
     const Term& term = program_[id];
     const bool is_own = std::any_of(task_.stores.begin(), task_.stores.end(),
                                     [&](const auto& store) { return store.term == id; });
-    const bool is_load = term.is_stored() && !is_own && !term.operation.is(graph::ViewOp::reshape);
+    const bool is_load =
+        term.is_stored() && !is_own && term.operation.fusion() != graph::Fusion::reshape;
     const ValueId value = is_load ? kernel_.add({.code = Code::load,
                                                  .type = term.operation.dtype,
                                                  .operands = {index(address_of({id, at}))},
@@ -318,24 +343,24 @@ class Lowering {
     const Term& term = program_[store.term];
     const Loop* loop = space_.row_of(indices_.variables(store.position));
     const std::int64_t row = loop == nullptr ? 0 : space_.extent(*loop);
-    if (term.operation.kind == Kind::fold) {
-      kernel_.fold = {.rows = term.operation.steps[1],
-                      .group = term.operation.steps[0],
-                      .groups = term.operation.shape[1]};
+    if (const auto* fold = std::get_if<kind::Fold>(&term.operation.kind)) {
+      kernel_.fold = {.rows = fold->rows, .group = fold->group, .groups = term.operation.shape[1]};
       const ValueId value = read(term.inputs[0], store.position);
       kernel_.stores.push_back({port(store.term), none, value, row});
       return;
     }
-    const bool is_patch = term.operation.kind == Kind::patch;
-    const ValueId value = read(is_patch ? term.inputs[1] : store.term, store.position);
+    const auto* patch = std::get_if<kind::Patch>(&term.operation.kind);
+    const ValueId value = read(patch != nullptr ? term.inputs[1] : store.term, store.position);
     const Position position =
-        is_patch ? graph::position_in_base(indices_, term, store.position) : store.position;
+        patch != nullptr
+            ? patch->region.position_in_base({indices_, program_, term, store.position})
+            : store.position;
     kernel_.stores.push_back(
         {port(store.term), index(address_of({store.term, position})), value, row});
   }
 
   const graph::Plan& plan_;
-  const graph::Program& program_;
+  const graph::RoutedProgram& program_;
   const graph::Stage& stage_;
   graph::Task task_;
   graph::Space& space_;

@@ -43,15 +43,15 @@ std::string_view stem_of(const Value& value) {
   }
 }
 
-std::string_view rule_name(graph::ViewOp rule) {
+std::string_view rule_name(graph::Border rule) {
   switch (rule) {
-    case graph::ViewOp::rotate:
+    case graph::Border::rotate:
       return "rotate";
-    case graph::ViewOp::wrap:
+    case graph::Border::wrap:
       return "wrap";
-    case graph::ViewOp::reflect:
+    case graph::Border::reflect:
       return "reflect";
-    case graph::ViewOp::symmetric:
+    case graph::Border::symmetric:
       return "mirror";
     default:
       return "clamp";
@@ -187,7 +187,7 @@ std::string Printer::expression(ValueId id, std::span<const std::string> operand
     case Code::modulo:
       return quotient(id, operands[0]);
     case Code::bound:
-      return text(helper(rule_name(value.as<graph::ViewOp>())), "(", operands[0], ", ", limit(),
+      return text(helper(rule_name(value.as<graph::Border>())), "(", operands[0], ", ", limit(),
                   ")");
     case Code::to_index: {
       const std::string_view kind =

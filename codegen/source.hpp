@@ -47,7 +47,7 @@ struct HostFunctions {
   /// consecutive.
   void (*draw)(int op, int width, void* out, const long long* positions, long long count,
                unsigned long long seed, unsigned long long first_block, const unsigned* words);
-  /// Elements `first` to `first + count`, of `width` bytes, of a row that the `graph::ViewOp` in
+  /// Elements `first` to `first + count`, of `width` bytes, of a row that the `graph::Border` in
   /// `rule` extends past its ends. They are in the row itself if they lie there in order, and
   /// otherwise in `spare`.
   const void* (*fetch)(int rule, int width, void* spare, const void* row, long long extent,

@@ -90,7 +90,7 @@ class Splitter {
     if (scans.empty()) return;
     const ValueId previous = all_.add({.code = Code::bound,
                                        .type = all_.index_type,
-                                       .op = graph::code(graph::ViewOp::clamp),
+                                       .op = graph::code(graph::Border::clamp),
                                        .operands = {all_.sum({slot_}, {1}, {.constant = -1})},
                                        .number = slots_});
     std::vector<Store> totals;

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "graph/base/text.hpp"
-#include "graph/ir/operation.hpp"
+#include "graph/ir/basics.hpp"
 #include "lazuli/options.hpp"
 
 namespace lazuli {

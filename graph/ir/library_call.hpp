@@ -4,11 +4,29 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 #include <variant>
 
-#include "graph/ir/operation.hpp"
+#include "graph/ir/basics.hpp"
 
 namespace lazuli::graph {
+
+enum class FftOp : std::uint8_t { forward, inverse, real_forward, real_inverse };
+inline std::string_view name_of(FftOp op) {
+  return std::array{"fft", "ifft", "rfft", "irfft"}.at(code(op));
+}
+
+/// What becomes of each block of four Philox words. The block's 16 bytes of results are read as
+/// the node's dtype, so `words` serves uint32 and uint64, and a normal may be complex.
+enum class RandomOp : std::uint8_t { words, normal32, normal64, poisson };
+inline std::string_view name_of(RandomOp op) {
+  return std::array{"bits", "normal", "normal", "poisson"}.at(code(op));
+}
+
+enum class SolverOp : std::uint8_t { svd, qr, eigh, solve, cholesky };
+inline std::string_view name_of(SolverOp op) {
+  return std::array{"svd", "qr", "eigh", "solve", "cholesky"}.at(code(op));
+}
 
 /// Unnormalised transforms of dense row-major blocks. The last length is the halved one of a real
 /// transform. `real_inverse` gets Hermitian input and may overwrite it. The real side of a real

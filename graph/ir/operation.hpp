@@ -1,128 +1,107 @@
-// What a node computes, as plain data. `Operation` is all that a plan may depend on; `Values` holds
-// what reaches kernels as arguments, and so changes without planning or compiling.
+// What a node or a term computes, as plain data: a kind from graph/kinds, and its result's type.
+// This is all that a plan may depend on. Numbers that may change under one plan are in `Values`.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <string>
+#include <variant>
 
-#include "graph/ir/combiner.hpp"
-#include "lazuli/shape.hpp"
+#include "graph/base/check.hpp"
+#include "graph/kinds/buffer.hpp"
+#include "graph/kinds/fft.hpp"
+#include "graph/kinds/gather.hpp"
+#include "graph/kinds/gemm.hpp"
+#include "graph/kinds/iota.hpp"
+#include "graph/kinds/map.hpp"
+#include "graph/kinds/random.hpp"
+#include "graph/kinds/reduce.hpp"
+#include "graph/kinds/result.hpp"
+#include "graph/kinds/scalar.hpp"
+#include "graph/kinds/scan.hpp"
+#include "graph/kinds/solver.hpp"
+#include "graph/kinds/update.hpp"
+#include "graph/kinds/views.hpp"
 
 namespace lazuli::graph {
 
-enum class Kind : std::uint8_t {
-  buffer,  ///< evaluated: row-major memory
-  scalar,  ///< one number, whose bytes are in `Values`
-  iota,    ///< 0, 1, 2, ... as int64
-  map,     ///< an `Op` on inputs that broadcast
-  view,
-  gather,
-  update,
-  reduce,
-  scan,
-  fft,
-  gemm,
-  random,
-  solver,
-  blank,  ///< elements that updates will all replace
-  // Made by the planner alone.
-  patch,  ///< an update that writes into its base's memory
-  fold,   ///< sums groups of rows while each row is still in registers
-  dot,    ///< `(m, k)` by the transpose of `(n, k)`, computed where it is read
+template <IsKind... K>
+struct KindList {
+  using Variant = std::variant<K...>;
+  static constexpr std::array fusions{K::fusion...};
+  static constexpr std::array reuses{K::reuse...};
 };
 
-enum class ViewOp : std::uint8_t {
-  strided,
-  reshape,
-  bitcast,
-  // Reading past the ends of one axis.
-  rotate,  ///< wraps, for positions in [0, 2 * extent)
-  wrap,
-  clamp,
-  reflect,
-  symmetric,
-};
-
-enum class FftOp : std::uint8_t { forward, inverse, real_forward, real_inverse };
-
-/// What becomes of each block of four Philox words. The block's 16 bytes of results are read as
-/// the node's dtype, so `words` serves uint32 and uint64, and a normal may be complex.
-enum class RandomOp : std::uint8_t { words, normal32, normal64, poisson };
-
-enum class SolverOp : std::uint8_t { svd, qr, eigh, solve, cholesky };
-
-/// Bit `i` stands for axis `i`.
-using AxisMask = std::uint8_t;
-constexpr AxisMask axis_bit(int axis) { return static_cast<AxisMask>(1U << axis); }
-constexpr bool has_axis(AxisMask mask, int axis) { return (mask & axis_bit(axis)) != 0; }
-
-/// The options in force when an operation was written.
-enum Flag : std::uint8_t {
-  may_fuse = 1,
-  may_fuse_fft = 2,
-  may_fuse_random = 4,
-  may_use_tf32 = 8,
-};
-
-inline constexpr int max_inputs = 3;
-inline constexpr std::int8_t no_axis = -1;
-
-using PerAxis = std::array<std::int64_t, max_rank>;
+/// Every kind. The public functions make those of the first group, and only routes make the rest.
+using Kinds =
+    KindList<kind::Buffer, kind::Scalar, kind::Iota, kind::Map, kind::Strided, kind::Reshape,
+             kind::Bitcast, kind::Extend, kind::Gather, kind::Update, kind::Blank, kind::Reduce,
+             kind::Scan, kind::Fft, kind::Gemm, kind::Random, kind::Solver, kind::Result,
+             //
+             kind::Patch, kind::Fold, kind::Dot, kind::LibraryFft, kind::LibraryRandom,
+             kind::NormalsFromWords>;
+using Kind = Kinds::Variant;
 
 struct Operation {
-  Kind kind = Kind::buffer;
-  std::uint8_t op = 0;  ///< the kind's own enumeration; read it with `as`
-  DType dtype = float32;
-  std::uint8_t flags = 0;
-  std::uint8_t arity = 0;
-  /// The input axes that are reduced, scanned, transformed, gathered or extended; for a strided
-  /// view or an update, those with a start in `Values`.
-  AxisMask axes = 0;
-  /// Strided view: the input axis that each axis walks, or `no_axis` to broadcast.
-  std::array<std::int8_t, max_rank> source{};
-  Shape shape{};
-  /// Strided view and update: each axis's step. FFT: the batch size or 0, then the scratch bytes.
-  /// Solver: batch, rows, columns. Fold: the rows in a group.
-  PerAxis steps{};
+  /// A template, so that the kind is built in place and the rest of the variant is never written.
+  template <std::convertible_to<Kind> K>
+  Operation(const K& what, DType its_dtype, const Shape& its_shape, std::uint8_t its_flags = 0)
+      : kind(what), dtype(its_dtype), flags(its_flags), shape(its_shape) {}
 
-  template <class Enum>
-  Enum as() const {
-    return static_cast<Enum>(op);
+  Kind kind;
+  DType dtype;
+  std::uint8_t flags;  ///< a set of `Flag`
+  Shape shape;
+
+  template <IsKind K>
+  bool is() const {
+    return std::holds_alternative<K>(kind);
+  }
+  template <IsKind K>
+  const K& as() const {
+    return std::get<K>(kind);
   }
   int rank() const { return static_cast<int>(shape.size()); }
   bool has(Flag flag) const { return (flags & flag) != 0; }
-  bool is(ViewOp view) const { return kind == Kind::view && as<ViewOp>() == view; }
+
+  // The kind's answers, which graph/kinds/kind.hpp explains.
+  Fusion fusion() const { return Kinds::fusions[kind.index()]; }
+  Reuse reuse() const { return Kinds::reuses[kind.index()]; }
+  std::string_view tag() const;
+  std::string name() const;
+  bool has_values() const;
+  bool updates_base() const;
+  /// Only for kinds that a kernel computes.
+  Cost cost() const;
+  /// Only for `Fusion::phase`.
+  Phase phase() const;
+
+  bool is_phase(Phase::Row row) const { return fusion() == Fusion::phase && phase().row == row; }
+  /// Whether its memory, once it is stored, is its input's.
+  bool shares_memory() const { return fusion() == Fusion::reshape || fusion() == Fusion::alias; }
+  bool is_view() const { return fusion() == Fusion::view || shares_memory(); }
 };
 
-/// Scalar: its bytes. View and update: a start for each input axis. Random: the seed, the first
-/// block, and the bits of Poisson's lambda.
-using Values = PerAxis;
-
-template <class Enum>
-constexpr std::uint8_t code(Enum op) {
-  return static_cast<std::uint8_t>(op);
-}
-
-/// The product of a shape's extents, which must be known not to overflow.
-inline std::int64_t element_count(const Shape& shape) {
-  std::int64_t count = 1;
-  for (const std::int64_t extent : shape) count *= extent;
-  return count;
-}
+/// Such as "reduce[sum, axes 1]": the kind's tag and every field.
+std::string to_string(const Operation& operation);
 
 inline std::size_t byte_count(const Operation& operation) {
   return static_cast<std::size_t>(element_count(operation.shape)) * itemsize(operation.dtype);
 }
 
-/// Row-major strides, in elements.
-inline PerAxis dense_strides(const Shape& shape) {
-  PerAxis strides{};
-  std::int64_t stride = 1;
-  for (int axis = static_cast<int>(shape.size()) - 1; axis >= 0; --axis) {
-    strides[axis] = stride;
-    stride *= shape[axis];
-  }
-  return strides;
+/// Puts a question that only some kinds can answer, as in
+/// `ask<Cost>(operation, [](const HasCost auto& kind) { return kind.cost(); })`. `IsKind` has made
+/// sure that a kind answers all that its `fusion` calls for, so only a wrong question can fail.
+template <class Answer, class Question>
+Answer ask(const Operation& operation, Question question) {
+  const auto put = [&question](const auto& kind) -> Answer {
+    if constexpr (std::invocable<Question, decltype(kind)>) {
+      return question(kind);
+    } else {
+      LAZULI_UNREACHABLE();
+    }
+  };
+  return std::visit(put, operation.kind);
 }
 
 }  // namespace lazuli::graph

@@ -1,23 +1,65 @@
-// The planner's own copy of a tape: plain data that needs no lock, and that passes may add to.
+// A program: the work of one evaluation, as a list of terms in which each follows its inputs. It is
+// plain data, with no pointer to a node, so the planner needs no lock. `sum(x * 2, 1)` is
+//
+//   %0 = buffer : float32 (64, 1000); aligned
+//   %1 = scalar : float32 ()
+//   %2 = map[multiply] %0 %1 : float32 (64, 1000)
+//   %3 = reduce[sum, axes 1] %2 : float32 (64, 1)
+//   %4 = reshape %3 : float32 (64,); requested
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <initializer_list>
-#include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
-#include "graph/ir/op_table.hpp"
 #include "graph/ir/operation.hpp"
 
 namespace lazuli::graph {
 
-class Tape;
+/// What an evaluation knows of a value beyond its operation. Marks are part of the plan's key.
+enum Mark : std::uint8_t {
+  requested = 1,
+  kept = 2,       ///< not asked for, but an array still holds it and it is worth storing
+  external = 4,   ///< requested into the caller's memory
+  donatable = 8,  ///< an input that nothing will read afterwards, so its memory may be reused
+  aligned = 16,   ///< an input on a 16-byte boundary
+};
 
-/// A position in `Program::terms`.
-using TermId = int;
-inline constexpr int none = -1;
+struct Term {
+  Operation operation;
+  std::vector<TermId> inputs{};
+  /// The tape entry that supplies this term's memory or `Values` at each evaluation. A term that a
+  /// pass has made up has none, and its `values` are constants of the plan.
+  int origin = none;
+  Values values{};
+  std::uint8_t marks = 0;
+  /// An earlier term that the tape found to have the same value.
+  TermId same_as = none;
+
+  std::int64_t size() const { return element_count(operation.shape); }
+  bool has(Mark mark) const { return (marks & mark) != 0; }
+  bool is_output() const { return has(requested) || has(kept); }
+};
+
+/// A value that outlives the plan. Several may be the same term.
+struct Output {
+  int entry;  ///< in the tape
+  TermId term;
+};
+
+template <class AnyTerm>
+struct TermList {
+  std::vector<AnyTerm> terms;
+  std::vector<Output> outputs;
+
+  TermId size() const { return static_cast<TermId>(terms.size()); }
+  const AnyTerm& operator[](TermId id) const { return terms[id]; }
+  AnyTerm& operator[](TermId id) { return terms[id]; }
+  const Shape& shape(TermId id) const { return terms[id].operation.shape; }
+  DType dtype(TermId id) const { return terms[id].operation.dtype; }
+};
+
+struct Program : TermList<Term> {};
 
 /// Why a value is written to memory.
 enum class Reason : std::uint8_t {
@@ -35,60 +77,46 @@ enum class Reason : std::uint8_t {
   kernel_full,
   unfused,
 };
+/// As `explain` puts it.
+std::string_view words_for(Reason reason);
 
-/// The largest reduction, scan or transform that a term's kernel could hold as a phase. It decides
-/// what the kernel's rows are, before the walk that builds the kernel has reached it.
-struct Lead {
-  std::int64_t rows = 0;  ///< 0 where there is none
+/// The rows of the largest phase that a term is computed from. Fusion meets a kernel's last term
+/// first, and uses this to lay the kernel out for phases that it has not reached yet.
+struct RowHint {
+  std::int64_t count = 0;  ///< of rows; 0 where there is no such phase
   std::int64_t elements = 0;
-  int axis = none;  ///< the term's axis that runs along a scan's or a transform's row
+  int axis = none;  ///< the term's own axis that runs along a scan's or a transform's row
   bool is_contiguous = false;
 };
 
-struct Term {
-  Operation operation;
-  std::array<TermId, max_inputs> inputs{none, none, none};
-  /// The tape entry that supplies this term's memory or `Values`; without one, `values` does.
-  int origin = none;
-  Values values{};
-  std::uint8_t marks = 0;
-
-  bool is_library_call = false;
-  std::string_view route{};  ///< why a transform or a draw goes the way that it does
+struct RoutedTerm : Term {
+  std::string_view route{};  ///< why it is computed in this way, for `explain`
+  /// Routing gives a reason to the terms that must be stored, and fusion to those that it chooses
+  /// to.
   Reason reason = Reason::not_stored;
 
-  // Estimates, made as if nothing beneath were stored that does not have to be.
-  int arithmetic = 0;  ///< instructions for one element
-  int loads = 0;       ///< streams of memory read
-  Lead lead{};
+  // Estimates for computing one element where it is read, with nothing stored that need not be.
+  int arithmetic = 0;  ///< instructions
+  int loads = 0;       ///< elements read from memory
+  RowHint row_hint{};
 
-  std::int64_t size() const { return element_count(operation.shape); }
   bool is_stored() const { return reason != Reason::not_stored; }
-  bool is_phase() const {
-    const Kind kind = operation.kind;
-    return !is_library_call && (kind == Kind::reduce || kind == Kind::scan || kind == Kind::fft);
+  bool is_phase() const { return operation.fusion() == Fusion::phase; }
+};
+
+/// A program in which every term is something that a kernel or a library can compute.
+struct RoutedProgram : TermList<RoutedTerm> {
+  /// Records a reason, unless there is one already.
+  void store(TermId id, Reason reason) {
+    if (!terms[id].is_stored()) terms[id].reason = reason;
   }
 };
 
-/// A value that outlives the plan.
-struct Result {
-  int entry;  ///< in the tape
-  TermId term;
-};
-
-struct Program {
-  std::vector<Term> terms;  ///< each after its inputs
-  std::vector<Result> results;
-
-  const Term& operator[](TermId id) const { return terms[id]; }
-  Term& operator[](TermId id) { return terms[id]; }
-  const Shape& shape(TermId id) const { return terms[id].operation.shape; }
-  DType dtype(TermId id) const { return terms[id].operation.dtype; }
-  /// Records a reason, unless there is one already.
-  void store(TermId id, Reason reason);
-};
-
-/// Needs the lock under which the tape was recorded.
-Program read_tape(const Tape& tape);
+/// Such as "%2 = map[multiply] %0 %1 : float32 (64, 1000)".
+std::string to_string(TermId id, const Term& term);
+std::string to_string(const Program& program);
+std::string to_string(const RoutedProgram& program);
+void verify(const Program& program);
+void verify(const RoutedProgram& program);
 
 }  // namespace lazuli::graph

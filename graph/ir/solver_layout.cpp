@@ -1,34 +1,27 @@
 #include "graph/ir/solver_layout.hpp"
 
-#include <algorithm>
-
-#include "graph/base/dtypes.hpp"
+#include "graph/kinds/solver.hpp"
 
 namespace lazuli::graph {
 
 Section Sections::add(std::int64_t matrices, std::int64_t count, std::size_t item_bytes) {
-  constexpr std::size_t alignment = 256;
   const Section section{bytes_, static_cast<std::size_t>(count) * item_bytes};
-  const std::size_t total = static_cast<std::size_t>(matrices) * section.bytes_each;
-  bytes_ += (total + alignment - 1) / alignment * alignment;
+  bytes_ += round_up(static_cast<std::size_t>(matrices) * section.bytes_each);
   return section;
 }
 
 SolverLayout::SolverLayout(const SolverCall& call) {
-  const std::int64_t k = std::min(call.rows, call.columns);
-  const std::int64_t whole = call.rows * call.columns;
-  const bool has_values = call.op == SolverOp::svd || call.op == SolverOp::eigh;
-  const std::int64_t first_count = call.op == SolverOp::qr ? call.rows * k : whole;
-  std::int64_t second_count = 0;
-  if (call.op == SolverOp::svd) second_count = k * k;
-  if (call.op == SolverOp::qr) second_count = whole;
-
-  Sections sections;
-  first = sections.add(call.batch, first_count, itemsize(call.dtype));
-  second = sections.add(call.batch, second_count, itemsize(call.dtype));
-  values = sections.add(call.batch, has_values ? k : 0, itemsize(real_type(call.dtype)));
-  status = sections.add(call.batch, 1, sizeof(std::int32_t));
-  bytes = sections.bytes();
+  const auto results = kind::Solver{call}.results();
+  const std::vector<std::size_t> offsets = packed_offsets(results);
+  const auto section = [&](std::size_t i) {
+    const auto count = static_cast<std::size_t>(results[i].shape[1] * results[i].shape[2]);
+    return Section{offsets[i], count * itemsize(results[i].dtype)};
+  };
+  first = section(0);
+  second = section(1);
+  values = section(2);
+  status = section(3);
+  bytes = offsets.back();
 }
 
 }  // namespace lazuli::graph

@@ -1,4 +1,4 @@
-// What a solver node reads, and where each of its results lies in its one flat output.
+// What a solver node reads, and where each of its results lies in its block.
 //
 // Matrices are column-major, as LAPACK and cuSOLVER have them: to the graph, an input is a
 // row-major array of shape (batch, columns, rows). Inputs are finite, except for the right-hand

@@ -37,7 +37,6 @@ void release(Node* node) noexcept {
   for (Node* doomed = node; doomed != nullptr;) {
     Node* current = std::exchange(doomed, doomed->next_doomed);
     for (Node* input : current->inputs) {
-      if (input == nullptr) break;
       if (drop(input)) input->next_doomed = std::exchange(doomed, input);
     }
     if (current->watch_ticket != 0) unwatch(*current);
@@ -45,25 +44,12 @@ void release(Node* node) noexcept {
   }
 }
 
-Node* make_node(const Operation& operation, const Values& values, Device device,
-                std::span<Node* const> inputs) {
-  auto* node = new Node(operation, values, device);
-  node->operation.flags |= current_flags();
-  node->operation.arity = static_cast<std::uint8_t>(inputs.size());
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    retain(inputs[i]);
-    node->inputs[i] = inputs[i];
-  }
-  estimate(*node);
-  return node;
-}
-
 // Adding up the inputs would count shared memory once for each path to it, and the paths of a
-// stencil multiply. So a branch adds its bytes only if it holds something that the deepest lacks,
-// which is certain when that is newer than all that the deepest holds.
-void estimate(Node& node) {
-  Estimate total = node.inputs[0] == nullptr ? Estimate{} : estimate_of(*node.inputs[0]);
-  for (int i = 1; i < node.operation.arity; ++i) {
+// stencil multiply. So an input adds its bytes only if it surely holds memory that the deepest
+// input lacks: memory that was filled later than all of the deepest's.
+void estimate_growth(Node& node) {
+  Estimate total = node.inputs.empty() ? Estimate{} : estimate_of(*node.inputs[0]);
+  for (std::size_t i = 1; i < node.inputs.size(); ++i) {
     Estimate branch = estimate_of(*node.inputs[i]);
     if (branch.depth > total.depth) std::swap(branch, total);
     if (branch.newest_leaf > total.newest_leaf) {
@@ -78,20 +64,17 @@ void estimate(Node& node) {
   node.newest_leaf = total.newest_leaf;
 }
 
-Array attach(Node* node, Node* first, Node* second) {
+Array finish(Node* node) {
   node->operation.flags = current_flags();
-  node->operation.arity = second == nullptr ? 1 : 2;
-  node->inputs[0] = first;
-  node->inputs[1] = second;
-  estimate(*node);
+  estimate_growth(*node);
   return detail::Access::adopt(node);
 }
 
-std::array<Node*, max_inputs> fill(Node& node, std::shared_ptr<Memory> memory) {
+void fill(Node& node, std::shared_ptr<Memory> memory) {
   node.memory = std::move(memory);
   node.filled_at = fill_clock.fetch_add(1, std::memory_order_relaxed) + 1;
   node.evaluated.store(true, std::memory_order_release);
-  return std::exchange(node.inputs, {});
+  node.inputs = {};
 }
 
 Node* empty_node(Device device) {
@@ -99,7 +82,7 @@ Node* empty_node(Device device) {
   std::atomic<Node*>& slot = nodes.at(static_cast<std::size_t>(detail::Access::id(device)));
   Node* node = slot.load(std::memory_order_acquire);
   if (node != nullptr) return node;
-  auto fresh = std::make_unique<Node>(Operation{.shape = {0}}, Values{}, device);
+  auto fresh = std::make_unique<Node>(kind::Buffer{}, float32, Shape{0}, device);
   fill(*fresh, nullptr);
   return slot.compare_exchange_strong(node, fresh.get()) ? fresh.release() : node;
 }

@@ -1,7 +1,7 @@
-// The lazy graph: counted nodes with one output each.
+// The lazy graph: reference-counted nodes, each one operation and its inputs.
 //
-// `operation`, `values` and `device` never change. `inputs`, `memory` and the marks of a walk
-// change only under the device's evaluation lock. Nothing recurses over the graph.
+// `operation`, `values` and `device` never change. `inputs`, `memory`, `position` and
+// `computed` change only under the device's evaluation lock. Nothing recurses over the graph.
 #pragma once
 
 #include <atomic>
@@ -23,15 +23,13 @@ struct Memory {
 };
 
 struct Node {
-  Node(const Operation& what, const Values& its_values, Device where)
-      : device(where), operation(what), values(its_values) {}
-
-  // Braces here would first clear the whole operation, with an instruction that is slow to start.
-  Node(Kind kind, std::uint8_t op, DType dtype, const Shape& shape, Device where) : device(where) {
-    operation.kind = kind;
-    operation.op = op;
-    operation.dtype = dtype;
-    operation.shape = shape;
+  /// With one reference. The caller sets each input, giving it a reference, and then calls
+  /// `finish`.
+  template <class K>
+  Node(const K& kind, DType dtype, const Shape& shape, Device where, std::size_t input_count = 0)
+      : device(where), operation(kind, dtype, shape) {
+    if (input_count > few_inputs.size()) many_inputs = std::make_unique<Node*[]>(input_count);
+    inputs = {many_inputs ? many_inputs.get() : few_inputs.data(), input_count};
   }
 
   /// Each thread keeps the memory of the nodes that it frees, for its next ones.
@@ -39,13 +37,14 @@ struct Node {
   static void operator delete(void* memory) noexcept;
 
   // What every walk reads comes first, to share a line of cache.
-  std::array<Node*, max_inputs> inputs{};
-  /// Position in the tape that is being recorded, or -1.
-  std::int32_t position = -1;
+  std::span<Node*> inputs;  ///< empty once evaluated
+  std::array<Node*, 3> few_inputs;
+  /// Its place in the last tape that it was on.
+  std::uint32_t position = 0;
   std::atomic<std::int32_t> references{1};
   std::atomic<bool> evaluated{false};
   /// Was assigned to an array that held another value, as the state of a loop is.
-  std::atomic<bool> carried{false};
+  std::atomic<bool> loop_carried{false};
   /// Has been computed inside a kernel without being stored.
   bool computed = false;
   Device device;
@@ -54,14 +53,15 @@ struct Node {
   /// Links the nodes that `release` has yet to free.
   Node* next_doomed = nullptr;
 
-  // Estimates for the limits on growth, made when the node is.
+  // Estimates for the lazy policy, made when the node is.
   std::int32_t depth = 0;         ///< the longest chain of unevaluated nodes
-  std::size_t pinned_bytes = 0;   ///< evaluated memory beneath
+  std::size_t pinned_bytes = 0;   ///< the evaluated memory that it keeps alive
   std::uint64_t newest_leaf = 0;  ///< when the latest of that memory was filled
   std::uint64_t filled_at = 0;    ///< when this node was evaluated
 
   /// Set once evaluated, unless the node has no elements.
   std::shared_ptr<Memory> memory;
+  std::unique_ptr<Node*[]> many_inputs;
   Operation operation;
   Values values{};
 
@@ -72,19 +72,14 @@ inline void retain(Node* node) { node->references.fetch_add(1, std::memory_order
 /// Drops one reference, and frees whatever that leaves unreachable.
 void release(Node* node) noexcept;
 
-/// A new node with one reference. Adds the options in force to `operation.flags`.
-Node* make_node(const Operation& operation, const Values& values, Device device,
-                std::span<Node* const> inputs);
-
-/// Finishes a node made in place, which is quicker for the kinds that most nodes are. It takes over
-/// a reference to each input.
-Array attach(Node* node, Node* first, Node* second = nullptr);
+/// Gives a new node the options in force and its estimates, and applies the lazy policy to it.
+Array finish(Node* node);
 
 /// Sets the estimates of a node that no other thread can see yet, from its inputs.
-void estimate(Node& node);
+void estimate_growth(Node& node);
 
-/// Gives a node its value. The caller releases the inputs, which are returned.
-std::array<Node*, max_inputs> fill(Node& node, std::shared_ptr<Memory> memory);
+/// Gives a node its value. It forgets its inputs, which the caller must release.
+void fill(Node& node, std::shared_ptr<Memory> memory);
 
 /// What a default-constructed array holds.
 Node* empty_node(Device device);

@@ -7,32 +7,19 @@
 #include <utility>
 
 #include "graph/base/dtypes.hpp"
+#include "graph/lazy/trace.hpp"
 #include "lazuli/options.hpp"
 
 namespace lazuli::graph {
 namespace {
 
-using Inputs = std::initializer_list<const Array*>;
-
 const Operation& operation_of(const Array& x) { return node_of(x)->operation; }
 
-Array add_node(const Operation& operation, Device device, Inputs arrays, const Values& values) {
-  if (element_count(operation.shape) == 0) {
-    return buffer(nullptr, operation.shape, operation.dtype, device);
-  }
-  std::array<Node*, max_inputs> inputs{};
-  for (std::size_t i = 0; i < arrays.size(); ++i) inputs.at(i) = node_of(*arrays.begin()[i]);
-  return detail::Access::adopt(
-      make_node(operation, values, device, std::span(inputs).first(arrays.size())));
-}
-
-/// On the device of the first input.
-Array add_node(const Operation& operation, Inputs arrays, const Values& values = {}) {
-  return add_node(operation, node_of(**arrays.begin())->device, arrays, values);
-}
-
-Operation view_of(const Array& x, ViewOp op, const Shape& shape) {
-  return {.kind = Kind::view, .op = code(op), .dtype = operation_of(x).dtype, .shape = shape};
+/// A node with the dtype and the device of its first input.
+template <IsKind K>
+Array derived(const K& kind, const Shape& shape, Inputs inputs, const Values* values = nullptr) {
+  const Node& first = *node_of(**inputs.begin());
+  return make_node(kind, first.operation.dtype, shape, first.device, inputs, values);
 }
 
 Array cast(const Array& x, DType dtype) {
@@ -54,61 +41,63 @@ AxisMask without_unit_axes(AxisMask axes, const Shape& shape) {
 }  // namespace
 
 Array buffer(std::shared_ptr<Memory> memory, const Shape& shape, DType dtype, Device device) {
-  Node* node = make_node({.dtype = dtype, .shape = shape}, {}, device, {});
+  Node* node = new Node(kind::Buffer{}, dtype, shape, device);
   fill(*node, std::move(memory));
   return detail::Access::adopt(node);
 }
 
 Array scalar(const ElementBytes& value, DType dtype, Device device) {
-  Node* node = new Node(Kind::scalar, 0, dtype, {}, device);
+  Node* node = new Node(kind::Scalar{}, dtype, {}, device);
   node->depth = 1;
   std::memcpy(node->values.data(), value.data(), value.size());
   return detail::Access::adopt(node);
 }
 
 Array iota(std::int64_t count, Device device) {
-  return add_node({.kind = Kind::iota, .dtype = int64, .shape = {count}}, device, {}, {});
+  return make_node(kind::Iota{}, int64, {count}, device, {});
 }
 
 Array map(Op op, DType result, const Shape& shape, Inputs inputs) {
-  return add_node({.kind = Kind::map, .op = code(op), .dtype = result, .shape = shape}, inputs);
+  return make_node(kind::Map{op}, result, shape, node_of(**inputs.begin())->device, inputs);
 }
 
-void Strided::add_axis(std::int64_t extent, int from, std::int64_t by) {
+Array copied(const Array& x) { return derived(kind::Map{Op::copy}, shape_of(x), {&x}); }
+
+void Slicing::add_axis(std::int64_t extent, int from, std::int64_t by) {
   shape.push_back(extent);
   source[shape.size() - 1] = static_cast<std::int8_t>(from);
   step[shape.size() - 1] = by;
 }
 
-Array strided(const Array& x, const Strided& view) {
+Array strided(const Array& x, const Slicing& view) {
   const Shape& input = shape_of(x);
-  Operation operation = view_of(x, ViewOp::strided, view.shape);
+  kind::Strided strided{};
   PerAxis span{};
   bool is_identity = view.shape == input;
-  for (int axis = 0; axis < operation.rank(); ++axis) {
+  for (int axis = 0; axis < std::ssize(view.shape); ++axis) {
     const bool walks = view.source[axis] != no_axis && view.shape[axis] > 1;
-    operation.source[axis] = walks ? view.source[axis] : no_axis;
-    operation.steps[axis] = walks ? view.step[axis] : 0;
+    strided.source[axis] = walks ? view.source[axis] : no_axis;
+    strided.steps[axis] = walks ? view.step[axis] : 0;
     if (walks) span[view.source[axis]] += std::abs(view.step[axis]) * (view.shape[axis] - 1);
     is_identity &= view.shape[axis] == 1 || (view.source[axis] == axis && view.step[axis] == 1);
   }
   if (is_identity) return x;
   // A view that reaches both ends of an axis has only one possible start there.
   for (int axis = 0; axis < std::ssize(input); ++axis) {
-    if (span[axis] + 1 != input[axis]) operation.axes |= axis_bit(axis);
+    if (span[axis] + 1 != input[axis]) strided.started |= axis_bit(axis);
   }
-  return add_node(operation, {&x}, view.start);
+  return derived(strided, view.shape, {&x}, &view.start);
 }
 
 Array permuted(const Array& x, std::span<const int> order) {
-  Strided view;
+  Slicing view;
   for (const int axis : order) view.add_axis(shape_of(x)[axis], axis);
   return strided(x, view);
 }
 
 Array broadcast(const Array& x, const Shape& shape) {
   const Shape& input = shape_of(x);
-  Strided view;
+  Slicing view;
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
     const auto from = static_cast<int>(axis - (std::ssize(shape) - std::ssize(input)));
     view.add_axis(shape[axis], from >= 0 && input[from] != 1 ? from : no_axis);
@@ -117,31 +106,30 @@ Array broadcast(const Array& x, const Shape& shape) {
 }
 
 Array reshaped(const Array& x, const Shape& shape) {
-  return shape_of(x) == shape ? x : add_node(view_of(x, ViewOp::reshape, shape), {&x});
+  return shape_of(x) == shape ? x : derived(kind::Reshape{}, shape, {&x});
 }
 
 Array bitcast(const Array& x, DType dtype, const Shape& shape) {
-  Operation operation = view_of(x, ViewOp::bitcast, shape);
-  if (dtype == operation.dtype) return reshaped(x, shape);
+  if (dtype == x.dtype()) return reshaped(x, shape);
   // Kernels rely on booleans being 0 or 1.
-  operation.dtype = dtype == boolean ? uint8 : dtype;
-  return cast(add_node(operation, {&x}), dtype);
+  const DType raw = dtype == boolean ? uint8 : dtype;
+  return cast(make_node(kind::Bitcast{}, raw, shape, x.device(), {&x}), dtype);
 }
 
-Array extended(const Array& x, int axis, std::int64_t start, std::int64_t extent, ViewOp rule) {
+// Stencil loops spend their time here, so the node is filled in place, with no copy of the shape.
+Array extended(const Array& x, int axis, std::int64_t start, std::int64_t extent, Border border) {
   Node* const input = node_of(x);
-  const DType dtype = input->operation.dtype;
-  if (extent == 0 || element_count(input->operation.shape) == 0) {
-    Shape shape = input->operation.shape;
+  const Operation& from = input->operation;
+  if (extent == 0 || element_count(from.shape) == 0) {
+    Shape shape = from.shape;
     shape.set(axis, extent);
-    return buffer(nullptr, shape, dtype, input->device);
+    return buffer(nullptr, shape, from.dtype, input->device);
   }
-  auto* node = new Node(Kind::view, code(rule), dtype, input->operation.shape, input->device);
+  auto* node = new Node(kind::Extend{border, axis}, from.dtype, from.shape, input->device, 1);
   node->operation.shape.set(axis, extent);
-  node->operation.axes = axis_bit(axis);
   node->values[axis] = start;
-  retain(input);
-  return attach(node, input);
+  retain(node->inputs[0] = input);
+  return finish(node);
 }
 
 Array gather(const Array& x, const Array& indices, int axis) {
@@ -149,51 +137,41 @@ Array gather(const Array& x, const Array& indices, int axis) {
   for (int other = 0; other < std::ssize(shape); ++other) {
     if (other != axis && shape[other] == 1) shape.set(other, shape_of(x)[other]);
   }
-  return add_node(
-      {.kind = Kind::gather, .dtype = x.dtype(), .axes = axis_bit(axis), .shape = shape},
-      {&x, &indices});
+  return derived(kind::Gather{axis}, shape, {&x, &indices});
 }
 
 Array update(const Array& base, const Array& value, const PerAxis& start, const PerAxis& step) {
+  const Shape& shape = shape_of(base);
   const Shape& part = shape_of(value);
   if (element_count(part) == 0) return base;
-  if (part == shape_of(base)) return value;
-  Operation operation{.kind = Kind::update, .dtype = base.dtype(), .shape = shape_of(base)};
-  for (int axis = 0; axis < operation.rank(); ++axis) {
-    if (part[axis] != operation.shape[axis]) operation.axes |= axis_bit(axis);
-    operation.steps[axis] = part[axis] == 1 ? 1 : step[axis];
+  if (part == shape) return value;
+  kind::Region region{};
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (part[axis] != shape[axis]) region.started |= axis_bit(axis);
+    region.steps[axis] = part[axis] == 1 ? 1 : step[axis];
   }
-  return add_node(operation, {&base, &value}, start);
+  return derived(kind::Update{region}, shape, {&base, &value}, &start);
 }
 
 Array blank(const Shape& shape, DType dtype, Device device) {
-  return add_node({.kind = Kind::blank, .dtype = dtype, .shape = shape}, device, {}, {});
+  return make_node(kind::Blank{}, dtype, shape, device, {});
 }
 
 Array reduce(Combiner op, const Array& x, AxisMask axes) {
-  const bool finds = op == Combiner::argmin || op == Combiner::argmax;
-  Operation operation{.kind = Kind::reduce,
-                      .op = code(op),
-                      .dtype = finds ? int64 : x.dtype(),
-                      .axes = without_unit_axes(axes, shape_of(x)),
-                      .shape = shape_of(x)};
-  for (int axis = 0; axis < operation.rank(); ++axis) {
-    if (has_axis(axes, axis)) operation.shape.set(axis, 1);
+  const bool finds = info(op).takes_position;
+  const DType dtype = finds ? int64 : x.dtype();
+  const AxisMask moving = without_unit_axes(axes, shape_of(x));
+  Shape shape = shape_of(x);
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (has_axis(axes, axis)) shape.set(axis, 1);
   }
-  if (x.size() == 0 || (finds && operation.axes == 0)) {
-    return filled(op == Combiner::prod, operation.shape, operation.dtype, x.device());
-  }
-  return operation.axes == 0 ? x : add_node(operation, {&x});
+  if (x.size() == 0 || (finds && moving == 0))
+    return filled(op == Combiner::prod, shape, dtype, x.device());
+  return moving == 0 ? x : make_node(kind::Reduce{op, moving}, dtype, shape, x.device(), {&x});
 }
 
 Array scan(Combiner op, const Array& x, int axis) {
-  if (shape_of(x)[axis] == 1) return x;
-  return add_node({.kind = Kind::scan,
-                   .op = code(op),
-                   .dtype = x.dtype(),
-                   .axes = axis_bit(axis),
-                   .shape = shape_of(x)},
-                  {&x});
+  return shape_of(x)[axis] == 1 ? x : derived(kind::Scan{op, axis}, shape_of(x), {&x});
 }
 
 Array fft(FftOp op, const Array& x, AxisMask axes, std::int64_t length,
@@ -206,41 +184,30 @@ Array fft(FftOp op, const Array& x, AxisMask axes, std::int64_t length,
       return fft(FftOp::forward, cast(x, complex), axes, 1, batch_size);
     return cast(fft(FftOp::inverse, x, axes, 1, batch_size), real_type(complex));
   }
-  const Options settings = options();
-  Operation operation{.kind = Kind::fft,
-                      .op = code(op),
-                      .dtype = op == FftOp::real_inverse ? real_type(complex) : complex,
-                      .axes = without_unit_axes(axes, shape_of(x)),
-                      .shape = shape_of(x)};
-  if (is_real) operation.shape.set(last, op == FftOp::real_forward ? length / 2 + 1 : length);
-  operation.steps[0] = batch_size.value_or(settings.fft_batch_size.value_or(0));
-  operation.steps[1] =
-      static_cast<std::int64_t>(std::min(settings.fft_scratch_bytes, SIZE_MAX / 2));
-  return operation.axes == 0 ? x : add_node(operation, {&x});
+  const Options settings = is_tracing() ? Options{} : options();
+  const kind::Fft transform{op,
+                            without_unit_axes(axes, shape_of(x)),
+                            {batch_size.value_or(settings.fft_batch_size.value_or(0)),
+                             std::min(settings.fft_scratch_bytes, SIZE_MAX / 2)}};
+  if (transform.axes == 0) return x;
+  Shape shape = shape_of(x);
+  if (is_real) shape.set(last, op == FftOp::real_forward ? length / 2 + 1 : length);
+  const DType dtype = op == FftOp::real_inverse ? real_type(complex) : complex;
+  return make_node(transform, dtype, shape, x.device(), {&x});
 }
 
 Array gemm(const Array& a, const Array& b) {
   Shape shape = shape_of(a);
   shape.set(-1, shape_of(b)[-1]);
   if (a.size() == 0) return filled(false, shape, a.dtype(), a.device());
-  return add_node({.kind = Kind::gemm, .dtype = a.dtype(), .shape = shape}, {&a, &b});
+  return derived(kind::Gemm{}, shape, {&a, &b});
 }
 
 Array random(RandomOp op, const Shape& shape, DType dtype, Device device, std::uint64_t seed,
              std::uint64_t first_block, double lambda) {
-  return add_node({.kind = Kind::random, .op = code(op), .dtype = dtype, .shape = shape}, device,
-                  {},
-                  {std::bit_cast<std::int64_t>(seed), std::bit_cast<std::int64_t>(first_block),
-                   std::bit_cast<std::int64_t>(lambda)});
-}
-
-Array solver(SolverOp op, const SolverShape& shape, std::int64_t count, Inputs inputs) {
-  return add_node({.kind = Kind::solver,
-                   .op = code(op),
-                   .dtype = (*inputs.begin())->dtype(),
-                   .shape = {count},
-                   .steps = {shape.batch, shape.rows, shape.columns}},
-                  inputs);
+  const Values values{std::bit_cast<std::int64_t>(seed), std::bit_cast<std::int64_t>(first_block),
+                      std::bit_cast<std::int64_t>(lambda)};
+  return make_node(kind::Random{op}, dtype, shape, device, {}, &values);
 }
 
 }  // namespace lazuli::graph

@@ -1,4 +1,4 @@
-// The node makers that every public function is composed from.
+// The builder: the node makers that every public function, and every route, is composed from.
 //
 // They trust their arguments: the public functions check shapes, types, axes and devices first, so
 // that errors carry the user's name for the operation. Axes are non-negative. Arrays without
@@ -11,6 +11,8 @@
 #include <initializer_list>
 #include <memory>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "graph/ir/op_table.hpp"
 #include "graph/lazy/node.hpp"
@@ -19,6 +21,35 @@ namespace lazuli::graph {
 
 /// An evaluated array over row-major memory, which is null if there are no elements.
 Array buffer(std::shared_ptr<Memory> memory, const Shape& shape, DType dtype, Device device);
+
+using Inputs = std::initializer_list<const Array*>;
+
+/// A node of any kind. The functions below add each kind's shape rule, and its trivial cases.
+template <IsKind K>
+Array make_node(const K& kind, DType dtype, const Shape& shape, Device device, Inputs inputs,
+                const Values* values = nullptr) {
+  if (element_count(shape) == 0) return buffer(nullptr, shape, dtype, device);
+  auto* node = new Node(kind, dtype, shape, device, inputs.size());
+  if (values != nullptr) node->values = *values;
+  Node** input = node->inputs.data();
+  for (const Array* x : inputs) retain(*input++ = node_of(*x));
+  return finish(node);
+}
+
+/// A node with several results, and an array for each.
+template <IsKind K>
+std::vector<Array> make_results(const K& kind, Inputs inputs) {
+  const Device device = node_of(**inputs.begin())->device;
+  const auto types = kind.results();
+  const std::vector<std::size_t> offsets = packed_offsets(types);
+  const Array block = make_node(kind, uint8, {offsets.back()}, device, inputs);
+  std::vector<Array> results;
+  for (int i = 0; i < std::ssize(types); ++i) {
+    results.push_back(
+        make_node(kind::Result{i, offsets[i]}, types[i].dtype, types[i].shape, device, {&block}));
+  }
+  return results;
+}
 
 /// One element's bytes, as they would lie in memory.
 using ElementBytes = std::array<std::byte, 16>;
@@ -29,11 +60,13 @@ Array scalar(const ElementBytes& value, DType dtype, Device device);
 Array iota(std::int64_t count, Device device);
 
 /// Applies `op` to inputs that broadcast to `shape`. No casts are added.
-Array map(Op op, DType result, const Shape& shape, std::initializer_list<const Array*> inputs);
+Array map(Op op, DType result, const Shape& shape, Inputs inputs);
+/// The same value, as a new node that can have memory of its own.
+Array copied(const Array& x);
 
 /// Input index `a` is `start[a]` plus, for each axis `i` with `source[i] == a`, `step[i]` times
 /// index `i`. It covers slices, transposes, flips, broadcasts and sliding windows.
-struct Strided {
+struct Slicing {
   Shape shape;
   std::array<std::int8_t, max_rank> source{};
   PerAxis step{};
@@ -42,7 +75,7 @@ struct Strided {
   /// Appends an axis that walks input axis `from`, or that broadcasts if `from` is `no_axis`.
   void add_axis(std::int64_t extent, int from, std::int64_t by = 1);
 };
-Array strided(const Array& x, const Strided& view);
+Array strided(const Array& x, const Slicing& view);
 /// Axis `i` of the result is axis `order[i]` of `x`.
 Array permuted(const Array& x, std::span<const int> order);
 Array broadcast(const Array& x, const Shape& shape);
@@ -50,8 +83,8 @@ Array reshaped(const Array& x, const Shape& shape);
 /// The row-major bytes of `x` as another type and shape.
 Array bitcast(const Array& x, DType dtype, const Shape& shape);
 /// Along `axis`, `extent` elements from position `start` on, with positions outside `x` brought in
-/// by `rule`: one of `rotate`, `wrap`, `clamp`, `reflect` and `symmetric`. An empty axis stays so.
-Array extended(const Array& x, int axis, std::int64_t start, std::int64_t extent, ViewOp rule);
+/// by `border`. An empty axis stays so.
+Array extended(const Array& x, int axis, std::int64_t start, std::int64_t extent, Border border);
 
 /// `take_along_axis`: `indices` are integers of the rank of `x`, and the other axes broadcast.
 /// Negative indices wrap once, and all are then clamped. `axis` must not be empty.
@@ -67,7 +100,7 @@ Array blank(const Shape& shape, DType dtype, Device device);
 /// positions. Half types are not taken, and `sum` and `prod` do not take booleans. Complex numbers
 /// are ordered by real part, then imaginary. Only `sum` and `prod` may reduce an empty axis.
 Array reduce(Combiner op, const Array& x, AxisMask axes);
-/// An inclusive `sum` or `prod`, under the type rules of `reduce`.
+/// An inclusive running total, under the type rules of `reduce`.
 Array scan(Combiner op, const Array& x, int axis);
 
 /// An unnormalised transform over one to three axes of a float32, float64 or complex array. The
@@ -84,13 +117,5 @@ Array gemm(const Array& a, const Array& b);
 /// `dtype` is at least four bytes wide. `poisson` gives uint32, seeded by the first block's words.
 Array random(RandomOp op, const Shape& shape, DType dtype, Device device, std::uint64_t seed,
              std::uint64_t first_block, double lambda = 0);
-
-struct SolverShape {
-  std::int64_t batch, rows, columns;
-};
-/// A factorisation of one or two row-major inputs into one flat buffer of `count` elements of
-/// their dtype, laid out as graph/ir/solver_layout.hpp says.
-Array solver(SolverOp op, const SolverShape& shape, std::int64_t count,
-             std::initializer_list<const Array*> inputs);
 
 }  // namespace lazuli::graph

@@ -1,103 +1,86 @@
 #include "graph/lazy/tape.hpp"
 
-#include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
+
+#include "graph/base/dump.hpp"
 
 namespace lazuli::graph {
 namespace {
 
-/// A value this small is stored on its second computation, whatever it was computed from.
-constexpr std::size_t trifling_bytes = 4 << 20;
-/// Chains this long come from loops.
-constexpr int long_chain = 32;
-constexpr int long_view_chain = 4;
-
+/// Whether an array, or a node that is not on the tape, refers to an entry.
 bool is_held(const Tape::Entry& entry) {
   return entry.node->references.load(std::memory_order_acquire) > entry.readers;
 }
 
-/// Whether to store a value that was not asked for, but that the program can still read.
-bool is_worth_keeping(const Node& node, Occasion occasion) {
-  const Kind kind = node.operation.kind;
-  if (kind == Kind::reduce || kind == Kind::gemm || kind == Kind::solver) return true;
-  if (!node.computed && occasion != Occasion::forced) return false;
-  if (node.pinned_bytes == 0 && node.depth == 1) return false;
-  const bool is_small = byte_count(node.operation) <= std::max(node.pinned_bytes, trifling_bytes);
-  const bool is_carried = node.carried.load(std::memory_order_relaxed);
-  if (kind == Kind::view) return is_small && is_carried && node.depth >= long_view_chain;
-  return is_small || is_carried || node.depth >= long_chain;
+bool is_costly(const Operation& operation) {
+  return operation.reuse() == Reuse::costly || operation.reuse() == Reuse::kept;
 }
 
 std::uint8_t leaf_marks(const Tape::Entry& entry) {
   const std::shared_ptr<Memory>& memory = entry.node->memory;
-  const bool is_spent =
+  const bool is_last_use =
       !is_held(entry) && !entry.is_needed_later && !memory->borrowed && memory.use_count() == 1;
   const bool is_aligned = std::bit_cast<std::uintptr_t>(memory->data) % 16 == 0;
-  return static_cast<std::uint8_t>((is_spent ? donor : 0) | (is_aligned ? aligned : 0));
+  return static_cast<std::uint8_t>((is_last_use ? donatable : 0) | (is_aligned ? aligned : 0));
 }
 
 }  // namespace
 
-void Tape::record(std::span<Node* const> roots, Occasion occasion) {
-  entries_.clear();
-  const auto forget_positions = [this] {
-    for (const Entry& entry : entries_) entry.node->position = -1;
-  };
-  try {
-    for (Node* root : roots) {
-      if (root->is_evaluated()) continue;
-      flatten(root);
-      entries_[root->position].marks |=
-          occasion == Occasion::external ? external | requested : requested;
-    }
-  } catch (...) {
-    forget_positions();
-    throw;
-  }
-  forget_positions();
-  mark(occasion);
-  write_key();
+void Tape::record(std::span<Node* const> roots, Trigger trigger) {
+  flatten(roots, trigger == Trigger::eval_into ? external | requested : requested);
+  mark(trigger);
+  repeats_.clear();
+  if (write_entries()) write_repeats();
 }
 
-void Tape::flatten(Node* root) {
-  if (root->position >= 0) return;
-  pending_.clear();
-  for (Node* node = root;;) {
-    Node* unvisited = nullptr;
-    for (Node* input : node->inputs) {
-      if (input == nullptr) break;
-      if (input->position >= 0) continue;
-      if (input->inputs[0] != nullptr) {
-        unvisited = input;
-        break;
-      }
-      append(input);
-    }
-    if (unvisited != nullptr) {
-      pending_.push_back(std::exchange(node, unvisited));
-      continue;
-    }
-    append(node);
-    if (pending_.empty()) return;
-    node = pending_.back();
-    pending_.pop_back();
-  }
+// A node's position may be left over from an earlier tape, so it counts only if the entry agrees.
+inline bool Tape::contains(const Node* node) const {
+  return node->position < entries_.size() && entries_[node->position].node == node;
 }
 
 inline void Tape::append(Node* node) {
+  for (const Node* input : node->inputs) ++entries_[input->position].readers;
+  edges_ += node->inputs.size();
+  node->position = static_cast<std::uint32_t>(entries_.size());
   Entry& entry = entries_.emplace_back();
   entry.node = node;
   entry.is_leaf = node->is_evaluated();
-  for (int i = 0; i < max_inputs && node->inputs[i] != nullptr; ++i) {
-    entry.inputs[i] = node->inputs[i]->position;
-    ++entries_[entry.inputs[i]].readers;
-  }
-  node->position = static_cast<std::int32_t>(&entry - entries_.data());
 }
 
-void Tape::mark(Occasion occasion) {
+// Depth first, with a stack of its own, since a chain may be deeper than the thread's stack.
+void Tape::flatten(std::span<Node* const> roots, std::uint8_t root_marks) {
+  entries_.clear();
+  edges_ = 0;
+  path_.clear();
+  for (Node* const root : roots) {
+    if (root->is_evaluated()) continue;
+    for (Node* node = contains(root) ? nullptr : root; node != nullptr;) {
+      Node* deeper = nullptr;
+      for (Node* input : node->inputs) {
+        if (contains(input)) continue;
+        if (!input->inputs.empty()) {
+          deeper = input;
+          break;
+        }
+        append(input);
+      }
+      if (deeper != nullptr) {
+        path_.push_back(node);
+        node = deeper;
+        continue;
+      }
+      append(node);
+      if (path_.empty()) break;
+      node = path_.back();
+      path_.pop_back();
+    }
+    entries_[root->position].marks = root_marks;
+  }
+}
+
+// Readers come first, since what the program can still reach passes from them to their inputs.
+void Tape::mark(Trigger trigger) {
   for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
     if (entry->is_leaf) {
       entry->marks = leaf_marks(*entry);
@@ -106,57 +89,82 @@ void Tape::mark(Occasion occasion) {
     if (entry->marks != 0) continue;
     const bool held = is_held(*entry);
     entry->is_wanted |= held;
-    if (entry->is_wanted && is_worth_keeping(*entry->node, occasion)) {
+    if (entry->is_wanted && is_worth_keeping(*entry->node, trigger)) {
       entry->marks = kept;
       continue;
     }
     if (!held && !entry->is_needed_later) continue;
-    const std::int64_t count = element_count(entry->node->operation.shape);
-    for (const std::int32_t position : entry->inputs) {
-      if (position < 0) break;
-      Entry& input = entries_[position];
-      const Operation& source = input.node->operation;
+    for (const Node* node : entry->node->inputs) {
+      Entry& input = entries_[node->position];
       input.is_needed_later = true;
-      input.is_wanted |=
-          entry->is_wanted && (source.kind == Kind::solver || element_count(source.shape) == count);
+      input.is_wanted |= entry->is_wanted && stands_for_input(*entry->node, *node);
     }
   }
 }
 
-void Tape::write_key() {
-  constexpr std::size_t most_words = 4 + 2 * max_rank;
-  if (key_.size() < entries_.size() * most_words) key_.resize(entries_.size() * most_words);
+bool Tape::write_entries() {
+  // An entry may add a word as a repeat.
+  const std::size_t most_words = 1 + entries_.size() * (most_key_words + 1) + edges_;
+  if (key_.size() < most_words) key_.resize(most_words);
   std::uint64_t* word = key_.data();
-  // Copying every axis and keeping some is quicker than copying some.
-  const auto write_axes = [&word](const std::int64_t* numbers, std::size_t count) {
-    std::memcpy(word, numbers, sizeof(PerAxis));
-    word += count;
-  };
+  *word++ = entries_.size();
+  // The costly operations so far, each as one of 64 bits. A false alarm only costs time.
+  std::uint64_t seen = 0;
+  bool may_repeat = false;
   for (const Entry& entry : entries_) {
-    const Operation& operation = entry.node->operation;
-    const std::size_t rank = operation.shape.size();
-    const std::uint64_t what =
-        entry.is_leaf ? 0
-                      : std::uint64_t{std::bit_cast<std::uint32_t>(std::array{
-                            code(operation.kind), operation.op, operation.flags, operation.axes})};
-    *word++ = what << 32 | (entry.is_leaf ? 0 : std::uint64_t{operation.arity} << 24) | rank << 16 |
-              std::uint64_t{code(operation.dtype)} << 8 | entry.marks;
-    *word++ = std::bit_cast<std::uint64_t>(std::array{entry.inputs[0], entry.inputs[1]});
-    write_axes(operation.shape.begin(), rank);
-    if (entry.is_leaf) continue;
-    if (operation.kind == Kind::map) {
-      if (operation.arity > 2) *word++ = static_cast<std::uint64_t>(entry.inputs[2]);
-    } else if (operation.is(ViewOp::strided) || operation.kind == Kind::update) {
-      *word++ = std::bit_cast<std::uint64_t>(operation.source);
-      write_axes(operation.steps.data(), rank);
-    } else if (operation.kind == Kind::fft || operation.kind == Kind::solver) {
-      write_axes(operation.steps.data(), 3);
+    const Node& node = *entry.node;
+    std::uint64_t* const first = word;
+    word = entry.is_leaf ? write_type_key(node.operation, word) : write_key(node.operation, word);
+    if (!entry.is_leaf && is_costly(node.operation)) {
+      const std::uint64_t bit = std::uint64_t{1} << (hash_of({first, word}) >> 58);
+      may_repeat |= (seen & bit) != 0;
+      seen |= bit;
     }
+    *first |= std::uint64_t{entry.marks} << 32 | node.inputs.size() << 40;
+    for (const Node* input : node.inputs) *word++ = input->position;
   }
   key_length_ = static_cast<std::size_t>(word - key_.data());
+  return may_repeat;
 }
 
-std::size_t Tape::orphaned_bytes() const {
+// Only costly repeats go into the key. Otherwise `a * x + b * x` would need a new plan, and a new
+// kernel, on the day that a and b happen to be equal.
+void Tape::write_repeats() {
+  values_.reset(entries_.size());
+  first_equal_.clear();
+  for (int id = 0; id < std::ssize(entries_); ++id) {
+    const Node& node = *entries_[id].node;
+    first_equal_.push_back(id);
+    if (entries_[id].is_leaf || (entries_[id].marks & external) != 0 ||
+        node.operation.reuse() == Reuse::never)
+      continue;
+    inputs_.clear();
+    for (const Node* input : node.inputs) inputs_.push_back(first_equal_[input->position]);
+    first_equal_[id] = values_.first_equal(id, node.operation, inputs_, node.values);
+    if (first_equal_[id] == id || !is_costly(node.operation)) continue;
+    repeats_.push_back({id, first_equal_[id]});
+    key_[key_length_++] = std::bit_cast<std::uint64_t>(repeats_.back());
+  }
+}
+
+Program Tape::program() const {
+  Program program;
+  program.terms.reserve(entries_.size());
+  for (const Entry& entry : entries_) {
+    const Operation& operation = entry.node->operation;
+    Term term{.operation = operation, .origin = program.size(), .marks = entry.marks};
+    if (entry.is_leaf) term.operation = {kind::Buffer{}, operation.dtype, operation.shape};
+    for (const Node* input : entry.node->inputs)
+      term.inputs.push_back(static_cast<TermId>(input->position));
+    if (term.is_output()) program.outputs.push_back({term.origin, term.origin});
+    program.terms.push_back(std::move(term));
+  }
+  for (const Repeat& repeat : repeats_) program[repeat.entry].same_as = repeat.first;
+  return checked("tape", std::move(program));
+}
+
+std::size_t Tape::orphaned_bytes(std::span<Node* const> roots) {
+  flatten(roots, requested);
   std::size_t bytes = 0;
   for (const Entry& entry : entries_) {
     if (entry.is_leaf && !is_held(entry)) bytes += entry.node->memory->bytes;

@@ -1,66 +1,72 @@
-// The unevaluated graph beneath some arrays, flattened, with the key under which its plan is
-// cached.
+// The tape: the unevaluated graph beneath some arrays as a list, with the key of its plan.
 //
-// The key holds ops, wiring, types, shapes, steps and marks; never pointers or `Values`. Recording
-// needs the device's evaluation lock, and allocates nothing once the tape has grown to size.
+// Every evaluation records one, so this is the hot path. Recording allocates nothing once the tape
+// has grown to size, and on a cache hit the tape is never turned into a `Program`.
+//
+// The key holds each entry's operation, inputs and marks, and which costly entries repeat earlier
+// ones. It holds no pointers and no `Values`, so `x * 2` and `y * 3` share a plan.
+//
+// Every function here needs the device's evaluation lock.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "graph/lazy/node.hpp"
+#include "graph/ir/key.hpp"
+#include "graph/ir/program.hpp"
+#include "graph/lazy/policy.hpp"
 
 namespace lazuli::graph {
-
-enum Mark : std::uint8_t {
-  requested = 1,
-  kept = 2,      ///< not asked for, but an array still holds it and it is worth storing
-  external = 4,  ///< requested into the caller's memory
-  donor = 8,     ///< a leaf that nothing will read once this tape has run
-  aligned = 16,  ///< a leaf on a 16-byte boundary
-};
-
-enum class Occasion : std::uint8_t {
-  asked,     ///< by the program
-  forced,    ///< by the limits on growth
-  external,  ///< by `eval_into`
-};
 
 class Tape {
  public:
   struct Entry {
     Node* node = nullptr;
-    std::array<std::int32_t, max_inputs> inputs{-1, -1, -1};
-    std::int32_t readers = 0;
+    std::int32_t readers = 0;  ///< on this tape
     std::uint8_t marks = 0;
-    bool is_leaf = false;
-    /// The program can still read this value, or the same elements through lazy work.
+    bool is_leaf = false;  ///< was evaluated already
+    /// The program holds this value, or one that stands for it.
     bool is_wanted = false;
     /// Some value that stays lazy is computed from this one.
     bool is_needed_later = false;
   };
 
   /// Roots that are already evaluated are passed over.
-  void record(std::span<Node* const> roots, Occasion occasion);
+  void record(std::span<Node* const> roots, Trigger trigger);
 
   /// Each after its inputs.
   const std::vector<Entry>& entries() const { return entries_; }
   std::span<const std::uint64_t> key() const { return {key_.data(), key_length_}; }
+  /// A term for each entry. The lock must not have been released since `record`.
+  Program program() const;
 
-  /// The evaluated memory that only this tape's nodes keep alive.
-  std::size_t orphaned_bytes() const;
+  /// The evaluated memory that only the lazy work beneath `roots` keeps alive. Overwrites the tape.
+  std::size_t orphaned_bytes(std::span<Node* const> roots);
 
  private:
-  void flatten(Node* root);
+  struct Repeat {
+    int entry, first;
+  };
+
+  bool contains(const Node* node) const;
+  void flatten(std::span<Node* const> roots, std::uint8_t root_marks);
   void append(Node* node);
-  void mark(Occasion occasion);
-  void write_key();
+  void mark(Trigger trigger);
+  /// Gives whether two costly entries may have the same operation.
+  bool write_entries();
+  void write_repeats();
 
   std::vector<Entry> entries_;
+  std::size_t edges_ = 0;
+  std::vector<Repeat> repeats_;
   std::vector<std::uint64_t> key_;
   std::size_t key_length_ = 0;
-  std::vector<Node*> pending_;
+
+  // Working space, kept for its capacity.
+  std::vector<Node*> path_;
+  ValueTable values_;
+  std::vector<int> first_equal_, inputs_;
 };
 
 }  // namespace lazuli::graph

@@ -6,8 +6,6 @@
 namespace lazuli::graph {
 namespace {
 
-constexpr int most_visits = 4;
-
 struct WatchList {
   struct Entry {
     Node* node;
@@ -58,7 +56,7 @@ std::vector<Node*> visit_watched(Device device) {
     if (node->device != device) continue;
     const bool is_wanted = !node->is_evaluated() && try_retain(*node);
     if (is_wanted) nodes.push_back(node);
-    if (!is_wanted || ++visits == most_visits) list.entries.erase(current);
+    if (!is_wanted || ++visits == tuning::most_watch_visits) list.entries.erase(current);
   }
   return nodes;
 }

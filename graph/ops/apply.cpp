@@ -116,12 +116,14 @@ Array arithmetic(Op op, Operand&& a, Operand&& b) {
   Array number;
   if (!a.is_array() || !b.is_array())
     number = constant(a.is_array() ? b.scalar() : a.scalar(), dtype, model.device);
-  auto* node = new Node(Kind::map, code(op), dtype, model.operation.shape, model.device);
+  auto* node = new Node(kind::Map{op}, dtype, model.operation.shape, model.device, 2);
   const auto take = [&number](Operand& x) {
     return x.is_array() ? detail::Access::take(std::move(x))
                         : detail::Access::take(std::move(number));
   };
-  return attach(node, take(a), take(b));
+  node->inputs[0] = take(a);
+  node->inputs[1] = take(b);
+  return finish(node);
 }
 
 Array apply_as(Op op, DType dtype, const Operand& a, const Operand& b) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/lazy/seam.hpp"
+
 namespace lazuli::graph {
 namespace {
 
@@ -137,8 +139,8 @@ void check_broadcasts_to(std::string_view operation, const Shape& from, const Sh
 }
 
 void refuse_devices(std::string_view operation, Device a, Device b) {
-  refuse(operation, "the operands are on different devices, ", a.name(), " and ", b.name(),
-         ": move one with Array::to");
+  refuse(operation, "the operands are on different devices, ", seam::device_name(a), " and ",
+         seam::device_name(b), ": move one with Array::to");
 }
 
 }  // namespace lazuli::graph

@@ -7,7 +7,6 @@
 #include "graph/ops/checks.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/elementwise.hpp"
-#include "lazuli/reduce.hpp"
 
 namespace lazuli {
 
@@ -114,16 +113,6 @@ Array isclose(const Operand& a, const Operand& b, Tolerance tolerance) {
   const Array is_near = abs(x - y) <= tolerance.atol + tolerance.rtol * abs(y);
   const Array is_close = (is_near & isfinite(y)) | (x == y);
   return tolerance.equal_nan ? is_close | (isnan(x) & isnan(y)) : is_close;
-}
-
-bool allclose(const Operand& a, const Operand& b, Tolerance tolerance) {
-  frame_of("allclose", a, b);
-  return all(isclose(a, b, tolerance)).item<bool>();
-}
-
-bool array_equal(const Array& a, const Array& b) {
-  check_same_device("array_equal", a, b);
-  return shape_of(a) == shape_of(b) && all(a == b).item<bool>();
 }
 
 }  // namespace lazuli

@@ -13,7 +13,7 @@ using namespace graph;
 namespace {
 
 /// Python's rules: negative bounds count from the end, and all are clamped.
-void add_slice(std::string_view operation, Strided& view, const Slice& slice, int axis,
+void add_slice(std::string_view operation, Slicing& view, const Slice& slice, int axis,
                std::int64_t extent) {
   // The least int64 cannot be negated, and its neighbour selects the same elements.
   const std::int64_t step = std::max(slice.step.value_or(1), -INT64_MAX);
@@ -51,9 +51,9 @@ int unnamed_axes(std::string_view operation, const Shape& shape, std::span<const
   return static_cast<int>(std::ssize(shape) - named);
 }
 
-Strided selected(std::string_view operation, const Shape& shape, std::span<const Index> index) {
+Slicing selected(std::string_view operation, const Shape& shape, std::span<const Index> index) {
   const int unnamed = unnamed_axes(operation, shape, index);
-  Strided view;
+  Slicing view;
   int axis = 0;
   const auto keep_until = [&](int end) {
     for (; axis < end; ++axis) view.add_axis(shape[axis], axis);
@@ -102,10 +102,10 @@ Array fitted(const Operand& value, const Array& target, const Shape& shape) {
 }
 
 /// `target` with `value`, which has the view's shape, in the places that the view reads.
-Array assigned(const Array& target, const Strided& view, const Array& value) {
+Array assigned(const Array& target, const Slicing& view, const Array& value) {
   if (element_count(view.shape) == 0) return target;
   const auto* const sources_end = view.source.begin() + view.shape.size();
-  Strided aligned;  // gives the value the target's axes, each running forwards
+  Slicing aligned;  // gives the value the target's axes, each running forwards
   PerAxis start = view.start;
   PerAxis step{};
   for (int axis = 0; axis < rank_of(target); ++axis) {
@@ -129,7 +129,7 @@ Array assigned(const Array& target, const Strided& view, const Array& value) {
 }
 
 void assign_with(Op op, Array& target, std::span<const Index> index, const Operand& value) {
-  const Strided view = selected("at", shape_of(target), index);
+  const Slicing view = selected("at", shape_of(target), index);
   target = assigned(target, view, apply_in_place(op, strided(target, view), value));
 }
 
@@ -140,7 +140,7 @@ Array Array::slice(const std::vector<Index>& index) const {
 }
 
 void Selection::operator=(const Operand& value) && {
-  const Strided view = selected("at", shape_of(target_), index_);
+  const Slicing view = selected("at", shape_of(target_), index_);
   target_ = assigned(target_, view, fitted(value, target_, view.shape));
 }
 

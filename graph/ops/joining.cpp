@@ -47,16 +47,16 @@ Array joined(std::string_view operation, const std::vector<Array>& arrays, int a
   return result;
 }
 
-ViewOp border_rule(PadMode mode, std::int64_t extent) {
+Border border_rule(PadMode mode, std::int64_t extent) {
   switch (mode) {
     case PadMode::edge:
-      return ViewOp::clamp;
+      return Border::clamp;
     case PadMode::reflect:
-      return extent == 1 ? ViewOp::clamp : ViewOp::reflect;
+      return extent == 1 ? Border::clamp : Border::reflect;
     case PadMode::symmetric:
-      return ViewOp::symmetric;
+      return Border::symmetric;
     case PadMode::wrap:
-      return ViewOp::wrap;
+      return Border::wrap;
     default:
       refuse("pad", static_cast<int>(mode), " is not a PadMode");
   }
@@ -135,7 +135,7 @@ Array pad(const Array& x, const std::vector<PadWidth>& per_axis, PadOptions opti
   }
   Array result = x;
   for (int axis = 0; axis < rank_of(x); ++axis) {
-    const ViewOp rule = border_rule(options.mode, shape[axis]);
+    const Border rule = border_rule(options.mode, shape[axis]);
     if (padding.shape[axis] == shape[axis]) continue;
     if (shape[axis] == 0) {
       refuse("pad", "only the constant mode can extend the empty axis ", axis, " of shape ", shape);
@@ -171,7 +171,7 @@ Array roll(const Array& x, const Shape& shift, const Axes& axes) {
   const Array* source = &x;
   for (int axis = 0; axis < rank_of(x); ++axis) {
     if (!has_axis(rolled, axis)) continue;
-    rebind(result, extended(*source, axis, start[axis], shape[axis], ViewOp::rotate));
+    rebind(result, extended(*source, axis, start[axis], shape[axis], Border::rotate));
     source = &result;
   }
   return result;
@@ -189,7 +189,7 @@ Array tile(const Array& x, const Shape& repeats) {
   for (int axis = 0; axis < rank; ++axis) {
     const std::int64_t extent = shape_of(result)[axis];
     if (extent != 1 && extent != shape[axis]) {
-      rebind(result, extended(result, axis, 0, shape[axis], ViewOp::wrap));
+      rebind(result, extended(result, axis, 0, shape[axis], Border::wrap));
     }
   }
   return broadcast(result, shape);

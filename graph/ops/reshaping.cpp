@@ -115,7 +115,7 @@ Array broadcast_to(const Array& x, const Shape& shape) {
 }
 
 Array flip(const Array& x, const Axes& axes) {
-  Strided view = whole(shape_of(x));
+  Slicing view = whole(shape_of(x));
   for (const int axis : checked_axes("flip", axes, view.shape)) {
     view.start[axis] = view.shape[axis] - 1;
     view.step[axis] = -1;
@@ -132,7 +132,7 @@ Array sliding_window(const Array& x, std::int64_t size, std::int64_t hop, int ax
            " of shape ", shape);
   }
   if (hop < 1) refuse("sliding_window", "the hop ", hop, " is less than 1");
-  Strided view = whole(shape);
+  Slicing view = whole(shape);
   view.shape.set(along, (shape[along] - size) / hop + 1);
   view.step[along] = std::min(hop, shape[along]);
   view.add_axis(size, along);

@@ -3,9 +3,9 @@
 
 #include "graph/ops/checks.hpp"
 #include "graph/ops/reduction.hpp"
+#include "graph/ops/searching.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/elementwise.hpp"
-#include "lazuli/eval.hpp"
 #include "lazuli/rearrange.hpp"
 #include "lazuli/reduce.hpp"
 
@@ -21,15 +21,14 @@ Array running(std::string_view operation, Combiner op, const Array& x, int axis)
   return cast(scan(op, accumulable(x, dtype), along), dtype);
 }
 
-/// How many elements are non-zero up to each one, in as narrow a type as a search allows.
-Array nonzero_so_far(const Array& x) {
+}  // namespace
+
+Array graph::nonzero_so_far(const Array& x) {
   const DType dtype = element_count(shape_of(x)) <= INT32_MAX / 2 ? int32 : int64;
   return scan(Combiner::sum, cast(cast(flatten(x), boolean), dtype), 0);
 }
 
-/// For each `k` below `size`, how many of the ascending `counts` are at most `k`: a binary search.
-/// Where all of them are, the result is their number or more.
-Array positions_passing(const Array& counts, std::int64_t size) {
+Array graph::positions_passing(const Array& counts, std::int64_t size) {
   const Device device = device_of(counts);
   const Array wanted = iota(size, device);
   Array position = filled({size}, 0, type_of(counts), device);
@@ -40,8 +39,6 @@ Array positions_passing(const Array& counts, std::int64_t size) {
   }
   return cast(position, int64);
 }
-
-}  // namespace
 
 Array cumsum(const Array& x, int axis) { return running("cumsum", Combiner::sum, x, axis); }
 
@@ -59,13 +56,6 @@ Array diff(const Array& x, DiffOptions options) {
     rebind(result, type_of(x) == boolean ? later != earlier : later - earlier);
   }
   return result;
-}
-
-Array flatnonzero(const Array& x) {
-  if (element_count(shape_of(x)) == 0) return blank({0}, int64, device_of(x));
-  const Array counts = nonzero_so_far(x);
-  eval(counts);
-  return positions_passing(counts, counts(-1).item<std::int64_t>());
 }
 
 Array flatnonzero(const Array& x, std::int64_t size, std::int64_t fill) {

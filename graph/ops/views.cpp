@@ -8,14 +8,14 @@ Array filled(const Shape& shape, const Scalar& value, DType dtype, Device device
   return broadcast(constant(value, dtype, device), shape);
 }
 
-Strided whole(const Shape& shape) {
-  Strided view;
+Slicing whole(const Shape& shape) {
+  Slicing view;
   for (int axis = 0; axis < std::ssize(shape); ++axis) view.add_axis(shape[axis], axis);
   return view;
 }
 
 Array sliced(const Array& x, int axis, std::int64_t start, std::int64_t count, std::int64_t step) {
-  Strided view = whole(shape_of(x));
+  Slicing view = whole(shape_of(x));
   view.shape.set(axis, count);
   view.start[axis] = start;
   view.step[axis] = step;

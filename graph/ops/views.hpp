@@ -18,7 +18,7 @@ inline void rebind(Array& x, Array value) {
 }
 
 /// The view that leaves an array of this shape as it is: a start for making others.
-Strided whole(const Shape& shape);
+Slicing whole(const Shape& shape);
 /// Along `axis`, `count` elements from `start` on, `step` apart.
 Array sliced(const Array& x, int axis, std::int64_t start, std::int64_t count,
              std::int64_t step = 1);

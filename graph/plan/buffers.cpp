@@ -1,10 +1,9 @@
-// Gives each stored term its memory. A result takes over memory that has been read for the last
-// time where that is safe, and scratch is packed into one area by lifetime.
+#include "graph/plan/buffers.hpp"
+
 #include <algorithm>
 #include <map>
 
-#include "graph/lazy/tape.hpp"
-#include "graph/plan/plan.hpp"
+#include "graph/base/dump.hpp"
 
 namespace lazuli::graph {
 namespace {
@@ -15,8 +14,8 @@ class BufferAssigner {
  public:
   explicit BufferAssigner(Plan& plan)
       : plan_(plan),
-        last_read_(plan.home.size(), none),
-        result_of_(plan.home.size(), none),
+        last_read_(plan.owner.size(), none),
+        output_entry_(plan.owner.size(), none),
         stage_of_(plan.tasks.size()) {
     for (int stage = 0; stage < std::ssize(plan.stages); ++stage) {
       std::fill(stage_of_.begin() + plan.stages[stage].first,
@@ -24,45 +23,43 @@ class BufferAssigner {
     }
     for (int id = 0; id < std::ssize(plan.tasks); ++id) {
       const Task& task = plan.tasks[id];
-      for (const Access& load : task.loads) last_read_[plan.home[load.term]] = id;
-      if (is_patch(task)) last_read_[base_of(task)] = id;
+      for (const TermId input : plan.inputs_of(task)) last_read_[input] = id;
       if (task.call) last_call_ = id;
     }
-    for (const Result& result : plan.program.results)
-      result_of_[plan.home[result.term]] = result.entry;
+    for (const Output& output : plan.program.outputs)
+      output_entry_[plan.owner[output.term]] = output.entry;
   }
 
   void run() {
-    plan_.buffer.assign(plan_.home.size(), none);
-    for (TermId id = 0; id < std::ssize(plan_.home); ++id) {
-      const Term& term = plan_.program[id];
-      const bool is_blank = term.operation.kind == Kind::blank && term.is_stored();
-      if (term.reason == Reason::input && (term.marks & donor) != 0) donors_.push_back(id);
-      if (term.reason == Reason::input || is_blank) settle(id, add_buffer(id, 0), 0);
+    plan_.buffer.assign(plan_.owner.size(), none);
+    for (TermId id = 0; id < std::ssize(plan_.owner); ++id) {
+      const RoutedTerm& term = plan_.program[id];
+      if (term.has(donatable)) donated_.push_back(id);
+      if (term.is_stored() && term.operation.fusion() == Fusion::memory)
+        settle(id, add_buffer(id, 0), 0);
     }
     for (int id = 0; id < std::ssize(plan_.tasks); ++id) {
       for (const Access& store : plan_.tasks[id].stores) {
-        const TermId spent = find_spent(id, store);
-        if (spent != none) last_read_[spent] = none;
-        settle(store.term, spent == none ? add_buffer(store.term, id) : plan_.buffer[spent], id);
-        note_reuse(plan_.tasks[id], spent != none);
+        const TermId reused = find_reusable(id, store);
+        if (reused != none) last_read_[reused] = none;
+        settle(store.term, reused == none ? add_buffer(store.term, id) : plan_.buffer[reused], id);
+        note_reuse(plan_.tasks[id], reused != none);
       }
     }
     pack_scratch();
   }
 
  private:
-  bool is_patch(const Task& task) const { return plan_.root(task).operation.kind == Kind::patch; }
-  TermId base_of(const Task& task) const { return plan_.home[plan_.root(task).inputs[0]]; }
+  bool is_patch(const Task& task) const { return plan_.base_of(task) != none; }
   int stage_of(int task) const { return plan_.tasks.empty() ? 0 : stage_of_[task]; }
 
   Buffer describe(TermId id, int task) const {
-    const Term& term = plan_.program[id];
+    const RoutedTerm& term = plan_.program[id];
     Buffer buffer{.bytes = byte_count(term.operation)};
     if (term.reason == Reason::input) {
       buffer.place = Place::input;
       buffer.entry = term.origin;
-    } else if (plan_.is_sliced[id]) {
+    } else if (plan_.is_sub_batched[id]) {
       const Stage& stage = plan_.stages[stage_of(task)];
       buffer.member_bytes = buffer.bytes / static_cast<std::size_t>(stage.batch);
       buffer.bytes = buffer.member_bytes * static_cast<std::size_t>(stage.sub_batch);
@@ -76,15 +73,16 @@ class BufferAssigner {
     return static_cast<int>(plan_.buffers.size()) - 1;
   }
 
+  /// Puts a term that `task` stores into a buffer, which then lives until the term's last read.
   void settle(TermId id, int which, int task) {
-    const Term& term = plan_.program[id];
+    const RoutedTerm& term = plan_.program[id];
     Buffer& buffer = plan_.buffers[which];
     plan_.buffer[id] = which;
     buffer.is_written |= term.reason != Reason::input;
     lifetimes_[which].second = stage_of(std::max(task, last_read_[id]));
-    if (result_of_[id] != none && buffer.place == Place::scratch) {
-      buffer.place = (term.marks & external) != 0 ? Place::external : Place::result;
-      buffer.entry = result_of_[id];
+    if (output_entry_[id] != none && buffer.place == Place::scratch) {
+      buffer.place = term.has(external) ? Place::external : Place::output;
+      buffer.entry = output_entry_[id];
     }
   }
 
@@ -95,33 +93,34 @@ class BufferAssigner {
   }
 
   /// A term whose memory this store may overwrite.
-  TermId find_spent(int id, const Access& store) {
+  TermId find_reusable(int id, const Access& store) {
     Task& task = plan_.tasks[id];
     if (is_patch(task)) {
-      const TermId base = base_of(task);
+      const TermId base = plan_.base_of(task);
       const bool is_read =
           std::any_of(task.loads.begin(), task.loads.end(),
-                      [&](const Access& load) { return plan_.home[load.term] == base; });
+                      [&](const Access& load) { return plan_.owner[load.term] == base; });
       return !is_read && last_read_[base] == id && is_free(base, id, store.term) ? base : none;
     }
     for (const Access& load : task.loads) {
-      const TermId source = plan_.home[load.term];
+      const TermId source = plan_.owner[load.term];
       if (is_free(source, id, store.term) && overwrites_only_what_it_has_read(task, load, store))
         return source;
     }
-    // A loop's state then stays at one address, so its captured launches never change.
-    if (task.call || result_of_[store.term] == none) return none;
-    const auto spent = std::find_if(donors_.begin(), donors_.end(), [&](TermId input) {
+    // An output may also take a donated input that an earlier task has finished with. A loop's
+    // state then stays at one address, so its captured launches never change.
+    if (task.call || output_entry_[store.term] == none) return none;
+    const auto reused = std::find_if(donated_.begin(), donated_.end(), [&](TermId input) {
       return last_read_[input] < id && is_free(input, id, store.term);
     });
-    return spent == donors_.end() ? none : *spent;
+    return reused == donated_.end() ? none : *reused;
   }
 
   /// Whether nothing after task `id` needs `source`, whose memory would suit `target`.
   bool is_free(TermId source, int id, TermId target) const {
-    if (last_read_[source] == none || last_read_[source] > id || result_of_[source] != none)
+    if (last_read_[source] == none || last_read_[source] > id || output_entry_[source] != none)
       return false;
-    if ((plan_.program[target].marks & external) != 0) return false;
+    if (plan_.program[target].has(external)) return false;
     const Buffer& buffer = plan_.buffers[plan_.buffer[source]];
     const Buffer wanted = describe(target, id);
     if (buffer.bytes != wanted.bytes || buffer.member_bytes != wanted.member_bytes) return false;
@@ -130,30 +129,28 @@ class BufferAssigner {
     if (buffer.place != Place::input) return true;
 
     // An array must survive a failure, so its memory goes only once nothing more can fail.
-    const Term& owner = plan_.program[source];
-    const bool is_donated = owner.reason != Reason::input || (owner.marks & donor) != 0;
+    const RoutedTerm& owner = plan_.program[source];
+    const bool is_donated = owner.reason != Reason::input || owner.has(donatable);
     const bool saves_memory =
-        result_of_[target] != none || plan_.program[target].operation.kind == Kind::patch;
+        output_entry_[target] != none || plan_.program[target].operation.updates_base();
     return is_donated && saves_memory && id >= last_call_;
   }
 
+  /// Whether no thread would overwrite an element that another has yet to load.
   bool overwrites_only_what_it_has_read(Task& task, const Access& load, const Access& store) const {
     if (task.call) {
       const auto* fft = std::get_if<FftCall>(&*task.call);
       const bool is_whole = plan_.program[load.term].size() == plan_.program[store.term].size();
       return fft != nullptr && is_whole && (fft->op == FftOp::forward || fft->op == FftOp::inverse);
     }
-    const Program& program = plan_.program;
-    if (plan_.root(task).operation.kind == Kind::fold ||
+    const RoutedProgram& program = plan_.program;
+    if (plan_.root(task).operation.fusion() == Fusion::combining_store ||
         itemsize(program.dtype(load.term)) != itemsize(program.dtype(store.term)))
       return false;
-    // A draw's words and a product's rows are read several at a time.
     const auto reads_blocks = [&](TermId id) {
-      return program[id].operation.kind == Kind::random || program[id].operation.kind == Kind::dot;
+      return program[id].operation.fusion() == Fusion::block_read;
     };
-    if (std::any_of(task.terms.begin(), task.terms.end(),
-                    [&](TermId id) { return reads_blocks(id) && program[id].operation.arity > 0; }))
-      return false;
+    if (std::any_of(task.terms.begin(), task.terms.end(), reads_blocks)) return false;
     IndexTable& indices = task.space.indices;
     // A row's threads all read its per-row values, and only one of them writes.
     if (!task.space.rows().empty() &&
@@ -161,7 +158,7 @@ class BufferAssigner {
       return false;
     const IndexId address = indices.offset(store.position, program.shape(store.term));
     return std::all_of(task.loads.begin(), task.loads.end(), [&](const Access& other) {
-      if (plan_.home[other.term] != plan_.home[load.term]) return true;
+      if (plan_.owner[other.term] != plan_.owner[load.term]) return true;
       return other.term == load.term &&
              indices.offset(other.position, program.shape(other.term)) == address;
     });
@@ -187,15 +184,19 @@ class BufferAssigner {
 
   Plan& plan_;
   std::vector<int> last_read_;  // by term
-  std::vector<int> result_of_;
+  std::vector<int> output_entry_;
   std::vector<int> stage_of_;                   // by task
   std::vector<std::pair<int, int>> lifetimes_;  // by buffer: first and last stage
-  std::vector<TermId> donors_;
+  std::vector<TermId> donated_;
   int last_call_ = none;
 };
 
 }  // namespace
 
-void assign_buffers(Plan& plan) { BufferAssigner(plan).run(); }
+Plan assign_buffers(StagedProgram staged) {
+  Plan plan{std::move(staged)};
+  BufferAssigner(plan).run();
+  return checked("buffers", std::move(plan));
+}
 
 }  // namespace lazuli::graph

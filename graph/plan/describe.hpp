@@ -1,15 +1,14 @@
-// A plan in words.
+// A plan in the user's words, for `explain` and for profilers.
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "graph/plan/plan.hpp"
 
 namespace lazuli::graph {
 
 /// Such as "multiply", "rfft" or "sum".
-std::string_view name_of(const Operation& operation);
+std::string name_of(const Operation& operation);
 /// Such as "multiply, fft, abs2 -> float32 (64, 1024)".
 std::string summary(const Plan& plan, const Task& task);
 /// Why a task's results are stored.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "graph/base/check.hpp"
+
 namespace lazuli::graph {
 
 using Form = IndexExpr::Form;
@@ -129,7 +131,7 @@ IndexId IndexTable::modulo(IndexId index, std::int64_t divisor) {
                  .reads_data = left.reads_data});
 }
 
-IndexId IndexTable::bound(IndexId index, ViewOp rule, std::int64_t extent) {
+IndexId IndexTable::bound(IndexId index, Border rule, std::int64_t extent) {
   if (extent == 1) return 0;
   return intern({.form = Form::bound,
                  .subject = index,
@@ -184,6 +186,44 @@ bool IndexTable::is_one_to_one(const Position& position, const Shape& shape) {
     seen |= exprs_[id].variables;
   }
   return flat.number == 0 && stride == element_count(shape) && seen == variables(position);
+}
+
+std::string IndexTable::to_string(IndexId id) const {
+  const IndexExpr& expr = exprs_[id];
+  const auto operand = [this](IndexId inner) {
+    const Form form = exprs_[inner].form;
+    const bool is_infix = form == Form::sum || form == Form::divide || form == Form::modulo;
+    return is_infix ? text('(', to_string(inner), ')') : to_string(inner);
+  };
+  switch (expr.form) {
+    case Form::sum: {
+      std::string sum = expr.number != 0 || expr.parts.empty() ? text(expr.number) : "";
+      for (const auto& [part, factor] : expr.parts)
+        sum +=
+            text(sum.empty() ? "" : " + ", factor == 1 ? "" : text(factor, " * "), operand(part));
+      return sum;
+    }
+    case Form::variable:
+      return text('i', expr.subject);
+    case Form::start:
+      return text("start(", expr.subject, ", ", expr.axis, ')');
+    case Form::divide:
+      return text(operand(expr.subject), " / ", expr.number);
+    case Form::modulo:
+      return text(operand(expr.subject), " % ", expr.number);
+    case Form::bound:
+      return text(name_of(expr.rule), '(', to_string(expr.subject), ')');
+    case Form::loaded:
+      return text('%', expr.subject);
+  }
+  LAZULI_UNREACHABLE();
+}
+
+std::string IndexTable::to_string(const Position& position, int rank) const {
+  std::string list;
+  for (int axis = 0; axis < rank; ++axis)
+    list += text(axis == 0 ? "" : ", ", to_string(position[axis]));
+  return text('[', list, ']');
 }
 
 }  // namespace lazuli::graph

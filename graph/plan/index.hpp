@@ -1,24 +1,22 @@
 // Index arithmetic: where in its input a term is read, in terms of a kernel's loop variables.
 //
-// Equal expressions have equal ids, so a value read twice at one place is computed once. Sums are
-// kept flat, and a quotient and its remainder rejoin; there is no other algebra.
+// Equal expressions have equal ids, so a value read twice at one place is computed once. There are
+// only two simplifications: sums are kept flat, and `n * (i / n) + i % n` becomes `i`, which is how
+// a reshape and its inverse cancel.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
-#include "graph/ir/program.hpp"
+#include "graph/kinds/views.hpp"
 
 namespace lazuli::graph {
 
-/// A position in an `IndexTable`; 0 is the constant 0.
-using IndexId = int;
-/// An index for each axis of a term.
-using Position = std::array<IndexId, max_rank>;
 /// Bit `v` stands for variable `v`.
 using VariableSet = std::uint64_t;
 
@@ -38,7 +36,7 @@ struct IndexExpr {
   int subject = none;
   std::int64_t number = 0;
   int axis = 0;
-  ViewOp rule = ViewOp::clamp;
+  Border rule = Border::clamp;
   Parts parts{};
   Position position{};
 
@@ -62,7 +60,7 @@ class IndexTable {
   IndexId sum(const IndexExpr::Parts& parts, std::int64_t constant = 0);
   IndexId divide(IndexId index, std::int64_t divisor);
   IndexId modulo(IndexId index, std::int64_t divisor);
-  IndexId bound(IndexId index, ViewOp rule, std::int64_t extent);
+  IndexId bound(IndexId index, Border rule, std::int64_t extent);
   IndexId loaded(TermId term, const Position& position, std::int64_t extent);
 
   /// The row-major offset of a position, over axes `first` to `last`, exclusive.
@@ -78,10 +76,15 @@ class IndexTable {
   /// Whether a position names each element once as its variables run through their values.
   bool is_one_to_one(const Position& position, const Shape& shape);
 
+  /// Such as "2 * i0 + start(3, 0)", and "[i0, i1 % 8]".
+  std::string to_string(IndexId id) const;
+  std::string to_string(const Position& position, int rank) const;
+
  private:
   IndexId intern(const IndexExpr& expr);
   /// `index` as `divisor * first + second`, where `second` is not negative.
   std::pair<IndexId, IndexId> split(IndexId index, std::int64_t divisor);
+  /// Replaces one quotient and its remainder by their dividend, if the sum has such a pair.
   bool rejoin(std::map<IndexId, std::int64_t>& factors, std::int64_t& constant) const;
 
   std::vector<IndexExpr> exprs_;

@@ -1,19 +1,18 @@
 #include "graph/plan/plan.hpp"
 
-#include "graph/passes/rewriter.hpp"
+#include <utility>
+
+#include "graph/passes/cse.hpp"
+#include "graph/passes/route.hpp"
 
 namespace lazuli::graph {
 
-Plan make_plan(Program written, const Target& target, int thrift) {
-  for (Term& term : written.terms) {
-    if (term.operation.kind == Kind::fft) term.operation.steps[1] >>= thrift;
-  }
-  Plan plan;
-  plan.program = rewrite(written, target);
-  choose_storage(plan, target);
-  form_stages(plan, target);
-  assign_buffers(plan);
-  return plan;
+Plan make_plan(Program program, const Target& target, int scratch_halvings) {
+  const Program merged = std::move(program);
+  RoutedProgram routed = route(merged, target, scratch_halvings);
+  FusedProgram fused = fuse(std::move(routed), target);
+  StagedProgram staged = form_stages(std::move(fused), target);
+  return assign_buffers(std::move(staged));
 }
 
 }  // namespace lazuli::graph

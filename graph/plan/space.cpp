@@ -8,6 +8,7 @@
 namespace lazuli::graph {
 namespace {
 
+/// Leaves room in a `VariableSet` for one more row, and for `under_scan`.
 constexpr std::size_t most_variables = 48;
 constexpr AxisMask every_axis = 0xff;
 
@@ -34,7 +35,7 @@ VariableSet set_of(const Space::Loop& loop) {
   return set;
 }
 
-Space::Space(const Shape& shape, std::int64_t lead_rows) : lead_rows_(lead_rows) {
+Space::Space(const Shape& shape, std::int64_t hinted_rows) : hinted_rows_(hinted_rows) {
   first_ = add_loop(moving_extents(shape, every_axis));
   outer_ = first_;
 }
@@ -116,9 +117,9 @@ bool Space::can_store(const Position& position, const Shape& shape) {
          indices.is_one_to_one(position, shape);
 }
 
-bool Space::suits(const Lead& lead) const {
-  const std::int64_t rows = is_partitioned_ ? extent(outer_) : lead_rows_;
-  return lead.rows == 0 || rows == 0 || rows == lead.rows;
+bool Space::suits(const RowHint& hint) const {
+  const std::int64_t rows = is_partitioned_ ? extent(outer_) : hinted_rows_;
+  return hint.count == 0 || rows == 0 || rows == hint.count;
 }
 
 void Space::partition(VariableSet outer) {
@@ -131,31 +132,32 @@ void Space::partition(VariableSet outer) {
   if (!row.empty()) rows_.push_back(row);
 }
 
-bool Space::claim(VariableSet variables, std::int64_t longest_row) {
+bool Space::make_outer(VariableSet variables, std::int64_t longest_row) {
   if (is_partitioned_ || extent(set_of(first_) & ~variables) > longest_row) return false;
-  if (lead_rows_ != 0 && lead_rows_ != extent(variables)) return false;
+  if (hinted_rows_ != 0 && hinted_rows_ != extent(variables)) return false;
   partition(variables);
   longest_row_ = longest_row;
   is_resident_ = true;
   return true;
 }
 
-bool Space::admit(const Program& program, TermId phase, std::span<const Read> reads,
+bool Space::admit(const RoutedProgram& program, TermId phase, std::span<const Read> reads,
                   const Target& target) {
-  const Operation& operation = program[phase].operation;
+  const auto [use, axes] = program[phase].operation.phase();
   const Shape& input = program.shape(program[phase].inputs[0]);
-  const std::vector<std::int64_t> extents = moving_extents(input, operation.axes);
-  const std::int64_t length = extent_of(input, operation.axes);
+  const std::vector<std::int64_t> extents = moving_extents(input, axes);
+  const std::int64_t length = extent_of(input, axes);
 
   // Each turn of the outer loop must need one row of the phase, and no two turns the same one.
-  const Position row = without(reads[0].position, operation.axes);
+  const Position row = without(reads[0].position, axes);
   const VariableSet outer = indices.variables(row);
   if (extent(outer) > element_count(input) / length || extents_.size() > most_variables)
     return false;
-  if (is_partitioned_ ? outer != set_of(outer_) : lead_rows_ != 0 && lead_rows_ != extent(outer))
+  if (is_partitioned_ ? outer != set_of(outer_)
+                      : hinted_rows_ != 0 && hinted_rows_ != extent(outer))
     return false;
 
-  Space trial;  // only its loops matter
+  Space trial;  // the loops as they would be, which replace these only if all goes well
   trial.extents_ = extents_;
   trial.first_ = first_;
   trial.rows_ = rows_;
@@ -163,15 +165,13 @@ bool Space::admit(const Program& program, TermId phase, std::span<const Read> re
   trial.partition(outer);
   if (trial.find_row(extents) == nullptr) trial.rows_.push_back(trial.add_loop(extents));
 
-  bool is_resident = is_resident_ || operation.kind == Kind::fft || trial.rows_.size() > 1;
+  bool is_resident = is_resident_ || use == Phase::Row::whole || trial.rows_.size() > 1;
   for (const Read& read : reads) {
-    if (without(read.position, operation.axes) != row || indices.reads_data(read.position))
-      return false;
-    if (operation.kind == Kind::reduce) is_resident |= (read.context & ~outer) != 0;
-    if (operation.kind == Kind::scan) {
+    if (without(read.position, axes) != row || indices.reads_data(read.position)) return false;
+    if (use == Phase::Row::reduced) is_resident |= (read.context & ~outer) != 0;
+    if (use == Phase::Row::in_order) {  // it cannot be read reversed, say
       const int along = trial.find_row(extents)->front();
-      if (read.position[std::countr_zero(operation.axes)] != indices.variable(along, length))
-        return false;
+      if (read.position[std::countr_zero(axes)] != indices.variable(along, length)) return false;
       is_resident |= (read.context & under_scan) != 0;
     }
   }
@@ -189,8 +189,8 @@ bool Space::admit(const Program& program, TermId phase, std::span<const Read> re
   return true;
 }
 
-Position Space::phase_input(const Program& program, TermId phase, Position at) {
-  const AxisMask axes = program[phase].operation.axes;
+Position Space::phase_input(const RoutedProgram& program, TermId phase, Position at) {
+  const AxisMask axes = program[phase].operation.phase().axes;
   const Shape& input = program.shape(program[phase].inputs[0]);
   auto variable = find_row(moving_extents(input, axes))->begin();
   for (int axis = 0; axis < std::ssize(input); ++axis) {

@@ -1,8 +1,9 @@
 // The loops of one kernel: outer variables by row variables.
 //
-// A kernel starts as a plain loop over its first result. The first reduction, scan or transform
-// that it takes in decides which variables are outer; each such phase then runs along a row of its
-// own variables, and rows with equal extents share them.
+// A kernel starts as a plain loop over the first term that it stores, with every variable outer.
+// The first phase that it takes in splits them: a sum along the last axis of (64, 1000) leaves i0 <
+// 64 outer, and runs along the row i1 < 1000. A later phase must agree on the outer variables. It
+// shares a row of the same extents, or adds its own, as a real transform adds its half spectrum.
 #pragma once
 
 #include <cstdint>
@@ -10,15 +11,17 @@
 #include <span>
 #include <vector>
 
+#include "graph/ir/program.hpp"
 #include "graph/plan/index.hpp"
-#include "graph/target.hpp"
 
 namespace lazuli::graph {
 
 /// One place where a kernel reads a term.
 struct Read {
   Position position{};
-  /// The variables of all the work that leads from this read to a store, and `under_scan`.
+  /// The variables of all the work that leads from this read to a store, and `under_scan` if that
+  /// work has a scan. It tells whether a row must stay on chip: a reduction whose context has a
+  /// row's variable is needed back along that row, as the sum of a softmax is.
   VariableSet context = 0;
 };
 inline constexpr VariableSet under_scan = VariableSet{1} << 63;
@@ -29,8 +32,8 @@ class Space {
   using Loop = std::vector<int>;
 
   Space() = default;
-  /// Only a phase with `lead_rows` rows may decide what is outer; any may where that is 0.
-  Space(const Shape& shape, std::int64_t lead_rows);
+  /// If `hinted_rows` is not 0, only a phase with that many rows may decide what is outer.
+  Space(const Shape& shape, std::int64_t hinted_rows);
 
   IndexTable indices;
 
@@ -54,16 +57,16 @@ class Space {
   std::vector<Position> walks(const Shape& shape);
   /// Whether each element at `position` comes up exactly once.
   bool can_store(const Position& position, const Shape& shape);
-  /// Whether a term with this lead could have its phases here.
-  bool suits(const Lead& lead) const;
+  /// Whether a term with this hint could have its phases here.
+  bool suits(const RowHint& hint) const;
 
   /// Takes in a phase that is read in these places, if it fits.
-  bool admit(const Program& program, TermId phase, std::span<const Read> reads,
+  bool admit(const RoutedProgram& program, TermId phase, std::span<const Read> reads,
              const Target& target);
-  /// Makes `variables` the outer ones, if that is still open and rows of the rest stay resident.
-  bool claim(VariableSet variables, std::int64_t longest_row);
+  /// Makes `variables` the outer ones, if that is undecided and the rest make a row that fits.
+  bool make_outer(VariableSet variables, std::int64_t longest_row);
   /// Where an admitted phase reads its input.
-  Position phase_input(const Program& program, TermId phase, Position at);
+  Position phase_input(const RoutedProgram& program, TermId phase, Position at);
 
  private:
   Loop add_loop(const std::vector<std::int64_t>& extents);
@@ -76,7 +79,7 @@ class Space {
   Loop outer_;
   std::vector<Loop> rows_;
   std::vector<std::pair<Shape, Position>> phase_inputs_;
-  std::int64_t lead_rows_ = 0;
+  std::int64_t hinted_rows_ = 0;
   std::int64_t longest_row_ = INT64_MAX;
   bool is_partitioned_ = false;
   bool is_resident_ = false;

@@ -1,4 +1,4 @@
-// The table of devices, and the choice of the default. All state here is constant-initialised and
+// The table of devices. All state here is constant-initialised and
 // never destroyed, so that arrays may be made before `main` and dropped after it.
 #include "lazuli/device.hpp"
 
@@ -10,6 +10,7 @@
 
 #include "graph/base/environment.hpp"
 #include "graph/base/text.hpp"
+#include "graph/lazy/seam.hpp"
 #include "runtime/cpu/backend.hpp"
 #include "runtime/exec/context.hpp"
 #include "runtime/exec/gpus.hpp"
@@ -32,9 +33,6 @@ struct Slot {
 constinit std::array<Slot, 256> slots;
 constinit std::atomic<int> slots_used{cpu_id + 1};
 constinit std::mutex slots_mutex;
-
-constinit std::atomic<int> process_default{none};
-constinit thread_local int thread_default = none;
 
 /// Needs `slots_mutex`.
 Device add_slot(int gpu, Context* context) {
@@ -61,19 +59,6 @@ Device device_named(std::string_view name) {
     if (error == std::errc{} && stop == end) return Device::cuda(index);
   }
   graph::refuse("LAZULI_DEVICE", "'", name, "' is not one of cpu, cuda and cuda:N");
-}
-
-[[gnu::cold]] Device choose_default() {
-  const auto name = graph::environment("LAZULI_DEVICE");
-  Device chosen = Device::cpu();
-  if (name) {
-    chosen = device_named(*name);
-  } else if (gpus().count > 0) {
-    chosen = Device::cuda();
-  }
-  int id = none;
-  return process_default.compare_exchange_strong(id, Access::id(chosen)) ? chosen
-                                                                         : Access::device(id);
 }
 
 [[gnu::cold]] Context& start(Slot& slot) {
@@ -119,20 +104,10 @@ std::vector<Device> devices() {
   return found;
 }
 
-Device default_device() {
-  if (thread_default != none) return Access::device(thread_default);
-  const int id = process_default.load(std::memory_order_acquire);
-  return id != none ? Access::device(id) : choose_default();
+Device graph::seam::choose_default_device() {
+  if (const auto name = environment("LAZULI_DEVICE")) return device_named(*name);
+  return gpus().count > 0 ? Device::cuda() : Device::cpu();
 }
-
-void set_default_device(Device device) { process_default = Access::id(device); }
-
-DeviceScope::DeviceScope(Device device) {
-  if (thread_default != none) outer_ = Access::device(thread_default);
-  thread_default = Access::id(device);
-}
-
-DeviceScope::~DeviceScope() { thread_default = outer_ ? Access::id(*outer_) : none; }
 
 Context& runtime::context_of(Device device) {
   Slot& slot = slots[Access::id(device)];

@@ -17,10 +17,6 @@ using graph::Node;
 using graph::node_of;
 using runtime::Context;
 
-Array copy_node(const Array& x) {
-  return graph::map(graph::Op::copy, x.dtype(), graph::shape_of(x), {&x});
-}
-
 std::span<std::byte> bytes_of(const Output& output) {
   return {static_cast<std::byte*>(output.to.data),
           graph::byte_count(node_of(output.value)->operation)};
@@ -59,11 +55,11 @@ bool write_directly(const std::vector<Output>& outputs) {
     if (output.value.device() != device || !is_aligned ||
         !runtime::context_of(device).backend->is_device_memory(output.to.data))
       return false;
-    roots.push_back(node_of(copies.emplace_back(copy_node(output.value))));
+    roots.push_back(node_of(copies.emplace_back(graph::copied(output.value))));
     destinations.push_back(bytes_of(output));
   }
   return runtime::evaluate({.roots = roots,
-                            .occasion = graph::Occasion::external,
+                            .trigger = graph::Trigger::eval_into,
                             .destinations = destinations}) != nullptr;
 }
 
@@ -129,7 +125,7 @@ const void* Array::data() const& {
 }
 
 Array copy(const Array& x) {
-  Array result = copy_node(x);
+  Array result = graph::copied(x);
   eval(result);
   return result;
 }

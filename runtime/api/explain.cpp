@@ -107,22 +107,22 @@ class Reporter {
   }
 
   std::size_t stored_node(TermId id) {
-    const TermId home = plan_.home[id];
-    if (!stored_.contains(home)) stored_[home] = add_node(home, {}, {}, true);
-    return stored_[home];
+    const TermId owner = plan_.owner[id];
+    if (!stored_.contains(owner)) stored_[owner] = add_node(owner, {}, {}, true);
+    return stored_[owner];
   }
 
   void add_nodes(const graph::Task& task) {
     std::map<TermId, std::size_t> own;
     for (auto id = task.terms.rbegin(); id != task.terms.rend(); ++id) {
       if (own.contains(*id)) continue;
-      const graph::Term& term = plan_.program[*id];
+      const graph::RoutedTerm& term = plan_.program[*id];
       std::vector<std::size_t> inputs;
-      for (int i = 0; i < term.operation.arity; ++i) {
+      for (std::size_t i = 0; i < term.inputs.size(); ++i) {
         const TermId input = task.call ? task.loads[i].term : term.inputs[i];
         inputs.push_back(own.contains(input) ? own[input] : stored_node(input));
       }
-      const bool is_stored = term.is_stored() && plan_.home[*id] == *id;
+      const bool is_stored = term.is_stored() && plan_.owner[*id] == *id;
       own[*id] = add_node(*id, std::move(inputs), report_.steps.size() - 1, is_stored);
       if (is_stored) stored_[*id] = own[*id];
     }
@@ -137,8 +137,8 @@ class Reporter {
 
 graph::Program program_of(runtime::Context& context, std::span<graph::Node* const> roots) {
   const std::scoped_lock lock(context.evaluation);
-  context.tape.record(roots, graph::Occasion::asked);
-  return graph::read_tape(context.tape);
+  context.tape.record(roots, graph::Trigger::user);
+  return context.tape.program();
 }
 
 }  // namespace

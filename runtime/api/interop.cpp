@@ -53,7 +53,7 @@ void check_pointer(const void* data, DType dtype, Device device) {
 
 Array strided_view(const Array& flat, const Shape& shape, const Shape& strides,
                    std::int64_t first) {
-  graph::Strided view;
+  graph::Slicing view;
   view.start[0] = first;
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
     if (shape[axis] == 1 || strides[axis] == 0) {

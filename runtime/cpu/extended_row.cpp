@@ -11,7 +11,7 @@
 namespace lazuli::runtime::cpu {
 namespace {
 
-using graph::ViewOp;
+using graph::Border;
 
 /// Positions in a row, one `step` apart.
 struct Stretch {
@@ -24,14 +24,14 @@ std::int64_t within_period(std::int64_t i, std::int64_t period) {
 }
 
 /// What `rule` makes of position `i` and those after it, up to the next turn or jump.
-Stretch stretch_at(ViewOp rule, std::int64_t i, std::int64_t extent) {
+Stretch stretch_at(Border rule, std::int64_t i, std::int64_t extent) {
   if (i >= 0 && i < extent) return {i, 1, extent - i};
-  if (rule == ViewOp::clamp) return i < 0 ? Stretch{0, 0, -i} : Stretch{extent - 1, 0, INT64_MAX};
-  const bool turns = rule == ViewOp::reflect || rule == ViewOp::symmetric;
-  const std::int64_t period = !turns ? extent : 2 * extent - (rule == ViewOp::reflect ? 2 : 0);
+  if (rule == Border::clamp) return i < 0 ? Stretch{0, 0, -i} : Stretch{extent - 1, 0, INT64_MAX};
+  const bool turns = rule == Border::reflect || rule == Border::symmetric;
+  const std::int64_t period = !turns ? extent : 2 * extent - (rule == Border::reflect ? 2 : 0);
   const std::int64_t at = within_period(i, period);
   if (at < extent) return {at, 1, extent - at};
-  return {period - at - (rule == ViewOp::reflect ? 0 : 1), -1, period - at};
+  return {period - at - (rule == Border::reflect ? 0 : 1), -1, period - at};
 }
 
 template <std::size_t Width>
@@ -56,7 +56,7 @@ const void* fetch(int rule, int width, void* spare, const void* row, long long e
                                  copy_stretch<16>};
   const auto copy = copies.at(std::countr_zero(static_cast<unsigned>(width)));
   for (std::int64_t done = 0; done < count;) {
-    Stretch stretch = stretch_at(static_cast<ViewOp>(rule), first + done, extent);
+    Stretch stretch = stretch_at(static_cast<Border>(rule), first + done, extent);
     stretch.length = std::min<std::int64_t>(stretch.length, count - done);
     if (stretch.length == count && stretch.step == 1)
       return static_cast<const std::byte*>(row) + stretch.start * width;

@@ -39,7 +39,7 @@ struct Context {
   // The working space of an evaluation, kept for its capacity.
   graph::Tape tape;
   std::vector<std::byte*> addresses;
-  std::vector<graph::Node*> spent;
+  std::vector<graph::Node*> former_inputs;
 };
 
 Context& context_of(Device device);

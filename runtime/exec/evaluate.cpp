@@ -16,7 +16,7 @@ using graph::Buffer;
 using graph::Node;
 
 /// Halving the default budget this often leaves one transform a call.
-constexpr int most_thrift = 40;
+constexpr int most_halvings = 40;
 
 std::int64_t total_turns(const graph::Plan& plan) {
   std::int64_t turns = 0;
@@ -35,7 +35,7 @@ class Evaluation {
   std::shared_ptr<Executable> run() {
     while (true) {
       lock_.lock();
-      tape_.record(request_.roots, request_.occasion);
+      tape_.record(request_.roots, request_.trigger);
       if (tape_.entries().empty() || destination_overlaps_input()) return nullptr;
       // A plan of this thread's making stays good even if the cache drops it at once.
       const bool is_ready = executable_ != nullptr && std::ranges::equal(key_, tape_.key());
@@ -47,7 +47,7 @@ class Evaluation {
         return std::move(executable_);
       }
       key_.assign(tape_.key().begin(), tape_.key().end());
-      const graph::Program program = graph::read_tape(tape_);
+      const graph::Program program = tape_.program();
       lock_.unlock();
       get_ready(program);
     }
@@ -72,9 +72,9 @@ class Evaluation {
     blocks_.clear();
     if (executable_ != nullptr) dropped_.push_back(std::move(executable_));
     executable_ = context_.plans.find(tape_.key());
-    while (executable_ != nullptr && executable_->thriftier != nullptr &&
+    while (executable_ != nullptr && executable_->low_memory_variant != nullptr &&
            exceeds_limit(*executable_))
-      executable_ = executable_->thriftier;
+      executable_ = executable_->low_memory_variant;
   }
 
   bool exceeds_limit(const Executable& executable) const {
@@ -82,7 +82,7 @@ class Evaluation {
            std::min(graph::memory_limit(), context_.target.memory_bytes);
   }
 
-  /// A block for each result, in order, then one for scratch.
+  /// A block for each output, in order, then one for scratch.
   template <class Allocate>
   bool allocate(Allocate from_pool) {
     blocks_.clear();
@@ -90,7 +90,7 @@ class Evaluation {
       return blocks_.emplace_back(from_pool(bytes)) != nullptr;
     };
     for (const Buffer& buffer : executable_->plan.buffers) {
-      if (buffer.place == Buffer::Place::result && !add(buffer.bytes)) return false;
+      if (buffer.place == Buffer::Place::output && !add(buffer.bytes)) return false;
     }
     return executable_->scratch_bytes == 0 || add(executable_->scratch_bytes);
   }
@@ -99,9 +99,9 @@ class Evaluation {
     return allocate([this](std::size_t bytes) { return context_.pool.try_allocate(bytes); });
   }
 
-  std::shared_ptr<Executable> build(graph::Plan plan, int thrift) {
+  std::shared_ptr<Executable> build(graph::Plan plan, int halvings) {
     std::shared_ptr<Executable> executable = make_executable(context_, std::move(plan));
-    executable->thrift = thrift;
+    executable->scratch_halvings = halvings;
     context_.counters.plans_built.fetch_add(1, std::memory_order_relaxed);
     if (graph::is_logging()) {
       graph::log("plan", graph::text(executable->plan.program.terms.size(), " operations in ",
@@ -127,7 +127,7 @@ class Evaluation {
         return;
       } catch (const OutOfMemory&) {
         blocks_.clear();
-        if (economise(program)) continue;
+        if (shrink_sub_batches(program)) continue;
         if (std::exchange(has_cleared, true)) throw;
         // Library plans and loaded kernels hold device memory that the pool does not see.
         clear_caches();
@@ -136,20 +136,20 @@ class Evaluation {
   }
 
   /// Moves to a plan with smaller sub-batches, if there is one.
-  bool economise(const graph::Program& program) {
+  bool shrink_sub_batches(const graph::Program& program) {
     if (executable_ == nullptr) return false;
     const auto is_transform = [](const graph::Term& term) {
-      return term.operation.kind == graph::Kind::fft && term.is_library_call;
+      return term.operation.is<graph::kind::LibraryFft>();
     };
     if (std::none_of(executable_->plan.program.terms.begin(), executable_->plan.program.terms.end(),
                      is_transform))
       return false;
-    for (int thrift = executable_->thrift + 1; thrift <= most_thrift; ++thrift) {
-      graph::Plan plan = graph::make_plan(program, context_.target, thrift);
+    for (int halvings = executable_->scratch_halvings + 1; halvings <= most_halvings; ++halvings) {
+      graph::Plan plan = graph::make_plan(program, context_.target, halvings);
       if (total_turns(plan) <= total_turns(executable_->plan)) continue;
-      std::shared_ptr<Executable> smaller = build(std::move(plan), thrift);
+      std::shared_ptr<Executable> smaller = build(std::move(plan), halvings);
       const std::scoped_lock lock(context_.evaluation);
-      dropped_.push_back(std::exchange(executable_->thriftier, smaller));
+      dropped_.push_back(std::exchange(executable_->low_memory_variant, smaller));
       dropped_.push_back(std::exchange(executable_, smaller));
       return true;
     }
@@ -177,7 +177,7 @@ class Evaluation {
         Storage& storage = storage_of(*tape_.entries()[buffer.entry].node->memory);
         buffer.is_written ? work.writes(storage) : work.reads(storage);
         addresses.push_back(static_cast<std::byte*>(storage.data));
-      } else if (buffer.place == Buffer::Place::result) {
+      } else if (buffer.place == Buffer::Place::output) {
         addresses.push_back(static_cast<std::byte*>((*block++)->data));
       } else {
         addresses.push_back(buffer.place == Buffer::Place::scratch ? scratch + buffer.offset
@@ -192,28 +192,31 @@ class Evaluation {
     const std::vector<Buffer>& buffers = executable_->plan.buffers;
     if (buffers[which].place == Buffer::Place::input)
       return tape_.entries()[buffers[which].entry].node->memory;
-    const auto is_result = [](const Buffer& buffer) {
-      return buffer.place == Buffer::Place::result;
+    const auto is_output = [](const Buffer& buffer) {
+      return buffer.place == Buffer::Place::output;
     };
-    return blocks_[std::count_if(buffers.begin(), buffers.begin() + which, is_result)];
+    return blocks_[std::count_if(buffers.begin(), buffers.begin() + which, is_output)];
   }
 
   void publish() {
     const graph::Plan& plan = executable_->plan;
     for (const graph::Tape::Entry& entry : tape_.entries()) entry.node->computed = true;
-    // Inputs go last, since a later result may share the memory of one.
-    std::vector<Node*>& spent = context_.spent;
-    spent.clear();
-    spent.reserve(graph::max_inputs * plan.program.results.size());
-    for (const graph::Result& result : plan.program.results) {
-      const graph::Tape::Entry& entry = tape_.entries()[result.entry];
+    // Inputs are released last, since a later output may share the memory of one.
+    std::vector<Node*>& inputs = context_.former_inputs;
+    inputs.clear();
+    for (const graph::Output& output : plan.program.outputs) {
+      const graph::Tape::Entry& entry = tape_.entries()[output.entry];
       if ((entry.marks & graph::external) != 0) continue;
-      for (Node* input : graph::fill(*entry.node, memory_of(plan.buffer_of(result.term)))) {
-        if (input != nullptr) spent.push_back(input);
-      }
+      for (Node* input : entry.node->inputs) inputs.push_back(input);
+    }
+    // Nothing from here on can fail.
+    for (const graph::Output& output : plan.program.outputs) {
+      const graph::Tape::Entry& entry = tape_.entries()[output.entry];
+      if ((entry.marks & graph::external) == 0)
+        graph::fill(*entry.node, memory_of(plan.buffer_of(output.term)));
     }
     blocks_.clear();
-    for (Node* input : spent) graph::release(input);
+    for (Node* input : inputs) graph::release(input);
   }
 
   const Request& request_;

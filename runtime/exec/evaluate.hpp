@@ -16,8 +16,8 @@ namespace lazuli::runtime {
 
 struct Request {
   std::span<graph::Node* const> roots;  ///< on one device
-  graph::Occasion occasion = graph::Occasion::asked;
-  /// For `Occasion::external`: where each root goes. The roots stay unevaluated.
+  graph::Trigger trigger = graph::Trigger::user;
+  /// For `Trigger::eval_into`: where each root goes. The roots stay unevaluated.
   std::span<const std::span<std::byte>> destinations{};
   bool stops_before_running = false;
   std::vector<Timings>* timings = nullptr;

@@ -69,14 +69,14 @@ class Assembler {
     if (fft == nullptr || fft->op < graph::FftOp::real_forward) return 0;
     const bool is_forward = fft->op == graph::FftOp::real_forward;
     const graph::Access& side = is_forward ? task.loads[0] : task.stores[0];
-    const graph::Term& home = plan_.program[plan_.home[side.term]];
+    const graph::RoutedTerm& owner = plan_.program[plan_.owner[side.term]];
     const graph::Term& operand = plan_.program[is_forward ? plan_.root(task).inputs[0] : side.term];
     const std::size_t bytes = byte_count(operand.operation) /
                               static_cast<std::size_t>(stage.batch) *
                               static_cast<std::size_t>(stage.sub_batch);
-    const bool starts_anywhere = !side.offset.is_zero() || (home.reason == graph::Reason::input &&
-                                                            (home.marks & graph::aligned) == 0);
-    const bool drifts = stage.turns() > 1 && !plan_.is_sliced[plan_.home[side.term]] &&
+    const bool starts_anywhere = !side.offset.is_zero() || (owner.reason == graph::Reason::input &&
+                                                            !owner.has(graph::aligned));
+    const bool drifts = stage.turns() > 1 && !plan_.is_sub_batched[plan_.owner[side.term]] &&
                         bytes % (2 * itemsize(fft->precision)) != 0;
     return starts_anywhere || drifts ? bytes : 0;
   }
@@ -140,7 +140,7 @@ std::shared_ptr<Executable> make_executable(Context& context, graph::Plan plan) 
   }
   executable->peak_bytes = executable->scratch_bytes;
   for (const graph::Buffer& buffer : executable->plan.buffers) {
-    if (buffer.place == graph::Buffer::Place::result)
+    if (buffer.place == graph::Buffer::Place::output)
       executable->peak_bytes += round_up(buffer.bytes);
   }
   classify(*executable);

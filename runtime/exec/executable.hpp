@@ -50,13 +50,13 @@ struct Executable {
   std::size_t peak_bytes = 0;     ///< with the results too
   bool is_long_running = false;
   bool suits_graph = false;
-  int thrift = 0;
+  int scratch_halvings = 0;  ///< as given to `make_plan`
 
   // The rest changes, under the evaluation lock.
   std::int64_t runs = 0;
   LaunchGraph launch_graph;
   /// The same work in smaller sub-batches, once memory has run short.
-  std::shared_ptr<Executable> thriftier;
+  std::shared_ptr<Executable> low_memory_variant;
 
   /// Its share of the plan cache.
   std::size_t weight() const;

@@ -125,9 +125,10 @@ class Runner {
         return argument.number * (turn.first + turn.members);
       case From::turn:
         return argument.number * turn.number;
-      default:
-        return argument.number;
+      case From::constant:
+        break;
     }
+    return argument.number;
   }
 
   /// Whether any argument differs from the last launch's.

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "graph/ir/solver_layout.hpp"
 #include "graph/ops/linalg/matrices.hpp"
 #include "graph/ops/scaling.hpp"
 #include "lazuli/elementwise.hpp"
@@ -64,61 +63,39 @@ Finite normalised(const Array& x) {
   return {where(is_good, scaled(x, exp2(-exponent)), 0), !is_good, exp2(exponent)};
 }
 
-/// A solver node, and views of its results.
+/// The results of a solver node, as row-major matrices with the batch axes of its input.
 class Factors {
  public:
   /// The results have the shape of `b` where there is one, and the batch of `a`.
   Factors(SolverOp op, const Finite& a, const Array* b = nullptr)
-      : batch_(batch_of(shape_of(a.matrices))),
-        call_{op, type_of(a.matrices), element_count(batch_), a.matrices.shape(-2),
-              (b != nullptr ? *b : a.matrices).shape(-1)},
-        layout_(call_) {
-    const SolverShape shape{call_.batch, call_.rows, call_.columns};
-    const auto count = static_cast<std::int64_t>(layout_.bytes / itemsize(call_.dtype));
-    const Array first = transposed(a.matrices);
-    if (b != nullptr) {
-      const Array second = transposed(*b);
-      flat_ = solver(op, shape, count, {&first, &second});
-    } else {
-      flat_ = solver(op, shape, count, {&first});
-    }
-    failed_ = a.is_bad | (view(layout_.status, int32, 1, 1) != 0);
+      : batch_(batch_of(shape_of(a.matrices))) {
+    const kind::Solver solver{{op, type_of(a.matrices), element_count(batch_), a.matrices.shape(-2),
+                               (b != nullptr ? *b : a.matrices).shape(-1)}};
+    const Array matrices = transposed(a.matrices);
+    const Array sides = b != nullptr ? transposed(*b) : Array();
+    results_ = b != nullptr ? make_results(solver, {&matrices, &sides})
+                            : make_results(solver, {&matrices});
+    failed_ = a.is_bad | (result(3) != 0);
   }
 
-  Array first(std::int64_t rows, std::int64_t columns) const {
-    return view(layout_.first, call_.dtype, rows, columns);
-  }
-  Array second(std::int64_t rows, std::int64_t columns) const {
-    return view(layout_.second, call_.dtype, rows, columns);
-  }
+  Array first() const { return result(0); }
+  Array second() const { return result(1); }
   /// As a row for each matrix.
-  Array values() const { return view(layout_.values, real_type(call_.dtype), 1, call_.columns); }
-  Array or_nan(const Array& result) const {
-    if (!is_complex(type_of(result))) return where(failed_, not_a_number, result);
-    return where(failed_, std::complex<double>(not_a_number, not_a_number), result);
+  Array values() const { return result(2); }
+  Array or_nan(const Array& x) const {
+    if (!is_complex(type_of(x))) return where(failed_, not_a_number, x);
+    return where(failed_, std::complex<double>(not_a_number, not_a_number), x);
   }
 
  private:
-  Array view(const Section& section, DType dtype, std::int64_t rows, std::int64_t columns) const {
-    const auto elements = [size = itemsize(dtype)](std::size_t bytes) {
-      return static_cast<std::int64_t>(bytes / size);
-    };
-    Strided walk;
-    walk.start[0] = elements(section.offset);
-    const PerAxis strides = dense_strides(batch_);
-    for (int axis = 0; axis < static_cast<int>(batch_.size()); ++axis) {
-      walk.add_axis(batch_[axis], 0, strides[axis] * elements(section.bytes_each));
-    }
-    walk.add_axis(rows, 0);
-    walk.add_axis(columns, 0, rows);
-    return strided(dtype == call_.dtype ? flat_ : bitcast(flat_, dtype, {elements(layout_.bytes)}),
-                   walk);
+  Array result(int index) const {
+    const Array& columns = results_[index];
+    return transposed(reshaped(columns, with_matrix(batch_, columns.shape(1), columns.shape(2))));
   }
 
   Shape batch_;
-  SolverCall call_;
-  SolverLayout layout_;
-  Array flat_, failed_;
+  std::vector<Array> results_;
+  Array failed_;
 };
 
 /// Without elements, as `x` is: `rows` by `columns` for each of its matrices.
@@ -128,15 +105,14 @@ Array empty_result(const Array& x, DType dtype, std::int64_t rows, std::int64_t 
 
 /// `s` is left as a row for each matrix.
 Svd tall_svd(const Array& x) {
-  const std::int64_t m = x.shape(-2);
   const std::int64_t n = x.shape(-1);
   if (x.size() == 0) {
     return {x, empty_result(x, real_type(type_of(x)), 1, n), empty_result(x, type_of(x), n, n)};
   }
   const Finite a = normalised(x);
   const Factors factors(SolverOp::svd, a);
-  return {factors.or_nan(factors.first(m, n)), factors.or_nan(factors.values() * a.scale),
-          factors.or_nan(adjoint(factors.second(n, n)))};
+  return {factors.or_nan(factors.first()), factors.or_nan(factors.values() * a.scale),
+          factors.or_nan(adjoint(factors.second()))};
 }
 
 Svd any_svd(const Array& x) {
@@ -161,7 +137,7 @@ Array solve_matrices(std::string_view name, const Array& a, const Array& b) {
     return transposed(reshaped(transposed(all), with_matrix(batch, columns, n)));
   }
   const Factors factors(SolverOp::solve, finite(broadcast_batch(name, a, batch)), &sides);
-  return factors.or_nan(factors.first(n, columns));
+  return factors.or_nan(factors.first());
 }
 
 }  // namespace
@@ -181,8 +157,8 @@ Qr qr(const Array& x) {
   if (x.size() == 0) return {empty_result(x, dtype, m, k), empty_result(x, dtype, k, n)};
   const Finite a = normalised(for_library(x));
   const Factors factors(SolverOp::qr, a);
-  const Array r = triu(factors.second(m, n)(ellipsis, Slice{0, k}, Slice{}));
-  return {factors.or_nan(factors.first(m, k)), factors.or_nan(scaled(r, a.scale))};
+  const Array r = triu(factors.second()(ellipsis, Slice{0, k}, Slice{}));
+  return {factors.or_nan(factors.first()), factors.or_nan(scaled(r, a.scale))};
 }
 
 Eigh eigh(const Array& x) {
@@ -194,8 +170,7 @@ Eigh eigh(const Array& x) {
   }
   const Finite a = normalised(hermitian_part(matrices));
   const Factors factors(SolverOp::eigh, a);
-  return {squeeze(factors.or_nan(factors.values() * a.scale), -2),
-          factors.or_nan(factors.first(n, n))};
+  return {squeeze(factors.or_nan(factors.values() * a.scale), -2), factors.or_nan(factors.first())};
 }
 
 Array pinv(const Array& x, std::optional<double> rtol) {
@@ -238,7 +213,7 @@ Array cholesky(const Array& x) {
   check_square("cholesky", shape_of(x));
   if (x.size() == 0) return for_library(x);
   const Factors factors(SolverOp::cholesky, finite(hermitian_part(for_library(x))));
-  return factors.or_nan(tril(factors.first(x.shape(-1), x.shape(-1))));
+  return factors.or_nan(tril(factors.first()));
 }
 
 }  // namespace lazuli

@@ -2,9 +2,7 @@
 #include "lazuli/array.hpp"
 
 #include "graph/base/text.hpp"
-#include "graph/lazy/node.hpp"
-#include "runtime/exec/growth.hpp"
-#include "runtime/exec/summaries.hpp"
+#include "graph/lazy/policy.hpp"
 
 namespace lazuli {
 
@@ -13,8 +11,7 @@ using graph::node_of;
 // Delegating makes this a whole object, so that the node is released if an evaluation throws.
 Array::Array(graph::Node* node) : Array() {
   node_ = node;
-  if (runtime::may_be_overgrown(*node)) runtime::limit_growth(*node);
-  if (runtime::may_be_summary(*node)) runtime::watch_summary(*node);
+  if (graph::may_need_limiting(*node)) graph::limit_growth(*node);
 }
 
 Array::Array(const Array& other) : node_(other.node_) {
@@ -24,7 +21,7 @@ Array::Array(const Array& other) : node_(other.node_) {
 Array& Array::operator=(Array&& other) & noexcept {
   graph::Node* const old = std::exchange(node_, std::exchange(other.node_, nullptr));
   if (old == nullptr) return *this;
-  if (node_ != nullptr) node_->carried.store(true, std::memory_order_relaxed);
+  if (node_ != nullptr) node_->loop_carried.store(true, std::memory_order_relaxed);
   graph::release(old);
   return *this;
 }

@@ -1,13 +1,10 @@
-// Describes library calls. A call reads through views wherever its arguments can express them, so
-// that a slice or a transpose costs no copy.
+#include "graph/plan/operands.hpp"
+
 #include <algorithm>
-#include <bit>
 #include <functional>
 
 #include "graph/base/dtypes.hpp"
-#include "graph/plan/plan.hpp"
-#include "graph/plan/transforms.hpp"
-#include "graph/plan/views.hpp"
+#include "graph/plan/reads.hpp"
 
 namespace lazuli::graph {
 namespace {
@@ -20,7 +17,7 @@ struct Layout {
   bool is_conjugated = false;
 };
 
-std::optional<Layout> layout_at(IndexTable& indices, const Program& program, TermId term,
+std::optional<Layout> layout_at(IndexTable& indices, const RoutedProgram& program, TermId term,
                                 const Position& position, const Position& axes) {
   const IndexExpr address = indices.as_sum(indices.offset(position, program.shape(term)));
   Layout layout{.term = term, .offset = {.constant = address.number}};
@@ -37,9 +34,9 @@ std::optional<Layout> layout_at(IndexTable& indices, const Program& program, Ter
   return layout;
 }
 
-/// The deepest term beneath `operand` whose memory the call could read. The operand itself always
-/// does.
-Layout deepest_layout(const Program& program, TermId operand,
+/// Looks down through views and conjugates for the deepest term that the call could read in place
+/// of `operand`. If there is none, the operand itself will be stored, densely.
+Layout deepest_layout(const RoutedProgram& program, TermId operand,
                       const std::function<bool(const Layout&)>& is_usable) {
   Space space(program.shape(operand), 0);
   const Position axes = space.walks(program.shape(operand)).front();
@@ -48,8 +45,8 @@ Layout deepest_layout(const Program& program, TermId operand,
   bool is_conjugated = false;
   for (TermId id = operand;;) {
     const Operation& operation = program[id].operation;
-    const bool is_conj = operation.kind == Kind::map && operation.as<Op>() == Op::conj;
-    const bool is_view = operation.is(ViewOp::strided) || operation.is(ViewOp::reshape);
+    const bool is_conj = operation.is<kind::Map>() && operation.as<kind::Map>().op == Op::conj;
+    const bool is_view = operation.is<kind::Strided>() || operation.is<kind::Reshape>();
     if (program[id].is_stored() || !(is_view || is_conj)) return best;
     is_conjugated ^= is_conj && is_complex(operation.dtype);
     position = input_positions(space.indices, program, id, position)[0];
@@ -77,15 +74,6 @@ std::optional<std::int64_t> joint_stride(const Layout& layout, const Shape& shap
   return stride.value_or(0);
 }
 
-Access dense_operand(const Program& program, TermId operand) {
-  const Shape& shape = program.shape(operand);
-  const Layout layout = deepest_layout(program, operand, [&](const Layout& candidate) {
-    return !candidate.is_conjugated &&
-           joint_stride(candidate, shape, static_cast<int>(shape.size())) == 1;
-  });
-  return {layout.term, {}, layout.offset};
-}
-
 std::optional<GemmOperand> as_matrix(const Layout& layout, const Shape& shape) {
   const int rank = static_cast<int>(shape.size());
   const std::optional<std::int64_t> batch_stride = joint_stride(layout, shape, rank - 2);
@@ -108,63 +96,25 @@ std::optional<GemmOperand> as_matrix(const Layout& layout, const Shape& shape) {
   return {};
 }
 
-GemmCall gemm_call(const Program& program, const Term& term, std::vector<Access>& loads) {
-  const Shape& result = term.operation.shape;
-  const auto operand = [&](TermId input) {
-    const Shape& shape = program.shape(input);
-    const Layout layout = deepest_layout(program, input, [&](const Layout& candidate) {
-      return as_matrix(candidate, shape).has_value();
-    });
-    loads.push_back({layout.term, {}, layout.offset});
-    return as_matrix(layout, shape).value();
-  };
-  return {.dtype = term.operation.dtype,
-          .batch = term.size() / (result[-2] * result[-1]),
-          .m = result[-2],
-          .n = result[-1],
-          .k = program.shape(term.inputs[0])[-1],
-          .a = operand(term.inputs[0]),
-          .b = operand(term.inputs[1]),
-          .allow_tf32 = term.operation.has(may_use_tf32)};
-}
-
-FftCall fft_call(const Program& program, const Term& term) {
-  const Transform transform = transform_of(term, program);
-  FftCall call{.op = transform.op,
-               .precision = real_type(term.operation.dtype),
-               .rank = 0,
-               .batch = transform.batch(),
-               .interleaved = !transform.is_trailing()};
-  for (int axis = 0; axis < term.operation.rank(); ++axis) {
-    if (has_axis(transform.axes, axis)) call.lengths.at(call.rank++) = transform.shape[axis];
-  }
-  return call;
-}
-
 }  // namespace
 
-Task library_task(const Program& program, TermId id) {
-  const Term& term = program[id];
-  const Operation& operation = term.operation;
-  Task task;
-  task.terms = {id};
-  task.stores = {{id}};
-  if (operation.kind == Kind::gemm) {
-    task.call = gemm_call(program, term, task.loads);
-    return task;
+void Operands::read_densely() {
+  for (const TermId input : term_.inputs) {
+    const Shape& whole = program_.shape(input);
+    const Layout layout = deepest_layout(program_, input, [&](const Layout& candidate) {
+      return !candidate.is_conjugated &&
+             joint_stride(candidate, whole, static_cast<int>(whole.size())) == 1;
+    });
+    loads.push_back({layout.term, {}, layout.offset});
   }
-  for (int i = 0; i < operation.arity; ++i)
-    task.loads.push_back(dense_operand(program, term.inputs[i]));
-  if (operation.kind == Kind::fft) {
-    task.call = fft_call(program, term);
-  } else if (operation.kind == Kind::random) {
-    task.call = RandomCall{operation.as<RandomOp>(),
-                           static_cast<std::int64_t>((byte_count(operation) + 15) / 16)};
-  } else {
-    task.call = SolverCall{operation.as<SolverOp>(), operation.dtype, operation.steps[0],
-                           operation.steps[1], operation.steps[2]};
-  }
-  return task;
+}
+
+GemmOperand Operands::read_matrix(int input) {
+  const Layout layout = deepest_layout(program_, term_.inputs[input], [&](const Layout& candidate) {
+    return as_matrix(candidate, shape(input)).has_value();
+  });
+  loads.push_back({layout.term, {}, layout.offset});
+  return as_matrix(layout, shape(input)).value();
 }
 
 }  // namespace lazuli::graph

@@ -1,0 +1,88 @@
+// The small types that all of the IR uses, and arithmetic on shapes.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "lazuli/shape.hpp"
+
+namespace lazuli::graph {
+
+/// A term's place in its program.
+using TermId = int;
+inline constexpr int none = -1;
+
+/// An expression's place in an `IndexTable`; 0 is the constant 0.
+using IndexId = int;
+/// An index expression for each axis of a term.
+using Position = std::array<IndexId, max_rank>;
+
+using PerAxis = std::array<std::int64_t, max_rank>;
+inline constexpr std::int8_t no_axis = -1;
+
+/// The numbers of an operation that reach kernels as arguments, and so may change with no planning
+/// or compiling: a scalar's bytes, a slice's starts, a draw's seed. Each kind says what it keeps
+/// here.
+using Values = PerAxis;
+
+/// Bit `i` stands for axis `i`.
+using AxisMask = std::uint8_t;
+constexpr AxisMask axis_bit(int axis) { return static_cast<AxisMask>(1U << axis); }
+constexpr bool has_axis(AxisMask mask, int axis) { return (mask & axis_bit(axis)) != 0; }
+
+/// The options in force when an operation was written.
+enum Flag : std::uint8_t {
+  may_fuse = 1,
+  may_fuse_fft = 2,
+  may_fuse_random = 4,
+  may_use_tf32 = 8,
+};
+
+template <class Enum>
+constexpr std::uint8_t code(Enum op) {
+  return static_cast<std::uint8_t>(op);
+}
+
+/// The product of a shape's extents, which must be known not to overflow.
+inline std::int64_t element_count(const Shape& shape) {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : shape) count *= extent;
+  return count;
+}
+
+/// The product of the extents of some axes.
+inline std::int64_t extent_of(const Shape& shape, AxisMask axes) {
+  std::int64_t product = 1;
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (has_axis(axes, axis)) product *= shape[axis];
+  }
+  return product;
+}
+
+/// Whether `axes` are the last axes of a shape, not counting those of extent 1.
+inline bool are_trailing(const Shape& shape, AxisMask axes) {
+  for (int axis = std::countr_zero(axes); axis < std::ssize(shape); ++axis) {
+    if (!has_axis(axes, axis) && shape[axis] > 1) return false;
+  }
+  return true;
+}
+
+/// Row-major strides, in elements.
+inline PerAxis dense_strides(const Shape& shape) {
+  PerAxis strides{};
+  std::int64_t stride = 1;
+  for (int axis = static_cast<int>(shape.size()) - 1; axis >= 0; --axis) {
+    strides[axis] = stride;
+    stride *= shape[axis];
+  }
+  return strides;
+}
+
+/// Memory is handed out in multiples of this, which suits every vendor library.
+inline constexpr std::size_t alignment = 256;
+constexpr std::size_t round_up(std::size_t bytes) {
+  return (bytes + alignment - 1) / alignment * alignment;
+}
+
+}  // namespace lazuli::graph

@@ -1,0 +1,18 @@
+// An array that has been evaluated already: row-major memory, and an input of the plan.
+#pragma once
+
+#include "graph/kinds/kind.hpp"
+
+namespace lazuli::graph::kind {
+
+struct Buffer {
+  static constexpr std::string_view tag = "buffer";
+  static constexpr Fusion fusion = Fusion::memory;
+  static constexpr Reuse reuse = Reuse::never;
+  static std::string name() { return "array"; }
+  static bool has_values() { return false; }
+  static Cost cost() { return {0, tuning::access_weight}; }
+  static TermId route(Router& router);
+};
+
+}  // namespace lazuli::graph::kind

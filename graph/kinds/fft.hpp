@@ -1,0 +1,51 @@
+// Unnormalised Fourier transforms over one to three axes. A real one halves the last of them.
+#pragma once
+
+#include "graph/kinds/kind.hpp"
+
+namespace lazuli::graph {
+
+/// What limits the transforms in one library call.
+struct FftBatching {
+  std::int64_t batch_size;  ///< 0 where none is set
+  std::size_t scratch_bytes;
+
+  /// Whether the program, or a shortage of memory, has asked for small sub-batches.
+  bool is_capped() const;
+};
+
+namespace kind {
+
+/// After routing it has one axis, and runs inside a kernel.
+struct Fft {
+  FftOp op;
+  AxisMask axes;
+  FftBatching batching;
+
+  static constexpr std::string_view tag = "fft";
+  static constexpr Fusion fusion = Fusion::phase;
+  static constexpr Reuse reuse = Reuse::costly;
+  std::string name() const { return std::string(name_of(op)); }
+  static bool has_values() { return false; }
+  static Cost cost() { return {tuning::transform_cost, tuning::transform_weight}; }
+  Phase phase() const { return {Phase::Row::whole, axes}; }
+  TermId route(Router& router) const;
+};
+
+/// A call to cuFFT or FFTW. The transformed axes come all last, or all first.
+struct LibraryFft {
+  FftOp op;
+  AxisMask axes;
+  FftBatching batching;
+
+  static constexpr std::string_view tag = "library_fft";
+  static constexpr Fusion fusion = Fusion::library;
+  static constexpr Reuse reuse = Reuse::costly;
+  std::string name() const { return std::string(name_of(op)); }
+  static bool has_values() { return false; }
+  LibraryCall call(Operands& operands) const;
+  static TermId route(Router& router) { return keep(router); }
+};
+
+}  // namespace kind
+}  // namespace lazuli::graph

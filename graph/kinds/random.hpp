@@ -1,0 +1,48 @@
+// Draws from the Philox stream. `Values` holds the seed, the first block, and the bits of Poisson's
+// lambda. An element depends on those and on its position alone, so every route gives the same one.
+#pragma once
+
+#include "graph/kinds/kind.hpp"
+
+namespace lazuli::graph::kind {
+
+/// After routing, it is drawn by the kernel that reads it.
+struct Random {
+  RandomOp op;
+
+  static constexpr std::string_view tag = "random";
+  static constexpr Fusion fusion = Fusion::source;
+  static constexpr Reuse reuse = Reuse::never;
+  std::string name() const { return std::string(name_of(op)); }
+  static bool has_values() { return true; }
+  static Cost cost() { return {tuning::draw_cost, 1}; }
+  TermId route(Router& router) const;
+};
+
+/// A call to cuRAND, or to its equal on the CPU.
+struct LibraryRandom {
+  RandomOp op;
+
+  static constexpr std::string_view tag = "library_random";
+  static constexpr Fusion fusion = Fusion::library;
+  static constexpr Reuse reuse = Reuse::never;
+  std::string name() const { return std::string(name_of(op)); }
+  static bool has_values() { return true; }
+  LibraryCall call(Operands& operands) const;
+  static TermId route(Router& router) { return keep(router); }
+};
+
+/// float64 normals from stored words, four at a time. The library has no call that gives them.
+struct NormalsFromWords {
+  static constexpr std::string_view tag = "normals_from_words";
+  static constexpr Fusion fusion = Fusion::block_read;
+  static constexpr Reuse reuse = Reuse::cheap;
+  static std::string name() { return "normal"; }
+  static bool has_values() { return false; }
+  static Cost cost() { return {tuning::draw_cost, 1}; }
+  /// The kernel finds an element's block for itself, counting from the first word.
+  static std::vector<Position> reads(const ReadSite& /*site*/) { return {Position{}}; }
+  static TermId route(Router& router) { return keep(router); }
+};
+
+}  // namespace lazuli::graph::kind

@@ -1,0 +1,109 @@
+// A kernel has one set of rows. These routes rewrite a reduction whose rows are not those of the
+// work around it, so that the large array between them need not be stored.
+#include "graph/kinds/reduce.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "graph/passes/route.hpp"
+#include "graph/plan/estimates.hpp"
+
+namespace lazuli::graph::kind {
+namespace {
+
+/// Groups long enough to shrink the output well, and many enough to fill the device.
+std::int64_t rows_in_group(std::int64_t kept, std::int64_t rows, std::int64_t length,
+                           const Target& target) {
+  constexpr std::int64_t fewest = tuning::fewest_folded_rows;
+  const std::int64_t filling =
+      kept * rows / (tuning::fold_groups_per_processor * target.processors);
+  const std::int64_t wanted = std::max({std::min(filling, tuning::fold_group_elements / length),
+                                        fewest, rows / tuning::most_fold_groups});
+  return std::min((wanted + fewest - 1) / fewest * fewest, rows);
+}
+
+/// A reduction across rows, such as Welch's `sum(abs2(fft(frames)), 0)`. The kernel that makes the
+/// rows folds them in groups, and a small one reduces the groups.
+Array folded(Router& router, const Reduce& whole, int row_axis) {
+  const Array x = router.operand(0);
+  std::vector<int> order;  // the kept axes, the reduced ones, the row
+  for (const bool reduced : {false, true}) {
+    for (int axis = 0; axis < x.ndim(); ++axis) {
+      if (axis != row_axis && has_axis(whole.axes, axis) == reduced) order.push_back(axis);
+    }
+  }
+  order.push_back(row_axis);
+
+  const std::int64_t length = x.shape(row_axis);
+  const std::int64_t rows = extent_of(x.shape(), whole.axes);
+  const std::int64_t kept = x.size() / rows / length;
+  const std::int64_t group = rows_in_group(kept, rows, length, router.target);
+  const Array partial =
+      router.add(Fold{whole.combiner, rows, group}, x.dtype(),
+                 {kept, (rows + group - 1) / group, length}, {reordered(x, order)});
+  const Array total = reduce(whole.combiner, partial, axis_bit(1));
+  return restored(reshaped(total, reordered(router.shape(), order)), order);
+}
+
+/// Whether a term is a little elementwise work on arrays that are all much smaller than it.
+bool is_cheap_broadcast(const RoutedProgram& program, TermId id) {
+  std::vector<TermId> pending{id};
+  for (int steps = 0; !pending.empty(); ++steps) {
+    const RoutedTerm& term = program[pending.back()];
+    pending.pop_back();
+    if (term.size() * tuning::broadcast_ratio <= program[id].size()) continue;
+    if (steps >= tuning::route_search_steps || term.is_stored() || !term.operation.is<Map>())
+      return false;
+    pending.insert(pending.end(), term.inputs.begin(), term.inputs.end());
+  }
+  return program[id].arithmetic <= tuning::memory_cost / 2;
+}
+
+/// The sum over x, y and z in the distances between all pairs of points would, as a phase, make the
+/// kernel's rows 3 long. A later reduction of the distances would then need them all in memory.
+bool is_better_unrolled(const Router& router, const Reduce& sum) {
+  return router.has(may_fuse) && sum.combiner == Combiner::sum && !is_half(router.dtype()) &&
+         std::has_single_bit(sum.axes) &&
+         extent_of(router.routed().shape(router.input(0)), sum.axes) <=
+             tuning::most_unrolled_terms &&
+         !router.is_output() && is_cheap_broadcast(router.routed(), router.input(0));
+}
+
+Array unrolled_sum(const Array& x, int axis) {
+  Array total = constant(0, x.dtype(), x.device());  // a sum starts from +0, and so is never -0
+  for (std::int64_t i = 0; i < x.shape(axis); ++i) total = total + sliced(x, axis, i, 1);
+  return total;
+}
+
+}  // namespace
+
+TermId Reduce::route(Router& router) const {
+  if (is_better_unrolled(router, *this))
+    return router.term_of(unrolled_sum(router.operand(0), std::countr_zero(axes)));
+
+  // The rest is for the output of a scan or a transform that is reduced along other axes.
+  const RoutedTerm input = router.routed()[router.input(0)];
+  const RowHint& rows = input.row_hint;
+  if (input.is_stored() || !router.has(may_fuse) || rows.axis == none ||
+      axes == axis_bit(rows.axis))
+    return keep(router);
+  const Shape& shape = input.operation.shape;
+  const std::int64_t length = shape[rows.axis];
+  if (length == 1 || length * rows.count != input.size()) return keep(router);
+
+  if (has_axis(axes, rows.axis)) {
+    if (!info(combiner).takes_position) {
+      const Array each_row = reduce(combiner, router.operand(0), axis_bit(rows.axis));
+      return router.term_of(reduce(combiner, each_row, axes ^ axis_bit(rows.axis)));
+    }
+  } else if (combiner == Combiner::sum && router.target.gpu && rows.is_contiguous &&
+             extent_of(shape, axes) >= tuning::fewest_folded_rows &&
+             length <= longest_resident_row(router.target, router.dtype(), true) / 2) {
+    return router.term_of(folded(router, *this, rows.axis));  // it holds a row and its total
+  }
+  // Something must be stored. `abs2(fft(x))` is half the size of `fft(x)`, and is typical.
+  if (input.operation.is<Map>()) router.store(router.input(0), Reason::outside_row);
+  return keep(router);
+}
+
+}  // namespace lazuli::graph::kind

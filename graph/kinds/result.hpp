@@ -1,0 +1,37 @@
+// Operations with several results, such as the SVD.
+//
+// A node has one value. So such a kind lists its results' types in `results()`, its own value is a
+// block of bytes that holds them all, and a `Result` reads each one out of that.
+#pragma once
+
+#include <span>
+
+#include "graph/kinds/kind.hpp"
+
+namespace lazuli::graph {
+
+struct ResultType {
+  DType dtype;
+  Shape shape;
+};
+
+/// The byte at which each row-major result starts in the block, and last the size of the block.
+std::vector<std::size_t> packed_offsets(std::span<const ResultType> results);
+
+namespace kind {
+
+struct Result {
+  int index;
+  /// From `packed_offsets`. A block that has been evaluated is plain memory, and cannot say.
+  std::size_t offset;
+
+  static constexpr std::string_view tag = "result";
+  static constexpr Fusion fusion = Fusion::decomposed;
+  static constexpr Reuse reuse = Reuse::cheap;
+  static std::string name() { return ""; }
+  static bool has_values() { return false; }
+  TermId route(Router& router) const;
+};
+
+}  // namespace kind
+}  // namespace lazuli::graph

@@ -1,0 +1,67 @@
+#include "graph/kinds/update.hpp"
+
+#include "graph/passes/route.hpp"
+#include "graph/plan/reads.hpp"
+
+namespace lazuli::graph::kind {
+namespace {
+
+/// For each update, whether it should become a patch. A chain of updates, each the base of the
+/// next, is decided as a whole.
+std::vector<bool> find_patches(const Program& program) {
+  std::vector<bool> patches(program.terms.size());
+  std::vector<bool> seen(program.terms.size());
+  for (TermId last = program.size(); last-- > 0;) {
+    std::vector<TermId> chain;
+    std::int64_t written = 0;
+    TermId base = last;
+    for (; program[base].operation.is<Update>() && !seen[base]; base = program[base].inputs[0]) {
+      chain.push_back(base);
+      seen[base] = true;
+      written += program[program[base].inputs[1]].size();
+    }
+    const bool saves_a_pass = program[last].is_output() && program[base].has(donatable) &&
+                              written <= program[base].size() / tuning::in_place_share;
+    for (const TermId id : chain)
+      patches[id] = saves_a_pass || chain.size() > tuning::most_fused_updates;
+  }
+  return patches;
+}
+
+}  // namespace
+
+Position Region::position_in_base(const ReadSite& site) const {
+  Position position{};
+  for (int axis = 0; axis < std::ssize(site.shape()); ++axis) {
+    const IndexId start = has_axis(started, axis) ? site.start(axis, site.shape()[axis]) : 0;
+    position[axis] = site.indices.sum({{site.at[axis], steps[axis]}, {start, 1}});
+  }
+  return position;
+}
+
+std::vector<Position> Update::reads(const ReadSite& site) const {
+  IndexTable& indices = site.indices;
+  Position in_value = site.at;
+  for (int axis = 0; axis < std::ssize(site.shape()); ++axis) {
+    if (!has_axis(region.started, axis)) continue;
+    const std::int64_t step = region.steps[axis];
+    const std::int64_t span = (site.input(1)[axis] - 1) * step + 1;
+    const IndexId past_start =
+        indices.sum({{site.at[axis], 1}, {site.start(axis, site.shape()[axis]), -1}});
+    in_value[axis] = indices.divide(indices.bound(past_start, Border::clamp, span), step);
+  }
+  return {site.at, in_value};
+}
+
+TermId Update::route(Router& router) const {
+  if (!router.analysis(find_patches)[router.id()]) return keep(router);
+  if (router.readers(router.written[router.id()].inputs[0]).size() == 1)
+    return router.keep_as(Patch{region});
+  // The value may read the base, so it is stored before the base changes.
+  const Array value = copied(router.operand(1));
+  router.store(router.term_of(value), Reason::patched);
+  return router.term_of(
+      router.add(Patch{region}, router.dtype(), router.shape(), {router.operand(0), value}));
+}
+
+}  // namespace lazuli::graph::kind

@@ -1,0 +1,82 @@
+// The kinds that rearrange an array and compute nothing.
+#pragma once
+
+#include "graph/kinds/kind.hpp"
+
+namespace lazuli::graph {
+
+/// How a position outside an axis is brought inside. The CPU's generated source has these numbers.
+enum class Border : std::uint8_t {
+  rotate = 3,  ///< as `wrap`, but cheaper, and only for positions in [0, 2 * extent)
+  wrap,
+  clamp,
+  reflect,    ///< c b | a b c | b a
+  symmetric,  ///< b a | a b c | c b
+};
+inline std::string_view name_of(Border border) {
+  constexpr std::array names = {"rotate", "wrap", "clamp", "reflect", "symmetric"};
+  return names.at(code(border) - code(Border::rotate));
+}
+
+namespace kind {
+
+/// Slices, transposes, flips, broadcasts and sliding windows. `x(Slice{3, {}, 2})` has source (0),
+/// steps (2), and the start 3 in `Values`.
+struct Strided {
+  /// The input axis that each axis walks along, or `no_axis` to broadcast.
+  std::array<std::int8_t, max_rank> source;
+  PerAxis steps;
+  /// The input axes with a start in `Values`. The view spans the others, which fixes their starts.
+  AxisMask started;
+
+  static constexpr std::string_view tag = "view";
+  static constexpr Fusion fusion = Fusion::view;
+  static constexpr Reuse reuse = Reuse::cheap;
+  static std::string name() { return ""; }
+  bool has_values() const { return started != 0; }
+  static Cost cost() { return {0, tuning::index_weight}; }
+  std::vector<Position> reads(const ReadSite& site) const;
+  int follow_axis(const Shape& shape, const Shape& input, int axis) const;
+  static TermId route(Router& router) { return keep(router); }
+};
+
+struct Reshape {
+  static constexpr std::string_view tag = "reshape";
+  static constexpr Fusion fusion = Fusion::reshape;
+  static constexpr Reuse reuse = Reuse::cheap;
+  static std::string name() { return ""; }
+  static bool has_values() { return false; }
+  static Cost cost() { return {0, tuning::index_weight}; }
+  static std::vector<Position> reads(const ReadSite& site);
+  static int follow_axis(const Shape& shape, const Shape& input, int axis);
+  static TermId route(Router& router) { return keep(router); }
+};
+
+/// The input's row-major bytes as another type and shape.
+struct Bitcast {
+  static constexpr std::string_view tag = "bitcast";
+  static constexpr Fusion fusion = Fusion::alias;
+  static constexpr Reuse reuse = Reuse::cheap;
+  static std::string name() { return "bitcast"; }
+  static bool has_values() { return false; }
+  static TermId route(Router& router);
+};
+
+/// Reads past the ends of one axis, from a start in `Values`: `roll`, `tile` and most of `pad`.
+struct Extend {
+  Border border;
+  int axis;
+
+  static constexpr std::string_view tag = "extend";
+  static constexpr Fusion fusion = Fusion::view;
+  static constexpr Reuse reuse = Reuse::cheap;
+  std::string name() const { return border == Border::rotate ? "roll" : "pad"; }
+  static bool has_values() { return true; }
+  static Cost cost() { return {0, tuning::index_weight}; }
+  std::vector<Position> reads(const ReadSite& site) const;
+  static constexpr auto follow_axis = broadcast_axis;
+  static TermId route(Router& router) { return keep(router); }
+};
+
+}  // namespace kind
+}  // namespace lazuli::graph

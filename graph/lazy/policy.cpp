@@ -1,0 +1,163 @@
+#include "graph/lazy/policy.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "graph/base/log.hpp"
+#include "graph/base/options.hpp"
+#include "graph/lazy/seam.hpp"
+#include "graph/lazy/tape.hpp"
+#include "graph/lazy/trace.hpp"
+#include "graph/lazy/watch_list.hpp"
+
+namespace lazuli::graph {
+namespace {
+
+bool is_loop_carried(const Node& node) { return node.loop_carried.load(std::memory_order_relaxed); }
+
+/// How much memory lazy work may keep alive before some of it is evaluated.
+std::size_t pinned_limit() {
+  return std::clamp(memory_limit() / tuning::pinned_share, tuning::least_pinned_limit,
+                    tuning::most_pinned_limit);
+}
+
+/// The memory that evaluating some nodes would free. `Node::pinned_bytes` is no substitute: it also
+/// counts memory that the program holds anyway.
+std::size_t bytes_freed_by(std::span<Node* const> roots) {
+  const seam::LockedTape locked = seam::lock_tape(roots[0]->device);
+  return locked.tape.orphaned_bytes(roots);
+}
+
+// Rule 1: long chains.
+
+bool is_too_deep(const Node& node) {
+  if (node.depth < tuning::depth_limit) return false;
+  const std::size_t room =
+      std::min(memory_limit(), seam::memory_bytes(node.device)) / tuning::oversized_share;
+  if (byte_count(node.operation) > std::max(node.pinned_bytes, room))
+    return node.depth >= tuning::oversized_depth_factor * tuning::depth_limit;
+  return is_loop_carried(node) ||
+         node.depth >= tuning::unassigned_depth_factor * tuning::depth_limit;
+}
+
+/// Whether evaluating a node would free much more memory than it takes.
+bool pins_too_much(Node* node) {
+  const std::size_t limit = std::max(pinned_limit(), 2 * byte_count(node->operation));
+  if (node->pinned_bytes <= limit) return false;
+  if (!is_loop_carried(*node) && node->depth < tuning::least_loop_depth) return false;
+  return bytes_freed_by({&node, 1}) > limit;
+}
+
+[[gnu::noinline]] void cut_chains(Node& node) {
+  if (is_tracing()) return;
+  for (Node* input : node.inputs) {
+    if (input->is_evaluated()) continue;
+    const bool is_deep = is_too_deep(*input);
+    if (!is_deep && !pins_too_much(input)) continue;
+    if (is_logging()) {
+      log("forced",
+          text("evaluating ", input->operation.dtype, " ", input->operation.shape, ", which ",
+               is_deep ? text("ends a chain of ", input->depth, " operations")
+                       : "keeps " + byte_size(input->pinned_bytes) + " alive"));
+    }
+    seam::evaluate({&input, 1});
+    estimate_growth(node);
+  }
+}
+
+// Rule 2: small results of large arrays.
+
+// What this thread's small results have pinned since it last swept them.
+constinit thread_local std::uint64_t latest_leaf = 0;
+constinit thread_local std::size_t newly_pinned_bytes = 0;
+
+bool is_small_result(const Node& node) {
+  const std::size_t bytes = byte_count(node.operation);
+  return bytes <= node.pinned_bytes / tuning::least_memory_gain &&
+         std::any_of(node.inputs.begin(), node.inputs.end(), [bytes](const Node* input) {
+           return bytes <= byte_count(input->operation) / tuning::least_memory_gain;
+         });
+}
+
+/// The watched nodes of a device, held for a scope.
+struct Watched {
+  explicit Watched(Device device) {
+    const seam::LockedTape locked = seam::lock_tape(device);
+    nodes = visit_watched(device);
+  }
+  Watched(const Watched&) = delete;
+  Watched& operator=(const Watched&) = delete;
+  ~Watched() { std::for_each(nodes.begin(), nodes.end(), release); }
+
+  std::vector<Node*> nodes;
+};
+
+void evaluate_if_worthwhile(std::span<Node* const> group) {
+  const std::size_t freed = bytes_freed_by(group);
+  std::size_t taken = 0;
+  for (const Node* node : group) taken += byte_count(node->operation);
+  if (freed <= std::max(tuning::least_memory_gain * taken, tuning::least_pinned_limit)) return;
+  if (is_logging()) {
+    log("forced", text("evaluating ", byte_size(taken), " of results, which keep ",
+                       byte_size(freed), " alive"));
+  }
+  seam::evaluate(group);
+}
+
+/// Results of the same memory, such as `min(frame)` and `max(frame)`, are evaluated together:
+/// neither frees it alone, and they share a pass over it.
+void sweep_small_results(Device device) {
+  Watched watched(device);
+  std::vector<Node*>& nodes = watched.nodes;
+  const auto by_leaf = [](const Node* a, const Node* b) { return a->newest_leaf < b->newest_leaf; };
+  std::stable_sort(nodes.begin(), nodes.end(), by_leaf);
+  for (auto first = nodes.begin(); first != nodes.end();) {
+    const auto last = std::upper_bound(first, nodes.end(), *first, by_leaf);
+    evaluate_if_worthwhile({&*first, static_cast<std::size_t>(last - first)});
+    first = last;
+  }
+}
+
+[[gnu::noinline]] void watch_if_small(Node& node) {
+  if (!is_small_result(node) || is_tracing()) return;
+  if (node.newest_leaf > latest_leaf) {
+    latest_leaf = node.newest_leaf;
+    newly_pinned_bytes += node.pinned_bytes;
+  }
+  if (newly_pinned_bytes > pinned_limit()) {
+    newly_pinned_bytes = 0;
+    sweep_small_results(node.device);
+  }
+  watch(node);
+}
+
+}  // namespace
+
+void limit_growth(Node& node) {
+  if (node.depth > tuning::depth_limit || (node.depth > 1 && node.pinned_bytes > pinned_limit()))
+    cut_chains(node);
+  // Most nodes are maps, and no map has fewer elements than its input.
+  if (node.pinned_bytes > tuning::least_pinned_limit && !node.operation.is<kind::Map>())
+    watch_if_small(node);
+}
+
+// Rule 3: held values.
+
+bool is_worth_keeping(const Node& node, Trigger trigger) {
+  if (node.operation.reuse() == Reuse::kept) return true;
+  // Most held values are temporaries that are never read again, so the first time stores nothing.
+  if (!node.computed && trigger != Trigger::policy) return false;
+  if (node.pinned_bytes == 0 && node.depth == 1) return false;  // a scalar, a range or a draw
+  const bool is_small =
+      byte_count(node.operation) <= std::max(node.pinned_bytes, tuning::small_value_bytes);
+  if (node.operation.is_view())
+    return is_small && is_loop_carried(node) && node.depth >= tuning::long_view_chain;
+  return is_small || is_loop_carried(node) || node.depth >= tuning::long_chain;
+}
+
+bool stands_for_input(const Node& reader, const Node& input) {
+  return reader.operation.is<kind::Result>() ||
+         element_count(input.operation.shape) == element_count(reader.operation.shape);
+}
+
+}  // namespace lazuli::graph

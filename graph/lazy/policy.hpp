@@ -1,0 +1,45 @@
+// The lazy policy: all that Lazuli evaluates or stores without being asked. It is there so that a
+// loop with no `eval` stays bounded in memory, in compilations and in repeated work.
+//
+// 1. A chain that grows too deep, or keeps too much memory alive, is evaluated: `u = u + f(u)`. It
+// is
+//    cut at a value that was assigned over an older one, so each cut falls at the same place in the
+//    loop's body, and all the pieces share one plan.
+// 2. Small results that keep large dropped arrays alive are evaluated:
+//    `sums.push_back(sum(array(frame)))`. No chain grows there, so the first rule does not see
+//    them.
+// 3. An evaluation also stores some values that the program still holds, to save computing them
+// again.
+//
+// Its numbers are in graph/target.hpp.
+#pragma once
+
+#include <cstdint>
+
+#include "graph/lazy/node.hpp"
+
+namespace lazuli::graph {
+
+/// What started an evaluation.
+enum class Trigger : std::uint8_t {
+  user,
+  policy,     ///< rule 1 or 2
+  eval_into,  ///< the user, into memory of their own
+};
+
+/// Rules 1 and 2, for a node that no other thread can see yet.
+void limit_growth(Node& node);
+
+/// A quick test that spares most new nodes the call of `limit_growth`.
+inline bool may_need_limiting(const Node& node) {
+  return node.depth > tuning::depth_limit || node.pinned_bytes > tuning::least_pinned_limit;
+}
+
+/// Rule 3: whether to store a value that was not asked for, but that the program can still read.
+bool is_worth_keeping(const Node& node, Trigger trigger);
+
+/// Whether holding `reader` counts as holding its input. `mean(x)` is a sum, reshaped and divided:
+/// the program holds only the quotient, and the sum is the value worth keeping.
+bool stands_for_input(const Node& reader, const Node& input);
+
+}  // namespace lazuli::graph

@@ -1,0 +1,341 @@
+// Tasks are made in the reverse of the order in which they run, so a higher number runs earlier. A
+// task may store a term only if no reader of that term runs before it.
+#include "graph/plan/fuse.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <numeric>
+
+#include "graph/base/dump.hpp"
+#include "graph/plan/estimates.hpp"
+#include "graph/plan/operands.hpp"
+#include "graph/plan/reads.hpp"
+
+namespace lazuli::graph {
+namespace {
+
+/// Where a term is read.
+struct Demand {
+  std::map<int, std::vector<Read>> reads;  ///< by task
+  int earliest_task = none;                ///< of all that need it
+  int earliest_from_memory = none;         ///< of those that cannot compute it themselves
+};
+
+struct GrowingTask : Task {
+  int weight = 0;
+  bool is_open = false;  ///< may store further terms
+};
+
+class Fuser {
+ public:
+  Fuser(FusedProgram& fused, const Target& target)
+      : fused_(fused), program_(fused.program), target_(target), demands_(program_.terms.size()) {}
+
+  void run() {
+    fused_.owner.resize(program_.terms.size());
+    std::iota(fused_.owner.begin(), fused_.owner.end(), 0);
+    for (TermId id = program_.size(); id-- > 0;) visit(id);
+    for (TermId& owner : fused_.owner) owner = fused_.owner[owner];
+    fused_.tasks.assign(std::make_move_iterator(tasks_.rbegin()),
+                        std::make_move_iterator(tasks_.rend()));
+  }
+
+ private:
+  void visit(TermId id) {
+    RoutedTerm& term = program_[id];
+    Demand& demand = demands_[id];
+    if (demand.earliest_task == none && !term.is_output()) {
+      // A route has passed this term by.
+      if (term.reason != Reason::input) term.reason = Reason::not_stored;
+      return;
+    }
+    if (!term.is_stored()) term.reason = reason_to_store(id);
+    if (term.is_stored()) store(id);
+    // Kernels see through a stored reshape, and load its input.
+    const bool is_loaded = term.is_stored() && term.operation.fusion() != Fusion::reshape;
+    for (const auto& [task, reads] : demand.reads) {
+      for (const Read& read : reads) {
+        if (is_loaded) {
+          tasks_[task].loads.push_back({id, read.position});
+        } else {
+          compute(task, id, read);
+        }
+      }
+    }
+    demand = {};
+  }
+
+  /// Whether a value that need not be stored should be. A phase that is not joins its reader here.
+  Reason reason_to_store(TermId id) {
+    const RoutedTerm& term = program_[id];
+    const Operation& operation = term.operation;
+    const auto& reads = demands_[id].reads;
+    if (term.inputs.empty() && term.arithmetic == 0) return Reason::not_stored;  // it is free
+    if (!operation.is_view() && !operation.has(may_fuse)) return Reason::unfused;
+
+    const bool is_full = std::any_of(reads.begin(), reads.end(), [this](const auto& entry) {
+      return tasks_[entry.first].weight > tuning::most_weight;
+    });
+    if (operation.is_view()) {
+      // A full kernel is better cut below a view, unless that would store more.
+      const RoutedTerm& input = program_[term.inputs[0]];
+      const bool is_best_cut = !input.is_stored() && input.size() >= term.size();
+      return is_full && is_best_cut ? Reason::kernel_full : Reason::not_stored;
+    }
+    if (is_full) return Reason::kernel_full;
+    if (!term.is_phase()) return is_cheaper_stored(id) ? Reason::recomputed : Reason::not_stored;
+    if (reads.size() > 1) return Reason::outside_row;
+    const auto& [task, places] = *reads.begin();
+    return tasks_[task].space.admit(program_, id, places, target_) ? Reason::not_stored
+                                                                   : Reason::outside_row;
+  }
+
+  bool is_cheaper_stored(TermId id) {
+    const RoutedTerm& term = program_[id];
+    int places = 0;
+    double evaluations = 0;
+    for (const auto& [task, reads] : demands_[id].reads) {
+      const Space& space = tasks_[task].space;
+      for (const Read& read : reads) {
+        const VariableSet variables = space.indices.variables(read.position);
+        ++places;
+        evaluations += variables == 0 ? 1 : static_cast<double>(space.evaluations(variables));
+      }
+    }
+    // Read at several places, as in a stencil: the extra computations, against one store and a load
+    // for each place.
+    const bool is_huge = term.loads == 0 && byte_count(term.operation) >
+                                                target_.memory_bytes / tuning::huge_value_share;
+    const int cost = term.arithmetic + tuning::memory_cost * term.loads;
+    const int access_cost = tuning::memory_cost * (is_huge ? tuning::huge_value_penalty : 1);
+    if ((places - 1) * cost > (places + 1) * access_cost) return true;
+
+    // Broadcast, as a window is over many rows: the extra computations, against one more launch. A
+    // value made from a row's reduction is computed only once a row in any case.
+    if (term.row_hint.count == term.size() || term.arithmetic < tuning::cheap_arithmetic)
+      return false;
+    const double launch_cost =
+        target_.gpu ? tuning::launch_cost_on_gpu : tuning::launch_cost_on_cpu;
+    return evaluations > tuning::broadcast_ratio * places * static_cast<double>(term.size()) &&
+           evaluations * term.arithmetic > launch_cost;
+  }
+
+  /// Sees to it that a term gets into memory.
+  void store(TermId id) {
+    switch (program_[id].operation.fusion()) {
+      case Fusion::memory:
+        return;
+      case Fusion::reshape:
+        return share_memory(id, demands_[id].earliest_from_memory);
+      case Fusion::alias:
+        return share_memory(id, demands_[id].earliest_task);
+      case Fusion::library:
+        return call_library(id);
+      case Fusion::combining_store:
+        return open_combining_kernel(id);
+      case Fusion::source:
+      case Fusion::view:
+      case Fusion::pointwise:
+      case Fusion::block_read:
+      case Fusion::phase:
+        return store_from_kernel(id);
+      case Fusion::decomposed:
+        LAZULI_UNREACHABLE();
+    }
+  }
+
+  /// Has the input stored in this term's place, in time for `task`.
+  void share_memory(TermId id, int task) {
+    const RoutedTerm& term = program_[id];
+    fused_.owner[id] = term.inputs[0];
+    need_in_memory(term.inputs[0], task, term.reason);
+    program_[term.inputs[0]].marks |= term.marks & (requested | kept);
+  }
+
+  void need_in_memory(TermId id, int task, Reason reason) {
+    program_.store(id, reason);
+    Demand& demand = demands_[id];
+    demand.earliest_task = std::max(demand.earliest_task, task);
+    demand.earliest_from_memory = std::max(demand.earliest_from_memory, task);
+  }
+
+  /// Notes that a kernel reads a term, which it will either compute or load.
+  void need(TermId id, int task, const Read& read) {
+    Demand& demand = demands_[id];
+    demand.earliest_task = std::max(demand.earliest_task, task);
+    std::vector<Read>& reads = demand.reads[task];
+    for (Read& earlier : reads) {
+      if (earlier.position == read.position) {
+        earlier.context |= read.context;
+        return;
+      }
+    }
+    reads.push_back(read);
+    const RoutedTerm& term = program_[id];
+    tasks_[task].weight += term.is_stored() ? tuning::access_weight : term.operation.cost().weight;
+  }
+
+  /// Makes a term part of a kernel, and passes the read on to its inputs.
+  void compute(int task, TermId id, const Read& read) {
+    const RoutedTerm& term = program_[id];
+    Space& space = tasks_[task].space;
+    tasks_[task].terms.push_back(id);
+    if (term.inputs.empty()) return;
+    if (term.is_phase()) {
+      const Position input = space.phase_input(program_, id, read.position);
+      const VariableSet scanned = term.operation.is_phase(Phase::Row::in_order) ? under_scan : 0;
+      need(term.inputs[0], task, {input, read.context | space.indices.variables(input) | scanned});
+      return;
+    }
+    const std::vector<Position> positions =
+        input_positions(space.indices, program_, id, read.position);
+    for (std::size_t i = 0; i < term.inputs.size(); ++i) {
+      const TermId input = term.inputs[i];
+      if (term.operation.fusion() == Fusion::block_read) {
+        need_in_memory(input, task, program_[input].reason);
+        tasks_[task].loads.push_back({input, positions[i]});
+      } else {
+        need(input, task, {positions[i], read.context});
+      }
+    }
+  }
+
+  int newest() const { return static_cast<int>(tasks_.size()) - 1; }
+
+  void call_library(TermId id) {
+    Operands operands(program_, id);
+    Task& task = tasks_.emplace_back();
+    task.call = ask<LibraryCall>(program_[id].operation,
+                                 [&](const HasCall auto& kind) { return kind.call(operands); });
+    task.loads = std::move(operands.loads);
+    task.terms = {id};
+    task.stores = {{id}};
+    for (const Access& load : task.loads)
+      need_in_memory(load.term, newest(), Reason::library_input);
+  }
+
+  /// A new kernel over `shape`, and the read that walks through it.
+  Read open_kernel(const Shape& shape, const RowHint& hint) {
+    Space& space = (tasks_.emplace_back().space = Space(shape, hint.count));
+    const Position position = space.walks(shape).front();
+    return {position, space.indices.variables(position)};
+  }
+
+  void store_in(int task, TermId id, const Read& read) {
+    tasks_[task].stores.push_back({id, read.position});
+    tasks_[task].weight += tuning::access_weight;
+    compute(task, id, read);
+  }
+
+  void store_from_kernel(TermId id) {
+    const RoutedTerm& term = program_[id];
+    const bool may_join = term.operation.has(may_fuse) && term.reason != Reason::kernel_full;
+    if (may_join && (join_reader(id) || join_sibling(id))) return;
+    const Read read =
+        open_kernel(term.operation.shape, term.is_phase() ? RowHint{} : term.row_hint);
+    tasks_.back().is_open = term.operation.has(may_fuse);
+    if (term.is_phase()) tasks_.back().space.admit(program_, id, {&read, 1}, target_);
+    store_in(newest(), id, read);
+  }
+
+  /// The kernel loops over what the store takes in, and not over the store's own elements.
+  void open_combining_kernel(TermId id) {
+    const RoutedTerm& term = program_[id];
+    const RoutedTerm& value = program_[term.inputs.back()];
+    const bool has_base = term.operation.updates_base();
+    const Read read = open_kernel(value.operation.shape, has_base ? value.row_hint : RowHint{});
+    GrowingTask& task = tasks_.back();
+    task.terms.push_back(id);
+    task.stores.push_back({id, read.position});
+    task.is_open = !has_base;
+    if (has_base) {
+      need_in_memory(term.inputs[0], newest(), Reason::patched);
+    } else {
+      const IndexId along = read.position[value.operation.rank() - 1];
+      task.space.make_outer(read.context & ~task.space.indices[along].variables, INT64_MAX);
+    }
+    for (const TermId input : std::span(term.inputs).subspan(has_base ? 1 : 0))
+      need(input, newest(), read);
+  }
+
+  /// Stores a value from the first kernel that reads it, which then need not load it.
+  bool join_reader(TermId id) {
+    Demand& demand = demands_[id];
+    const int task = demand.earliest_task;
+    if (task == demand.earliest_from_memory || !tasks_[task].is_open ||
+        tasks_[task].weight > tuning::most_weight)
+      return false;
+    const std::vector<Read>& reads = demand.reads[task];
+    if (reads.size() != 1 || !try_to_fit(task, id, reads[0])) return false;
+    const Read read = reads[0];
+    demand.reads.erase(task);
+    store_in(task, id,
+             {read.position, read.context | tasks_[task].space.indices.variables(read.position)});
+    return true;
+  }
+
+  /// Stores a value from another kernel over the same elements, as `min(x)` beside `max(x)`.
+  bool join_sibling(TermId id) {
+    const RoutedTerm& term = program_[id];
+    const bool is_reduction = term.operation.is_phase(Phase::Row::reduced);
+    const int oldest = std::max(demands_[id].earliest_task + 1, newest() - tuning::join_window);
+    for (int task = newest(); task >= oldest; --task) {
+      Space& space = tasks_[task].space;
+      if (!tasks_[task].is_open || tasks_[task].weight > tuning::most_weight / 2 ||
+          !space.suits(term.row_hint))
+        continue;
+      for (Position position : space.walks(program_.shape(is_reduction ? term.inputs[0] : id))) {
+        for (int axis = 0; axis < term.operation.rank(); ++axis) {
+          if (term.operation.shape[axis] == 1) position[axis] = 0;
+        }
+        const Read read{position, space.indices.variables(position)};
+        if (!try_to_fit(task, id, read)) continue;
+        store_in(task, id, read);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// Whether a kernel can compute and store a term at one place. If so, it has made room for it.
+  bool try_to_fit(int task, TermId id, const Read& read) {
+    const RoutedTerm& term = program_[id];
+    const RowHint& hint = term.row_hint;
+    Space& space = tasks_[task].space;
+    if (!space.indices.is_one_to_one(read.position, term.operation.shape)) return false;
+    if (term.operation.is_phase(Phase::Row::reduced))
+      return space.admit(program_, id, {&read, 1}, target_);
+    // A value with one element for each row, such as a mean, makes its own variables the outer
+    // ones.
+    if (hint.count == term.size() && hint.count != space.extent(space.outer())) {
+      space.make_outer(space.indices.variables(read.position),
+                       longest_resident_row(target_, term.operation.dtype, hint.is_contiguous));
+    }
+    if (!space.can_store(read.position, term.operation.shape)) return false;
+    return !term.is_phase() || space.admit(program_, id, {&read, 1}, target_);
+  }
+
+  FusedProgram& fused_;
+  RoutedProgram& program_;
+  const Target& target_;
+  std::vector<Demand> demands_;  // by term
+  std::deque<GrowingTask> tasks_;
+};
+
+}  // namespace
+
+std::vector<TermId> FusedProgram::inputs_of(const Task& task) const {
+  std::vector<TermId> terms;
+  for (const Access& load : task.loads) terms.push_back(owner[load.term]);
+  if (const TermId base = base_of(task); base != none) terms.push_back(base);
+  return terms;
+}
+
+FusedProgram fuse(RoutedProgram program, const Target& target) {
+  FusedProgram fused{std::move(program), {}, {}};
+  Fuser(fused, target).run();
+  return checked("fuse", std::move(fused));
+}
+
+}  // namespace lazuli::graph

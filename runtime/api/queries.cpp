@@ -1,0 +1,30 @@
+// The array functions that have to wait for a value: their answer, or its shape, depends on data.
+#include "graph/lazy/primitives.hpp"
+#include "graph/ops/apply.hpp"
+#include "graph/ops/checks.hpp"
+#include "graph/ops/searching.hpp"
+#include "lazuli/elementwise.hpp"
+#include "lazuli/eval.hpp"
+#include "lazuli/rearrange.hpp"
+#include "lazuli/reduce.hpp"
+
+namespace lazuli {
+
+bool allclose(const Operand& a, const Operand& b, Tolerance tolerance) {
+  graph::frame_of("allclose", a, b);
+  return all(isclose(a, b, tolerance)).item<bool>();
+}
+
+bool array_equal(const Array& a, const Array& b) {
+  graph::check_same_device("array_equal", a, b);
+  return a.shape() == b.shape() && all(a == b).item<bool>();
+}
+
+Array flatnonzero(const Array& x) {
+  if (x.size() == 0) return graph::blank({0}, int64, x.device());
+  const Array counts = graph::nonzero_so_far(x);
+  eval(counts);
+  return graph::positions_passing(counts, counts(-1).item<std::int64_t>());
+}
+
+}  // namespace lazuli
