@@ -1,7 +1,11 @@
-// A device, as the planner sees it.
+// What the planner and the schedules know of a device, and every number that was tuned by
+// measurement.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <utility>
 
 namespace lazuli::graph {
 
@@ -18,4 +22,242 @@ struct Target {
   bool half_gemm = false;
 };
 
+/// What all NVIDIA GPUs that Lazuli runs on have in common.
+namespace gpu {
+
+inline constexpr int warp = 32;
+inline constexpr int most_threads = 1024;  ///< in a block
+inline constexpr int registers = 65536;    ///< of 4 bytes, in a multiprocessor
+inline constexpr int vector_bytes = 16;    ///< the widest access of one thread
+inline constexpr int sector_bytes = 32;    ///< the least that moves to or from memory
+inline constexpr int line_bytes = 128;     ///< of cache; also one row of shared memory's banks
+/// The shared memory that a block gets on every card, while leaving room for another block.
+inline constexpr int plain_shared_bytes = 48 << 10;
+
+}  // namespace gpu
+
+/// These were tuned on an H100 and an H200. Any other value gives right results at another speed,
+/// unless its comment names a limit of the kernels.
+namespace tuning {
+
+// Costs, in instructions for one element. They decide between storing a value and recomputing it.
+
+/// One element read from memory, or written to it.
+inline constexpr int memory_cost = 12;
+/// Philox's ten rounds, shared among the four words that they make.
+inline constexpr int draw_cost = 24;
+/// A scan or a transform. It is high enough that work on its result is stored if read twice.
+inline constexpr int transform_cost = 100;
+/// Estimates count paths through the graph, which multiply, so they stop growing here.
+inline constexpr int highest_estimate = 1 << 12;
+/// An input this many times smaller than its reader is broadcast, and is served from cache.
+inline constexpr int broadcast_ratio = 4;
+/// A broadcast value cheaper than this, which is about one `exp`, never gets a kernel of its own.
+inline constexpr int cheap_arithmetic = 8;
+/// The instructions, over all elements, that take as long as one more launch.
+inline constexpr double launch_cost_on_gpu = 2e8;
+inline constexpr double launch_cost_on_cpu = 2e5;
+/// A value that reads no memory and would fill over 1/16 of the device, as Monte Carlo draws do,
+/// counts as 8 times as costly to store: the memory is worth more than the time.
+inline constexpr std::size_t huge_value_share = 16;
+inline constexpr int huge_value_penalty = 8;
+
+// Weights. A kernel's weight stands for its parameters, registers and time to compile, and an
+// elementwise operation weighs 1.
+
+/// A kernel takes in no more past this: a few hundred operations, or about 40 arrays.
+inline constexpr int most_weight = 400;
+inline constexpr int index_weight = 2;       ///< a view or an update: some index arithmetic
+inline constexpr int access_weight = 8;      ///< a load or a store: a pointer and its strides
+inline constexpr int phase_weight = 16;      ///< a reduction or a scan: shuffles and barriers
+inline constexpr int transform_weight = 80;  ///< unrolled butterflies; five fill a kernel
+inline constexpr int dot_weight = most_weight / 2;  ///< holds whole rows in registers
+/// How many of the latest kernels a stored value tries to join. It keeps fusion linear in time.
+inline constexpr int join_window = 8;
+/// How many terms a route looks at around its own. It keeps routing linear in time.
+inline constexpr int route_search_steps = 32;
+/// A fused update makes every element test every piece, so longer chains are written in place.
+inline constexpr std::size_t most_fused_updates = 8;
+/// Updates of up to a quarter of a donated array are written in place, to save a pass over the
+/// rest.
+inline constexpr int in_place_share = 4;
+
+// Rows that stay on chip.
+
+/// Half of a multiprocessor's registers, which leaves the other half to compute with.
+inline constexpr std::size_t resident_row_bytes = 128 << 10;
+/// A CPU keeps a contiguous row in its L2 cache, which is about this many times as large.
+inline constexpr int cpu_row_factor = 4;
+
+// Transforms.
+
+/// The lengths that the fused transform has been built for: from 8 elements to a row of 64 KiB.
+inline constexpr std::int64_t shortest_fused_fft = 8;
+inline constexpr std::size_t most_fused_fft_bytes = 64 << 10;
+/// The bytes of a sub-batch that one CPU thread keeps in cache.
+inline constexpr std::size_t sub_batch_bytes_per_thread = 2 << 20;
+/// Sub-batches are multiples of this, so that each starts on a boundary that suits vector accesses.
+inline constexpr std::int64_t sub_batch_granule = 16;
+
+// Reductions.
+
+/// A sum of this many elements of a cheap broadcast, such as x, y, z and w, becomes additions.
+inline constexpr std::int64_t most_unrolled_terms = 4;
+/// A fold's groups are multiples of this many rows. Fewer would hardly shrink what is stored.
+inline constexpr std::int64_t fewest_folded_rows = 16;
+/// Longer groups than this save no further time.
+inline constexpr std::int64_t fold_group_elements = 32768;
+/// Groups shrink until each multiprocessor has this many, so that the device stays full.
+inline constexpr std::int64_t fold_groups_per_processor = 8;
+/// The most partial sums that the next kernel adds without needing a third.
+inline constexpr std::int64_t most_fold_groups = 4096;
+
+// Products. Both rules were fitted to single jobs of the benchmark, and follow from no cost model.
+
+/// A thread holds rows of a narrow product's left operand in registers. This is exactly the 32
+/// floats of the job nearest_centre, and 33 go to the library.
+inline constexpr std::size_t narrow_row_bytes = 128;
+/// The right operand goes in shared memory.
+inline constexpr std::size_t narrow_right_bytes = gpu::plain_shared_bytes;
+/// A narrow product is parallel over its rows alone, so it needs this many to fill the device.
+inline constexpr std::int64_t narrow_rows_per_processor = 1024;
+/// Split-K. For 4 to 32 columns cuBLAS gives a block 128 rows, which leaves multiprocessors idle.
+inline constexpr std::int64_t split_k_tile_rows = 128;
+inline constexpr std::int64_t split_k_fewest_columns = 4, split_k_most_columns = 32;
+/// Below these sizes of the left operand and of a part, the extra kernel costs more than it saves.
+inline constexpr std::int64_t split_k_rows_per_processor = 16;
+inline constexpr std::int64_t split_k_elements_per_processor = 1 << 17;
+inline constexpr std::int64_t split_k_shortest_part = 512;
+
+// The lazy policy.
+
+/// Chains of lazy operations are cut at about this depth, which bounds the time to plan one.
+inline constexpr std::int32_t depth_limit = 256;
+/// The limit is this many times as high where no assignment shows a good place to cut.
+inline constexpr int unassigned_depth_factor = 2;
+/// It is 8 times as high for a value over 1/8 of the memory, which may have been meant never to
+/// exist.
+inline constexpr int oversized_depth_factor = 8;
+inline constexpr std::size_t oversized_share = 8;
+/// Lazy work may keep a quarter of `memory_limit` alive, within these bounds. Less than the first
+/// is not worth a launch, and the second is small beside any GPU's memory.
+inline constexpr std::size_t pinned_share = 4;
+inline constexpr std::size_t least_pinned_limit = 64 << 10, most_pinned_limit = 256 << 20;
+/// It takes this many operations to tell a loop from one statement with large temporaries.
+inline constexpr int least_loop_depth = 16;
+/// Evaluating small results unasked must free this many times the memory that it takes.
+inline constexpr std::size_t least_memory_gain = 4;
+/// A small result is looked at this many times, so that many long-lived ones cost linear time.
+inline constexpr int most_watch_visits = 4;
+/// A held value this small is stored on its second computation, whatever it was computed from.
+inline constexpr std::size_t small_value_bytes = 4 << 20;
+/// Chains this long come from loops, and would be computed again from their start each turn.
+inline constexpr int long_chain = 32, long_view_chain = 4;
+
+// Reading a kernel's memory traffic.
+
+/// An array whose elements are each read more often than this stays in cache, and does not count.
+inline constexpr int cached_reuse = 16;
+/// Walking a strided array along its rows costs about this many times what walking a contiguous one
+/// across them does.
+inline constexpr int strided_penalty = 4;
+/// A draw that is not taken as a vector wastes most of its Philox block, which costs about as much
+/// as this many scattered loads.
+inline constexpr int lone_draw_penalty = 4;
+/// Past this many instructions for each byte that it loads, a kernel waits on arithmetic.
+inline constexpr int instructions_per_byte = 6;
+
+// Every GPU kernel.
+
+/// Enough warps to share a block's fixed costs, and few enough that several blocks fit at once.
+inline constexpr int block_threads = 256;
+/// What a thread must have in flight to keep the memory busy.
+inline constexpr int flight_bytes = 64;
+/// The most loads of one array that it takes to get there; twice this for lone narrow elements.
+inline constexpr int most_groups = 8;
+/// Past this many unrolled operations, more of them only slow the compiler.
+inline constexpr int most_unrolled = 768;
+
+// Transposes.
+
+/// One array's tile: small enough for several blocks at once, and long enough to fill whole lines.
+inline constexpr int tile_bytes = 16 << 10;
+/// A thread would have too many narrow elements in a larger one.
+inline constexpr int most_tile_elements = 8192;
+/// The tiles of all arrays, with their padding. Further arrays are read without a tile.
+inline constexpr int most_tile_bytes = 40 << 10;
+
+// Rows on a GPU.
+
+/// The elements of a resident row in one thread. Work between phases runs best on many threads.
+inline constexpr int resident_elements = 8;
+/// The same for strided rows, whose threads are shared with their neighbours; half for 8 bytes.
+inline constexpr int strided_elements = 16;
+/// With more, a row spills from registers.
+inline constexpr int most_resident_elements = 32;
+/// A few interleaved rows up to this long share their lines of cache, and so count as contiguous.
+inline constexpr int longest_interleaved_row = 1024;
+/// Neighbouring strided rows in one thread. Each has a state of its own in registers.
+inline constexpr int most_rows_in_thread = 8;
+/// One block gets through this many elements in about the time that a second launch takes.
+inline constexpr std::int64_t unsplit_elements = 32768;
+/// Blocks of `block_threads` that keep a multiprocessor's memory requests flowing.
+inline constexpr int blocks_to_fill = 4;
+/// A split row makes this many waves of blocks, so that the last wave's idle time matters little.
+inline constexpr int split_waves = 4;
+/// The most parts of a row: what the kernel that merges them takes in one block.
+inline constexpr std::int64_t most_parts = 4096;
+/// A row's threads that store no more than this at once write parts of sectors, so are staged.
+inline constexpr int short_store_bytes = 64;
+/// A narrow product: the threads of a block, and the rows of the left operand that each holds. A
+/// row of the right operand is read from shared memory once for all of those.
+inline constexpr int product_threads = 128, product_rows = 4;
+
+// Transforms on a GPU. Costs are instructions for one point.
+
+/// The butterflies that are generated. Of equal costs the earlier wins, so 16 comes first.
+inline constexpr std::array fft_radices = {16, 32, 25, 24, 20, 18, 15, 14, 12,
+                                           10, 9,  8,  7,  6,  5,  4,  3,  2};
+/// What each factor of a radix adds to its butterfly.
+inline constexpr std::array<std::pair<int, double>, 5> fft_factor_costs = {
+    {{4, 5.5}, {2, 3.0}, {3, 6.0}, {5, 8.5}, {7, 10.5}}};
+/// A store to shared memory and a load; a complex product; and a barrier, for each thread.
+inline constexpr double fft_exchange_cost = 12, fft_twiddle_cost = 6, fft_barrier_cost = 24;
+/// For each line of cache that a warp's load touches. A strided row uses no more of it later.
+inline constexpr double fft_line_cost = 4, fft_strided_line_cost = 12;
+
+/// More points in a thread take more registers, which leaves fewer threads to hide the wait for
+/// memory. Past `comfortable`, costs are multiplied by `jump`, plus `slope` for each further point.
+struct FftRegisters {
+  int comfortable, most;
+  double jump, slope;
+};
+inline constexpr FftRegisters fft_float32{16, 32, 1.15, 0.005}, fft_float64{10, 20, 1, 0.015};
+/// Left alone, the compiler spends registers on loading early, until too few warps fit. These are
+/// the fewest that hold up to 32 words of float32 points, up to 64 words, and more, without spills.
+inline constexpr std::array fft_registers = {80, 128, 168};
+/// Threads in a block of short contiguous rows, and of strided ones. Rows that each fill two warps
+/// get a block each, since they would only wait at one another's barriers.
+inline constexpr int fft_block_threads = 128, fft_strided_block_threads = 256;
+/// A larger block of short rows is taken if it leaves under this share of the lanes a row had.
+inline constexpr double fft_idle_gain = 0.96;
+
+// CPU kernels.
+
+/// Elements in a chunk, whose arrays should stay in the first-level cache. Chunks across long rows
+/// are larger, so that each visit to a row reads whole pages.
+inline constexpr int cpu_chunk = 256, cpu_strided_chunk = 1024;
+/// Enough work to be worth waking a thread for.
+inline constexpr std::int64_t cpu_task_elements = 32768;
+/// Tasks for each thread, so that they finish at about the same time.
+inline constexpr int cpu_tasks_per_thread = 4;
+/// A reduction's independent states along a row: two vectors of float32. Shorter rows would leave
+/// lanes idle, and are vectorised across.
+inline constexpr int cpu_lanes = 16;
+/// Sliding windows up to this long spend much of their time merging lanes, so go across too.
+inline constexpr std::int64_t cpu_longest_window = 512;
+/// With fewer lanes, a call that copies a padded row costs more than loading them one by one.
+inline constexpr std::int64_t cpu_fewest_fetched = 32;
+
+}  // namespace tuning
 }  // namespace lazuli::graph

@@ -4,7 +4,6 @@
 
 #include "codegen/passes/traffic.hpp"
 #include "codegen/print/expression.hpp"
-#include "codegen/tuning.hpp"
 
 namespace lazuli::codegen::cpu {
 namespace {

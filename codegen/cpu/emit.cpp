@@ -6,7 +6,6 @@
 #include "codegen/cpu/schedule.hpp"
 #include "codegen/passes/traffic.hpp"
 #include "codegen/print/accumulator.hpp"
-#include "codegen/tuning.hpp"
 
 namespace lazuli::codegen::cpu {
 namespace {

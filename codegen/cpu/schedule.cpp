@@ -4,7 +4,6 @@
 
 #include "codegen/passes/split_rows.hpp"
 #include "codegen/passes/traffic.hpp"
-#include "codegen/tuning.hpp"
 #include "graph/base/check.hpp"
 
 namespace lazuli::codegen::cpu {

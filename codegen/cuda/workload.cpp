@@ -56,7 +56,7 @@ int Workload::groups_in_flight(int width) const {
   for (const ValueId id : kernel.live()) {
     const Value& value = kernel[id];
     if (value.is<Map>()) instructions += info(value.as<Map>().op).cost;
-    if (value.is<Draw>()) instructions += 24;  // DRAWCOST
+    if (value.is<Draw>()) instructions += tuning::draw_cost;
     if (!value.is<Field, Literal>()) ++operations;
   }
   const std::int64_t bytes = std::max(loaded_bytes, item_bytes);

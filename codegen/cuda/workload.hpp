@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "codegen/passes/traffic.hpp"
-#include "codegen/tuning.hpp"
 #include "graph/base/text.hpp"
 
 namespace lazuli::codegen::cuda {

@@ -30,10 +30,12 @@
 
 namespace lazuli::codegen {
 
+using graph::Border;
 using graph::Combiner;
 using graph::match;
 using graph::none;
-using Border = graph::ViewOp;
+namespace gpu = graph::gpu;
+namespace tuning = graph::tuning;
 
 /// A position in `Kernel::values`.
 using ValueId = int;

@@ -8,19 +8,18 @@
 #include "graph/base/check.hpp"
 #include "graph/base/dtypes.hpp"
 #include "graph/lazy/tape.hpp"
-#include "graph/plan/estimates.hpp"
-#include "graph/plan/views.hpp"
+#include "graph/plan/reads.hpp"
 
 namespace lazuli::codegen {
 namespace {
 
 using graph::IndexExpr;
 using graph::IndexId;
-using graph::Kind;
 using graph::Op;
 using graph::Position;
-using graph::Term;
+using Term = graph::RoutedTerm;
 using graph::TermId;
+namespace kind = graph::kind;
 using Form = IndexExpr::Form;
 
 class Lowering {
@@ -59,7 +58,7 @@ class Lowering {
   bool fits_32_bits() const {
     const auto fits = [this](TermId id) { return program_[id].size() < (1 << 30); };
     return std::all_of(task_.terms.begin(), task_.terms.end(), [&](TermId id) {
-      const auto inputs = std::span(program_[id].inputs).first(program_[id].operation.arity);
+      const auto& inputs = program_[id].inputs;
       return fits(id) && std::all_of(inputs.begin(), inputs.end(), fits);
     });
   }
@@ -159,10 +158,10 @@ class Lowering {
         pointers_.try_emplace(id, static_cast<int>(kernel_.pointers.size()));
     if (!is_new) return entry->second;
     const graph::Buffer& buffer = plan_.buffers[plan_.buffer_of(id)];
-    const Term& home = program_[plan_.home[id]];
+    const Term& owner = program_[plan_.owner[id]];
     bool is_aligned = buffer.member_bytes * static_cast<std::size_t>(stage_.sub_batch) % 16 == 0;
     if (buffer.place == graph::Buffer::Place::external) is_aligned = false;
-    if (home.reason == graph::Reason::input) is_aligned = (home.marks & graph::aligned) != 0;
+    if (owner.reason == graph::Reason::input) is_aligned = owner.has(graph::aligned);
     kernel_.pointers.push_back({.type = program_.dtype(id),
                                 .buffer = plan_.buffer_of(id),
                                 .count = program_[id].size(),
@@ -185,23 +184,42 @@ class Lowering {
     return apply(Op::cast, type, {apply(op, graph::is_half(type) ? float32 : type, operands)});
   }
 
-  ValueId lower_update(const Term& term, const Position& at, const graph::InputPositions& inputs) {
-    const Position back = graph::position_in_base(indices_, term, inputs[1]);
+  ValueId lower_update(const kind::Region& region, TermId id, const Position& at) {
+    const Term& term = program_[id];
+    const std::vector<Position> inputs = graph::input_positions(indices_, program_, id, at);
+    const Position back = region.position_in_base({indices_, program_, term, inputs[1]});
     ValueId is_inside = none;
     for (int axis = 0; axis < term.operation.rank(); ++axis) {
-      if (!graph::has_axis(term.operation.axes, axis)) continue;
+      if (!graph::has_axis(region.started, axis)) continue;
       const ValueId matches = apply(Op::equal, boolean, {index(at[axis]), index(back[axis])});
       is_inside = is_inside == none ? matches : apply(Op::bit_and, boolean, {is_inside, matches});
     }
     const ValueId value = read(term.inputs[1], inputs[1]);
-    if (program_[term.inputs[0]].operation.kind == Kind::blank) return value;
+    if (program_[term.inputs[0]].operation.is<kind::Blank>()) return value;
     return apply(Op::where, term.operation.dtype,
                  {is_inside, value, read(term.inputs[0], inputs[0])});
   }
 
+  ValueId lower_map(Op op, TermId id, const Position& at) {
+    const Term& term = program_[id];
+    const std::vector<Position> inputs = graph::input_positions(indices_, program_, id, at);
+    std::vector<ValueId> operands;
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      operands.push_back(read(term.inputs[i], inputs[i]));
+    return apply_rounding(op, term.operation.dtype, operands);
+  }
+
+  ValueId lower_draw(graph::RandomOp op, TermId id, const Position& at) {
+    const Term& term = program_[id];
+    const ValueId position = index(address_of({id, at}));
+    const Draw draw{op, term.origin, term.inputs.empty() ? none : pointer(term.inputs[0])};
+    return kernel_.add(draw, term.operation.dtype, {position});
+  }
+
   /// A reduction or a scan, between the formulas that start and finish its states.
   template <class Phase>
-  ValueId lower_combining(TermId id, const Position& at, Combiner combiner, graph::AxisMask axes) {
+  ValueId lower_combining(TermId id, const Position& at, Combiner combiner) {
+    const graph::AxisMask axes = program_[id].operation.phase().axes;
     const TermId source = program_[id].inputs[0];
     const Position input = space_.phase_input(program_, id, at);
     const graph::CombinerInfo& rules = info(combiner);
@@ -238,39 +256,43 @@ class Lowering {
                        program_.dtype(matrix), {address});
   }
 
+  /// A term's value at one position. Each kind that a kernel can compute has a case here.
   ValueId compute(TermId id, const Position& at) {
     const Term& term = program_[id];
-    const graph::Operation& operation = term.operation;
-    switch (operation.kind) {
-      case Kind::reduce:
-        return lower_combining<Reduce>(id, at, operation.as<Combiner>(), operation.axes);
-      case Kind::scan:
-        return lower_combining<Scan>(id, at, operation.as<Combiner>(), operation.axes);
-      case Kind::fft:
-        return lower_transform(id, at, operation.as<graph::FftOp>(),
-                               std::countr_zero(operation.axes));
-      case Kind::scalar:
-        return kernel_.add(Scalar{term.origin, term.values}, operation.dtype);
-      case Kind::blank:
-        return kernel_.add(Scalar{}, operation.dtype);
-      case Kind::iota:
-        return apply(Op::cast, int64, {index(at[0])});
-      case Kind::dot:
-        return kernel_.add(Dot{}, operation.dtype,
-                           {load_row(term.inputs[0], at[0]), load_row(term.inputs[1], at[1])});
-      case Kind::random:
-        return kernel_.add(Draw{operation.as<graph::RandomOp>(), term.origin,
-                                operation.arity == 1 ? pointer(term.inputs[0]) : none},
-                           operation.dtype, {index(address_of({id, at}))});
-      default:
-        break;
-    }
-    const graph::InputPositions inputs = graph::input_positions(indices_, program_, id, at);
-    if (operation.kind == Kind::update) return lower_update(term, at, inputs);
-    if (operation.kind != Kind::map) return read(term.inputs[0], inputs[0]);
-    std::vector<ValueId> operands;
-    for (int i = 0; i < operation.arity; ++i) operands.push_back(read(term.inputs[i], inputs[i]));
-    return apply_rounding(operation.as<Op>(), operation.dtype, operands);
+    const DType type = term.operation.dtype;
+    const auto first_input = [&] {
+      return read(term.inputs[0], graph::input_positions(indices_, program_, id, at)[0]);
+    };
+    return match(
+        term.operation.kind,
+        [&](const kind::Scalar&) {
+          return kernel_.add(Scalar{term.origin, term.values}, type);
+        },
+        [&](const kind::Blank&) { return kernel_.add(Scalar{}, type); },
+        [&](const kind::Iota&) { return apply(Op::cast, int64, {index(at[0])}); },
+        [&](const kind::Map& map) { return lower_map(map.op, id, at); },
+        [&](const kind::Strided&) { return first_input(); },
+        [&](const kind::Reshape&) { return first_input(); },
+        [&](const kind::Extend&) { return first_input(); },
+        [&](const kind::Gather&) { return first_input(); },
+        [&](const kind::Update& update) { return lower_update(update.region, id, at); },
+        [&](const kind::Reduce& reduce) {
+          return lower_combining<Reduce>(id, at, reduce.combiner);
+        },
+        [&](const kind::Scan& scan) { return lower_combining<Scan>(id, at, scan.combiner); },
+        [&](const kind::Fft& fft) {
+          return lower_transform(id, at, fft.op, std::countr_zero(fft.axes));
+        },
+        [&](const kind::Dot&) {
+          return kernel_.add(Dot{}, type,
+                             {load_row(term.inputs[0], at[0]), load_row(term.inputs[1], at[1])});
+        },
+        [&](const kind::Random& draw) { return lower_draw(draw.op, id, at); },
+        [&](const kind::NormalsFromWords&) {
+          return lower_draw(graph::RandomOp::normal64, id, at);
+        },
+        [](const kind::Buffer&) -> ValueId { LAZULI_UNREACHABLE(); },
+        [](const graph::IsNeverInlined auto&) -> ValueId { LAZULI_UNREACHABLE(); });
   }
 
   ValueId read(TermId id, const Position& at) {
@@ -278,7 +300,8 @@ class Lowering {
     const Term& term = program_[id];
     const bool is_own = std::any_of(task_.stores.begin(), task_.stores.end(),
                                     [&](const auto& store) { return store.term == id; });
-    const bool is_load = term.is_stored() && !is_own && !term.operation.is(graph::ViewOp::reshape);
+    const bool is_load =
+        term.is_stored() && !is_own && term.operation.fusion() != graph::Fusion::reshape;
     if (!is_load) return lowered_[{id, at}] = compute(id, at);
     const ValueId address = index(address_of({id, at}));
     return lowered_[{id, at}] = kernel_.add(Load{pointer(id)}, term.operation.dtype, {address});
@@ -288,25 +311,27 @@ class Lowering {
     const Term& term = program_[store.term];
     const AxisSet outer = kernel_.axes_with(Axis::Role::outer);
     const AxisSet row = row_of(indices_.variables(store.position));
-    if (term.operation.kind == Kind::fold) {
-      const AxisId part = kernel_.split({outer, term.operation.steps[1], term.operation.steps[0]});
+    if (const auto* fold = std::get_if<kind::Fold>(&term.operation.kind)) {
+      const AxisId part = kernel_.split({outer, fold->rows, fold->group});
       const ValueId value = read(term.inputs[0], store.position);
       const ValueId address =
           kernel_.affine({kernel_.coordinate(part), kernel_.coordinate(std::countr_zero(row))},
                          {{kernel_.extent_of(row), 1}});
-      kernel_.stores.push_back({pointer(store.term), address, value, outer | row, Combiner::sum});
+      kernel_.stores.push_back({pointer(store.term), address, value, outer | row, fold->combiner});
       return;
     }
-    const bool is_patch = term.operation.kind == Kind::patch;
-    const ValueId value = read(is_patch ? term.inputs[1] : store.term, store.position);
+    const auto* patch = std::get_if<kind::Patch>(&term.operation.kind);
+    const ValueId value = read(patch != nullptr ? term.inputs[1] : store.term, store.position);
     const Position position =
-        is_patch ? graph::position_in_base(indices_, term, store.position) : store.position;
+        patch != nullptr
+            ? patch->region.position_in_base({indices_, program_, term, store.position})
+            : store.position;
     kernel_.stores.push_back(
         {pointer(store.term), index(address_of({store.term, position})), value, outer | row});
   }
 
   const graph::Plan& plan_;
-  const graph::Program& program_;
+  const graph::RoutedProgram& program_;
   const graph::Stage& stage_;
   graph::Task task_;
   graph::Space& space_;

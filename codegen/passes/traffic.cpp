@@ -4,8 +4,6 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "codegen/tuning.hpp"
-
 namespace lazuli::codegen {
 
 std::vector<Traffic> traffic_of(const Kernel& kernel) {

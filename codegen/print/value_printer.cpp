@@ -6,7 +6,6 @@
 
 #include "codegen/print/expression.hpp"
 #include "codegen/print/placeholders.hpp"
-#include "codegen/tuning.hpp"
 #include "graph/base/check.hpp"
 
 namespace lazuli::codegen {
@@ -26,8 +25,6 @@ std::string_view rule_name(Border rule) {
       return "reflect";
     case Border::symmetric:
       return "mirror";
-    default:
-      break;  // TEMP
   }
   LAZULI_UNREACHABLE();
 }

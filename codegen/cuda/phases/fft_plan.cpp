@@ -5,8 +5,6 @@
 #include <map>
 #include <set>
 
-#include "codegen/tuning.hpp"
-
 namespace lazuli::codegen::cuda {
 namespace {
 
