@@ -38,17 +38,27 @@ inline std::uint64_t* write_type_key(const Operation& operation, std::uint64_t* 
   return out + 1 + rank;
 }
 
-inline std::uint64_t* write_key(const Operation& operation, std::uint64_t* out) {
+/// A chain of tests, since `std::visit` would call through a table and this is the hot path.
+template <std::size_t I = 0>
+[[gnu::always_inline]] inline std::uint64_t* write_fields(const Kind& kind, std::uint64_t* out) {
+  if constexpr (I + 1 < std::variant_size_v<Kind>) {
+    if (kind.index() != I) return write_fields<I + 1>(kind, out);
+  }
+  using K = std::variant_alternative_t<I, Kind>;
+  constexpr std::size_t words = std::is_empty_v<K> ? 0 : (sizeof(K) + 7) / 8;
+  const K& fields = std::get<I>(kind);
+  for (std::size_t i = 0; i != words; ++i) out[i] = 0;
+  auto* bytes = reinterpret_cast<std::byte*>(out);
+  write_bytes(fields, bytes);
+  return out + words;
+}
+
+[[gnu::always_inline]] inline std::uint64_t* write_key(const Operation& operation,
+                                                       std::uint64_t* out) {
+  const std::uint64_t what = operation.kind.index() << 16 | std::uint64_t{operation.flags} << 24;
   std::uint64_t* const fields = write_type_key(operation, out);
-  out[0] |= operation.kind.index() << 16 | std::uint64_t{operation.flags} << 24;
-  const auto write_fields = [fields]<IsKind K>(const K& kind) {
-    constexpr std::size_t words = std::is_empty_v<K> ? 0 : (sizeof(K) + 7) / 8;
-    for (std::size_t i = 0; i != words; ++i) fields[i] = 0;
-    auto* bytes = reinterpret_cast<std::byte*>(fields);
-    write_bytes(kind, bytes);
-    return fields + words;
-  };
-  return std::visit(write_fields, operation.kind);
+  out[0] |= what;
+  return write_fields(operation.kind, fields);
 }
 
 bool operator==(const Operation& a, const Operation& b);

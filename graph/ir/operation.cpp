@@ -19,6 +19,7 @@ struct FieldPrinter {
   void operator()(SolverOp op) { add(name_of(op)); }
   void operator()(Border border) { add(name_of(border)); }
   void operator()(DType dtype) { add(text(dtype)); }
+  void operator()(int axis) { add(text("axis ", axis)); }  // counts and sizes are 64 bits wide
   void operator()(std::integral auto number) { add(text(number)); }
 
   void operator()(AxisMask axes) {
@@ -45,10 +46,6 @@ struct FieldPrinter {
 };
 
 }  // namespace
-
-std::string_view Operation::tag() const {
-  return std::visit([](const IsKind auto& what) { return what.tag; }, kind);
-}
 
 std::string Operation::name() const {
   return std::visit([](const IsKind auto& what) { return what.name(); }, kind);

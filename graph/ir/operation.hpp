@@ -28,18 +28,19 @@ namespace lazuli::graph {
 template <IsKind... K>
 struct KindList {
   using Variant = std::variant<K...>;
-  static constexpr std::array fusions{K::fusion...};
-  static constexpr std::array reuses{K::reuse...};
+  static constexpr std::array<Traits, sizeof...(K)> traits{K::traits...};
 };
 
-/// Every kind. The public functions make those of the first group, and only routes make the rest.
-using Kinds =
-    KindList<kind::Buffer, kind::Scalar, kind::Iota, kind::Map, kind::Strided, kind::Reshape,
-             kind::Bitcast, kind::Extend, kind::Gather, kind::Update, kind::Blank, kind::Reduce,
-             kind::Scan, kind::Fft, kind::Gemm, kind::Random, kind::Solver, kind::Result,
-             //
-             kind::Patch, kind::Fold, kind::Dot, kind::LibraryFft, kind::LibraryRandom,
-             kind::NormalsFromWords>;
+// clang-format off
+using Kinds = KindList<
+    // Made by the public functions.
+    kind::Buffer, kind::Scalar, kind::Iota, kind::Map, kind::Strided, kind::Reshape, kind::Bitcast,
+    kind::Extend, kind::Gather, kind::Update, kind::Blank, kind::Reduce, kind::Scan, kind::Fft,
+    kind::Gemm, kind::Random, kind::Solver, kind::Result,
+    // Made only by routes.
+    kind::Patch, kind::Fold, kind::Dot, kind::LibraryFft, kind::LibraryRandom,
+    kind::NormalsFromWords>;
+// clang-format on
 using Kind = Kinds::Variant;
 
 struct Operation {
@@ -65,9 +66,9 @@ struct Operation {
   bool has(Flag flag) const { return (flags & flag) != 0; }
 
   // The kind's answers, which graph/kinds/kind.hpp explains.
-  Fusion fusion() const { return Kinds::fusions[kind.index()]; }
-  Reuse reuse() const { return Kinds::reuses[kind.index()]; }
-  std::string_view tag() const;
+  Fusion fusion() const { return Kinds::traits[kind.index()].fusion; }
+  Reuse reuse() const { return Kinds::traits[kind.index()].reuse; }
+  std::string_view tag() const { return Kinds::traits[kind.index()].tag; }
   std::string name() const;
   bool has_values() const;
   bool updates_base() const;

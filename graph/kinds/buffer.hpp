@@ -6,9 +6,7 @@
 namespace lazuli::graph::kind {
 
 struct Buffer {
-  static constexpr std::string_view tag = "buffer";
-  static constexpr Fusion fusion = Fusion::memory;
-  static constexpr Reuse reuse = Reuse::never;
+  static constexpr Traits traits{"buffer", Fusion::memory, Reuse::never};
   static std::string name() { return "array"; }
   static bool has_values() { return false; }
   static Cost cost() { return {0, tuning::access_weight}; }

@@ -22,9 +22,7 @@ struct Fft {
   AxisMask axes;
   FftBatching batching;
 
-  static constexpr std::string_view tag = "fft";
-  static constexpr Fusion fusion = Fusion::phase;
-  static constexpr Reuse reuse = Reuse::costly;
+  static constexpr Traits traits{"fft", Fusion::phase, Reuse::costly};
   std::string name() const { return std::string(name_of(op)); }
   static bool has_values() { return false; }
   static Cost cost() { return {tuning::transform_cost, tuning::transform_weight}; }
@@ -38,9 +36,7 @@ struct LibraryFft {
   AxisMask axes;
   FftBatching batching;
 
-  static constexpr std::string_view tag = "library_fft";
-  static constexpr Fusion fusion = Fusion::library;
-  static constexpr Reuse reuse = Reuse::costly;
+  static constexpr Traits traits{"library_fft", Fusion::library, Reuse::costly};
   std::string name() const { return std::string(name_of(op)); }
   static bool has_values() { return false; }
   LibraryCall call(Operands& operands) const;

@@ -8,9 +8,7 @@ namespace lazuli::graph::kind {
 struct Gather {
   int axis;
 
-  static constexpr std::string_view tag = "gather";
-  static constexpr Fusion fusion = Fusion::pointwise;
-  static constexpr Reuse reuse = Reuse::cheap;
+  static constexpr Traits traits{"gather", Fusion::pointwise, Reuse::cheap};
   static std::string name() { return "take"; }
   static bool has_values() { return false; }
   static Cost cost() { return {0, 1}; }

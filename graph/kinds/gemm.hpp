@@ -7,9 +7,7 @@ namespace lazuli::graph::kind {
 
 /// `(..., m, k)` by `(..., k, n)`, in cuBLAS or OpenBLAS.
 struct Gemm {
-  static constexpr std::string_view tag = "gemm";
-  static constexpr Fusion fusion = Fusion::library;
-  static constexpr Reuse reuse = Reuse::kept;
+  static constexpr Traits traits{"gemm", Fusion::library, Reuse::kept};
   static std::string name() { return "matmul"; }
   static bool has_values() { return false; }
   static LibraryCall call(Operands& operands);
@@ -19,9 +17,7 @@ struct Gemm {
 /// `(m, k)` by the transpose of `(n, k)`. Element `[i, j]` is computed where it is read, from row
 /// `i` of the first input and row `j` of the second.
 struct Dot {
-  static constexpr std::string_view tag = "dot";
-  static constexpr Fusion fusion = Fusion::block_read;
-  static constexpr Reuse reuse = Reuse::costly;
+  static constexpr Traits traits{"dot", Fusion::block_read, Reuse::costly};
   static std::string name() { return "matmul"; }
   static bool has_values() { return false; }
   static Cost cost() { return {0, tuning::dot_weight}; }

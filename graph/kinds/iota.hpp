@@ -6,9 +6,7 @@
 namespace lazuli::graph::kind {
 
 struct Iota {
-  static constexpr std::string_view tag = "iota";
-  static constexpr Fusion fusion = Fusion::source;
-  static constexpr Reuse reuse = Reuse::cheap;
+  static constexpr Traits traits{"iota", Fusion::source, Reuse::cheap};
   static std::string name() { return "arange"; }
   static bool has_values() { return false; }
   static Cost cost() { return {0, 1}; }

@@ -36,12 +36,22 @@ enum class Fusion : std::uint8_t {
   decomposed,       ///< its route always replaces it with other kinds
 };
 
-/// What it is worth to compute a value only once.
+/// What it is worth to compute a value only once, from least to most.
 enum class Reuse : std::uint8_t {
   never,   ///< two of them are two values, however alike they look
   cheap,   ///< repeats are merged where the plan's key shows that they are equal
   costly,  ///< and also where it takes comparing scalars and starts, at each evaluation
   kept,    ///< costly, and stored when first computed if an array still holds it
+};
+
+struct Traits {
+  /// A constructor, so that none can be left to a default.
+  constexpr Traits(std::string_view its_tag, Fusion its_fusion, Reuse its_reuse)
+      : tag(its_tag), fusion(its_fusion), reuse(its_reuse) {}
+
+  std::string_view tag;  ///< its word in dumps
+  Fusion fusion;
+  Reuse reuse;
 };
 
 struct Cost {
@@ -92,7 +102,7 @@ concept HasCall = requires(const K& kind, Operands& operands) {
 /// Whether a kind has the members that its way of fusing needs.
 template <class K>
 constexpr bool can_fuse_as_it_says() {
-  switch (K::fusion) {
+  switch (K::traits.fusion) {
     case Fusion::memory:
     case Fusion::source:
       return HasCost<K>;
@@ -117,10 +127,7 @@ constexpr bool can_fuse_as_it_says() {
 
 template <class K>
 concept IsKind = std::is_aggregate_v<K> && requires(const K& kind, Router& router) {
-  // Its word in dumps.
-  { K::tag } -> std::convertible_to<std::string_view>;
-  { K::fusion } -> std::convertible_to<Fusion>;
-  { K::reuse } -> std::convertible_to<Reuse>;
+  { K::traits } -> std::convertible_to<Traits>;
   // The user's word for it in `explain`; empty if it is no work worth listing.
   { kind.name() } -> std::same_as<std::string>;
   // Whether its result depends on its `Values`.
@@ -131,8 +138,9 @@ concept IsKind = std::is_aggregate_v<K> && requires(const K& kind, Router& route
 
 /// The kinds that no kernel computes where they are read, and that lowering needs no case for.
 template <class K>
-concept IsNeverInlined = K::fusion == Fusion::alias || K::fusion == Fusion::combining_store ||
-                         K::fusion == Fusion::library || K::fusion == Fusion::decomposed;
+concept IsNeverInlined =
+    K::traits.fusion == Fusion::alias || K::traits.fusion == Fusion::combining_store ||
+    K::traits.fusion == Fusion::library || K::traits.fusion == Fusion::decomposed;
 
 /// The route of a term that needs no change. `why` is shown by `explain`.
 TermId keep(Router& router, std::string_view why = {});

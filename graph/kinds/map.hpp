@@ -9,9 +9,7 @@ namespace lazuli::graph::kind {
 struct Map {
   Op op;
 
-  static constexpr std::string_view tag = "map";
-  static constexpr Fusion fusion = Fusion::pointwise;
-  static constexpr Reuse reuse = Reuse::cheap;
+  static constexpr Traits traits{"map", Fusion::pointwise, Reuse::cheap};
   std::string name() const { return std::string(info(op).name); }
   static bool has_values() { return false; }
   Cost cost() const { return {info(op).cost, 1}; }

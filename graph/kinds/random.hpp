@@ -10,9 +10,7 @@ namespace lazuli::graph::kind {
 struct Random {
   RandomOp op;
 
-  static constexpr std::string_view tag = "random";
-  static constexpr Fusion fusion = Fusion::source;
-  static constexpr Reuse reuse = Reuse::never;
+  static constexpr Traits traits{"random", Fusion::source, Reuse::never};
   std::string name() const { return std::string(name_of(op)); }
   static bool has_values() { return true; }
   static Cost cost() { return {tuning::draw_cost, 1}; }
@@ -23,9 +21,7 @@ struct Random {
 struct LibraryRandom {
   RandomOp op;
 
-  static constexpr std::string_view tag = "library_random";
-  static constexpr Fusion fusion = Fusion::library;
-  static constexpr Reuse reuse = Reuse::never;
+  static constexpr Traits traits{"library_random", Fusion::library, Reuse::never};
   std::string name() const { return std::string(name_of(op)); }
   static bool has_values() { return true; }
   LibraryCall call(Operands& operands) const;
@@ -34,9 +30,7 @@ struct LibraryRandom {
 
 /// float64 normals from stored words, four at a time. The library has no call that gives them.
 struct NormalsFromWords {
-  static constexpr std::string_view tag = "normals_from_words";
-  static constexpr Fusion fusion = Fusion::block_read;
-  static constexpr Reuse reuse = Reuse::cheap;
+  static constexpr Traits traits{"normals_from_words", Fusion::block_read, Reuse::cheap};
   static std::string name() { return "normal"; }
   static bool has_values() { return false; }
   static Cost cost() { return {tuning::draw_cost, 1}; }

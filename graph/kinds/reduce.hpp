@@ -11,9 +11,7 @@ struct Reduce {
   Combiner combiner;
   AxisMask axes;
 
-  static constexpr std::string_view tag = "reduce";
-  static constexpr Fusion fusion = Fusion::phase;
-  static constexpr Reuse reuse = Reuse::kept;
+  static constexpr Traits traits{"reduce", Fusion::phase, Reuse::kept};
   std::string name() const { return std::string(info(combiner).name); }
   static bool has_values() { return false; }
   static Cost cost() { return {0, tuning::phase_weight}; }
@@ -28,9 +26,7 @@ struct Fold {
   Combiner combiner;
   std::int64_t rows, group;
 
-  static constexpr std::string_view tag = "fold";
-  static constexpr Fusion fusion = Fusion::combining_store;
-  static constexpr Reuse reuse = Reuse::costly;
+  static constexpr Traits traits{"fold", Fusion::combining_store, Reuse::costly};
   static constexpr bool updates_base = false;
   std::string name() const { return "partial " + std::string(info(combiner).name); }
   static bool has_values() { return false; }

@@ -21,13 +21,11 @@ std::vector<std::size_t> packed_offsets(std::span<const ResultType> results);
 namespace kind {
 
 struct Result {
-  int index;
+  std::size_t index;
   /// From `packed_offsets`. A block that has been evaluated is plain memory, and cannot say.
   std::size_t offset;
 
-  static constexpr std::string_view tag = "result";
-  static constexpr Fusion fusion = Fusion::decomposed;
-  static constexpr Reuse reuse = Reuse::cheap;
+  static constexpr Traits traits{"result", Fusion::decomposed, Reuse::cheap};
   static std::string name() { return ""; }
   static bool has_values() { return false; }
   TermId route(Router& router) const;

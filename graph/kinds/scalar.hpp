@@ -6,9 +6,7 @@
 namespace lazuli::graph::kind {
 
 struct Scalar {
-  static constexpr std::string_view tag = "scalar";
-  static constexpr Fusion fusion = Fusion::source;
-  static constexpr Reuse reuse = Reuse::cheap;
+  static constexpr Traits traits{"scalar", Fusion::source, Reuse::cheap};
   static std::string name() { return ""; }
   static bool has_values() { return true; }
   static Cost cost() { return {0, 1}; }

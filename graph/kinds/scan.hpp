@@ -10,9 +10,7 @@ struct Scan {
   Combiner combiner;
   int axis;
 
-  static constexpr std::string_view tag = "scan";
-  static constexpr Fusion fusion = Fusion::phase;
-  static constexpr Reuse reuse = Reuse::costly;
+  static constexpr Traits traits{"scan", Fusion::phase, Reuse::costly};
   std::string name() const { return "cum" + std::string(info(combiner).name); }
   static bool has_values() { return false; }
   static Cost cost() { return {tuning::transform_cost, tuning::phase_weight}; }

@@ -8,9 +8,7 @@ namespace lazuli::graph::kind {
 struct Solver {
   SolverCall problem;
 
-  static constexpr std::string_view tag = "solver";
-  static constexpr Fusion fusion = Fusion::library;
-  static constexpr Reuse reuse = Reuse::kept;
+  static constexpr Traits traits{"solver", Fusion::library, Reuse::kept};
   std::string name() const { return std::string(name_of(problem.op)); }
   static bool has_values() { return false; }
   /// The first and second matrices, the values and the statuses. Those that it lacks are empty.

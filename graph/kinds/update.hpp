@@ -19,9 +19,7 @@ struct Region {
 struct Update {
   Region region;
 
-  static constexpr std::string_view tag = "update";
-  static constexpr Fusion fusion = Fusion::pointwise;
-  static constexpr Reuse reuse = Reuse::cheap;
+  static constexpr Traits traits{"update", Fusion::pointwise, Reuse::cheap};
   static std::string name() { return "update"; }
   static bool has_values() { return true; }
   static Cost cost() { return {0, tuning::index_weight}; }
@@ -35,9 +33,7 @@ struct Update {
 struct Patch {
   Region region;
 
-  static constexpr std::string_view tag = "patch";
-  static constexpr Fusion fusion = Fusion::combining_store;
-  static constexpr Reuse reuse = Reuse::cheap;
+  static constexpr Traits traits{"patch", Fusion::combining_store, Reuse::cheap};
   static constexpr bool updates_base = true;
   static std::string name() { return "update"; }
   static bool has_values() { return true; }
@@ -46,9 +42,7 @@ struct Patch {
 
 /// Unset elements, as the base of updates that will replace them all.
 struct Blank {
-  static constexpr std::string_view tag = "blank";
-  static constexpr Fusion fusion = Fusion::memory;
-  static constexpr Reuse reuse = Reuse::never;
+  static constexpr Traits traits{"blank", Fusion::memory, Reuse::never};
   static std::string name() { return ""; }
   static bool has_values() { return false; }
   static Cost cost() { return {0, 1}; }

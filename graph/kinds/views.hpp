@@ -29,9 +29,7 @@ struct Strided {
   /// The input axes with a start in `Values`. The view spans the others, which fixes their starts.
   AxisMask started;
 
-  static constexpr std::string_view tag = "view";
-  static constexpr Fusion fusion = Fusion::view;
-  static constexpr Reuse reuse = Reuse::cheap;
+  static constexpr Traits traits{"view", Fusion::view, Reuse::cheap};
   static std::string name() { return ""; }
   bool has_values() const { return started != 0; }
   static Cost cost() { return {0, tuning::index_weight}; }
@@ -41,9 +39,7 @@ struct Strided {
 };
 
 struct Reshape {
-  static constexpr std::string_view tag = "reshape";
-  static constexpr Fusion fusion = Fusion::reshape;
-  static constexpr Reuse reuse = Reuse::cheap;
+  static constexpr Traits traits{"reshape", Fusion::reshape, Reuse::cheap};
   static std::string name() { return ""; }
   static bool has_values() { return false; }
   static Cost cost() { return {0, tuning::index_weight}; }
@@ -54,9 +50,7 @@ struct Reshape {
 
 /// The input's row-major bytes as another type and shape.
 struct Bitcast {
-  static constexpr std::string_view tag = "bitcast";
-  static constexpr Fusion fusion = Fusion::alias;
-  static constexpr Reuse reuse = Reuse::cheap;
+  static constexpr Traits traits{"bitcast", Fusion::alias, Reuse::cheap};
   static std::string name() { return "bitcast"; }
   static bool has_values() { return false; }
   static TermId route(Router& router);
@@ -67,9 +61,7 @@ struct Extend {
   Border border;
   int axis;
 
-  static constexpr std::string_view tag = "extend";
-  static constexpr Fusion fusion = Fusion::view;
-  static constexpr Reuse reuse = Reuse::cheap;
+  static constexpr Traits traits{"extend", Fusion::view, Reuse::cheap};
   std::string name() const { return border == Border::rotate ? "roll" : "pad"; }
   static bool has_values() { return true; }
   static Cost cost() { return {0, tuning::index_weight}; }

@@ -23,6 +23,27 @@ Estimate estimate_of(const Node& node) {
   return {0, node.memory ? node.memory->bytes : 0, node.filled_at};
 }
 
+// Adding up the inputs would count shared memory once for each path to it, and the paths of a
+// stencil multiply. So an input adds its bytes only if it surely holds memory that the deepest
+// input lacks: memory that was filled later than all of the deepest's.
+[[gnu::always_inline]] inline void set_estimates(Node& node) {
+  const std::span<Node*> inputs = node.inputs;
+  Estimate total = inputs.empty() ? Estimate{} : estimate_of(*inputs[0]);
+  for (std::size_t i = 1; i < inputs.size(); ++i) {
+    Estimate branch = estimate_of(*inputs[i]);
+    if (branch.depth > total.depth) std::swap(branch, total);
+    if (branch.newest_leaf > total.newest_leaf) {
+      total.pinned_bytes = std::min(total.pinned_bytes + branch.pinned_bytes, SIZE_MAX / 4);
+      total.newest_leaf = branch.newest_leaf;
+    } else {
+      total.pinned_bytes = std::max(total.pinned_bytes, branch.pinned_bytes);
+    }
+  }
+  node.depth = total.depth + 1;
+  node.pinned_bytes = total.pinned_bytes;
+  node.newest_leaf = total.newest_leaf;
+}
+
 /// Whether that was the last reference. Nobody but the watch list can add to a last one, so it
 /// needs no atomic update.
 bool drop(Node* node) {
@@ -44,29 +65,11 @@ void release(Node* node) noexcept {
   }
 }
 
-// Adding up the inputs would count shared memory once for each path to it, and the paths of a
-// stencil multiply. So an input adds its bytes only if it surely holds memory that the deepest
-// input lacks: memory that was filled later than all of the deepest's.
-void estimate_growth(Node& node) {
-  Estimate total = node.inputs.empty() ? Estimate{} : estimate_of(*node.inputs[0]);
-  for (std::size_t i = 1; i < node.inputs.size(); ++i) {
-    Estimate branch = estimate_of(*node.inputs[i]);
-    if (branch.depth > total.depth) std::swap(branch, total);
-    if (branch.newest_leaf > total.newest_leaf) {
-      total.pinned_bytes = std::min(total.pinned_bytes + branch.pinned_bytes, SIZE_MAX / 4);
-      total.newest_leaf = branch.newest_leaf;
-    } else {
-      total.pinned_bytes = std::max(total.pinned_bytes, branch.pinned_bytes);
-    }
-  }
-  node.depth = total.depth + 1;
-  node.pinned_bytes = total.pinned_bytes;
-  node.newest_leaf = total.newest_leaf;
-}
+void estimate_growth(Node& node) { set_estimates(node); }
 
 Array finish(Node* node) {
   node->operation.flags = current_flags();
-  estimate_growth(*node);
+  set_estimates(*node);
   return detail::Access::adopt(node);
 }
 

@@ -1,7 +1,8 @@
 // The lazy graph: reference-counted nodes, each one operation and its inputs.
 //
-// `operation`, `values` and `device` never change. `inputs`, `memory`, `position` and
-// `computed` change only under the device's evaluation lock. Nothing recurses over the graph.
+// `operation`, `values` and `device` never change. `inputs`, `memory`, `computed` and
+// the place on a tape change only under the device's evaluation lock. Nothing recurses over the
+// graph.
 #pragma once
 
 #include <atomic>
@@ -39,8 +40,9 @@ struct Node {
   // What every walk reads comes first, to share a line of cache.
   std::span<Node*> inputs;  ///< empty once evaluated
   std::array<Node*, 3> few_inputs;
-  /// Its place in the last tape that it was on.
-  std::uint32_t position = 0;
+  /// The last recording of a tape that reached it, and its place there.
+  std::uint64_t recording = 0;
+  std::int32_t position = 0;
   std::atomic<std::int32_t> references{1};
   std::atomic<bool> evaluated{false};
   /// Was assigned to an array that held another value, as the state of a loop is.

@@ -44,7 +44,7 @@ std::vector<Array> make_results(const K& kind, Inputs inputs) {
   const std::vector<std::size_t> offsets = packed_offsets(types);
   const Array block = make_node(kind, uint8, {offsets.back()}, device, inputs);
   std::vector<Array> results;
-  for (int i = 0; i < std::ssize(types); ++i) {
+  for (std::size_t i = 0; i < types.size(); ++i) {
     results.push_back(
         make_node(kind::Result{i, offsets[i]}, types[i].dtype, types[i].shape, device, {&block}));
   }

@@ -13,52 +13,76 @@ bool is_held(const Tape::Entry& entry) {
   return entry.node->references.load(std::memory_order_acquire) > entry.readers;
 }
 
-bool is_costly(const Operation& operation) {
-  return operation.reuse() == Reuse::costly || operation.reuse() == Reuse::kept;
-}
+bool is_costly(const Operation& operation) { return operation.reuse() >= Reuse::costly; }
 
-std::uint8_t leaf_marks(const Tape::Entry& entry) {
+std::uint8_t leaf_marks(const Tape::Entry& entry, bool held) {
   const std::shared_ptr<Memory>& memory = entry.node->memory;
   const bool is_last_use =
-      !is_held(entry) && !entry.is_needed_later && !memory->borrowed && memory.use_count() == 1;
+      !held && !entry.is_needed_later && !memory->borrowed && memory.use_count() == 1;
   const bool is_aligned = std::bit_cast<std::uintptr_t>(memory->data) % 16 == 0;
   return static_cast<std::uint8_t>((is_last_use ? donatable : 0) | (is_aligned ? aligned : 0));
 }
 
 }  // namespace
 
+std::uint64_t Tape::first_recording() {
+  static constinit std::atomic<std::uint64_t> tapes = 0;
+  return tapes++ << 48;
+}
+
+// The key is the number of entries, the entries, the marks from last to first, and the repeats.
 void Tape::record(std::span<Node* const> roots, Trigger trigger) {
   flatten(roots, trigger == Trigger::eval_into ? external | requested : requested);
+  *key_.data() = entries_.size();
   mark(trigger);
   repeats_.clear();
-  if (write_entries()) write_repeats();
+  if (costly_again_ != 0) find_repeats();
 }
 
-// A node's position may be left over from an earlier tape, so it counts only if the entry agrees.
-inline bool Tape::contains(const Node* node) const {
-  return node->position < entries_.size() && entries_[node->position].node == node;
+inline std::uint64_t* Tape::key_end(std::size_t words) {
+  if (key_.size() < key_length_ + words) [[unlikely]]
+    key_.resize(2 * (key_length_ + words));
+  return key_.data() + key_length_;
 }
 
-inline void Tape::append(Node* node) {
-  for (const Node* input : node->inputs) ++entries_[input->position].readers;
-  edges_ += node->inputs.size();
-  node->position = static_cast<std::uint32_t>(entries_.size());
+[[gnu::always_inline]] inline void Tape::append(Node* node) {
+  const Operation& operation = node->operation;
+  const std::span<Node*> inputs = node->inputs;
+  const bool is_leaf = node->is_evaluated();
+  std::uint64_t* const first = key_end(most_key_words + inputs.size());
+  std::uint64_t* word = is_leaf ? write_type_key(operation, first) : write_key(operation, first);
+  if (!is_leaf && is_costly(operation)) {
+    const std::uint64_t bit = std::uint64_t{1} << (hash_of({first, word}) >> 58);
+    costly_again_ |= costly_ & bit;
+    costly_ |= bit;
+  }
+  *first |= inputs.size() << 32;
+  for (const Node* input : inputs) {
+    *word++ = static_cast<std::uint64_t>(input->position);
+    ++entries_[input->position].readers;
+  }
+  key_length_ += static_cast<std::size_t>(word - first);
+  node->position = static_cast<std::int32_t>(entries_.size());
   Entry& entry = entries_.emplace_back();
   entry.node = node;
-  entry.is_leaf = node->is_evaluated();
+  entry.is_leaf = is_leaf;
+  node->recording = recording_;
 }
 
 // Depth first, with a stack of its own, since a chain may be deeper than the thread's stack.
 void Tape::flatten(std::span<Node* const> roots, std::uint8_t root_marks) {
   entries_.clear();
-  edges_ = 0;
   path_.clear();
+  key_length_ = 1;
+  key_end(0);
+  costly_ = costly_again_ = 0;
+  const std::uint64_t recording = ++recording_;
   for (Node* const root : roots) {
     if (root->is_evaluated()) continue;
-    for (Node* node = contains(root) ? nullptr : root; node != nullptr;) {
+    for (Node* node = root; node->recording != recording;) {
       Node* deeper = nullptr;
       for (Node* input : node->inputs) {
-        if (contains(input)) continue;
+        if (input->recording == recording) continue;
         if (!input->inputs.empty()) {
           deeper = input;
           break;
@@ -66,8 +90,7 @@ void Tape::flatten(std::span<Node* const> roots, std::uint8_t root_marks) {
         append(input);
       }
       if (deeper != nullptr) {
-        path_.push_back(node);
-        node = deeper;
+        path_.push_back(std::exchange(node, deeper));
         continue;
       }
       append(node);
@@ -81,55 +104,34 @@ void Tape::flatten(std::span<Node* const> roots, std::uint8_t root_marks) {
 
 // Readers come first, since what the program can still reach passes from them to their inputs.
 void Tape::mark(Trigger trigger) {
+  std::uint64_t* const first = key_end(entries_.size());
+  std::uint64_t* word = first;
   for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-    if (entry->is_leaf) {
-      entry->marks = leaf_marks(*entry);
-      continue;
-    }
-    if (entry->marks != 0) continue;
+    const Node& node = *entry->node;
     const bool held = is_held(*entry);
+    if (!held && !entry->is_needed_later && !entry->is_leaf && entry->marks == 0) continue;
     entry->is_wanted |= held;
-    if (entry->is_wanted && is_worth_keeping(*entry->node, trigger)) {
+    if (entry->is_leaf) {
+      entry->marks = leaf_marks(*entry, held);
+    } else if (entry->marks == 0 && entry->is_wanted && is_worth_keeping(node, trigger)) {
       entry->marks = kept;
-      continue;
     }
-    if (!held && !entry->is_needed_later) continue;
-    for (const Node* node : entry->node->inputs) {
-      Entry& input = entries_[node->position];
-      input.is_needed_later = true;
-      input.is_wanted |= entry->is_wanted && stands_for_input(*entry->node, *node);
+    if (entry->marks != 0) {
+      *word++ = static_cast<std::uint64_t>(node.position) << 8 | entry->marks;
+    } else {
+      for (const Node* source : node.inputs) {
+        Entry& input = entries_[source->position];
+        input.is_needed_later = true;
+        input.is_wanted |= entry->is_wanted && stands_for_input(node, *source);
+      }
     }
   }
-}
-
-bool Tape::write_entries() {
-  // An entry may add a word as a repeat.
-  const std::size_t most_words = 1 + entries_.size() * (most_key_words + 1) + edges_;
-  if (key_.size() < most_words) key_.resize(most_words);
-  std::uint64_t* word = key_.data();
-  *word++ = entries_.size();
-  // The costly operations so far, each as one of 64 bits. A false alarm only costs time.
-  std::uint64_t seen = 0;
-  bool may_repeat = false;
-  for (const Entry& entry : entries_) {
-    const Node& node = *entry.node;
-    std::uint64_t* const first = word;
-    word = entry.is_leaf ? write_type_key(node.operation, word) : write_key(node.operation, word);
-    if (!entry.is_leaf && is_costly(node.operation)) {
-      const std::uint64_t bit = std::uint64_t{1} << (hash_of({first, word}) >> 58);
-      may_repeat |= (seen & bit) != 0;
-      seen |= bit;
-    }
-    *first |= std::uint64_t{entry.marks} << 32 | node.inputs.size() << 40;
-    for (const Node* input : node.inputs) *word++ = input->position;
-  }
-  key_length_ = static_cast<std::size_t>(word - key_.data());
-  return may_repeat;
+  key_length_ += static_cast<std::size_t>(word - first);
 }
 
 // Only costly repeats go into the key. Otherwise `a * x + b * x` would need a new plan, and a new
 // kernel, on the day that a and b happen to be equal.
-void Tape::write_repeats() {
+void Tape::find_repeats() {
   values_.reset(entries_.size());
   first_equal_.clear();
   for (int id = 0; id < std::ssize(entries_); ++id) {
@@ -143,7 +145,9 @@ void Tape::write_repeats() {
     first_equal_[id] = values_.first_equal(id, node.operation, inputs_, node.values);
     if (first_equal_[id] == id || !is_costly(node.operation)) continue;
     repeats_.push_back({id, first_equal_[id]});
-    key_[key_length_++] = std::bit_cast<std::uint64_t>(repeats_.back());
+    // The top bit tells a repeat from a mark.
+    *key_end(1) = std::uint64_t{1} << 63 | static_cast<std::uint64_t>(id) << 32 | first_equal_[id];
+    ++key_length_;
   }
 }
 
@@ -154,8 +158,7 @@ Program Tape::program() const {
     const Operation& operation = entry.node->operation;
     Term term{.operation = operation, .origin = program.size(), .marks = entry.marks};
     if (entry.is_leaf) term.operation = {kind::Buffer{}, operation.dtype, operation.shape};
-    for (const Node* input : entry.node->inputs)
-      term.inputs.push_back(static_cast<TermId>(input->position));
+    for (const Node* input : entry.node->inputs) term.inputs.push_back(input->position);
     if (term.is_output()) program.outputs.push_back({term.origin, term.origin});
     program.terms.push_back(std::move(term));
   }

@@ -49,19 +49,21 @@ class Tape {
     int entry, first;
   };
 
-  bool contains(const Node* node) const;
   void flatten(std::span<Node* const> roots, std::uint8_t root_marks);
   void append(Node* node);
   void mark(Trigger trigger);
-  /// Gives whether two costly entries may have the same operation.
-  bool write_entries();
-  void write_repeats();
+  void find_repeats();
+  /// Where the key ends, with room after it for `words` more.
+  std::uint64_t* key_end(std::size_t words);
 
+  static std::uint64_t first_recording();
+  std::uint64_t recording_ = first_recording();  // no other tape uses these numbers
   std::vector<Entry> entries_;
-  std::size_t edges_ = 0;
   std::vector<Repeat> repeats_;
   std::vector<std::uint64_t> key_;
   std::size_t key_length_ = 0;
+  // The costly operations so far, each hashed to one of 64 bits, and those that came twice.
+  std::uint64_t costly_ = 0, costly_again_ = 0;
 
   // Working space, kept for its capacity.
   std::vector<Node*> path_;

@@ -1,5 +1,8 @@
 #include "graph/ops/apply.hpp"
 
+#include <algorithm>
+#include <functional>
+
 #include "graph/ops/checks.hpp"
 #include "graph/ops/views.hpp"
 
@@ -58,8 +61,9 @@ int kind_rank(DType t) {
 bool is_alike(const Operand& x, const Node& model) {
   if (!x.is_array()) return x.scalar().dtype() <= float64;
   const Node& node = *node_of(x.array());
+  // `==` on shapes would call memcmp, on all eight extents.
   return node.operation.dtype == model.operation.dtype && node.device == model.device &&
-         node.operation.shape == model.operation.shape;
+         std::ranges::equal(node.operation.shape, model.operation.shape, std::equal_to());
 }
 
 }  // namespace

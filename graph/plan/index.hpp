@@ -76,7 +76,7 @@ class IndexTable {
   /// Whether a position names each element once as its variables run through their values.
   bool is_one_to_one(const Position& position, const Shape& shape);
 
-  /// Such as "2 * i0 + start(3, 0)", and "[i0, i1 % 8]".
+  /// Such as "[2 * i0, i1 + start(3, 1)]", where that is the start of tape entry 3 on axis 1.
   std::string to_string(IndexId id) const;
   std::string to_string(const Position& position, int rank) const;
 

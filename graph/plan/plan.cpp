@@ -8,7 +8,7 @@
 namespace lazuli::graph {
 
 Plan make_plan(Program program, const Target& target, int scratch_halvings) {
-  const Program merged = std::move(program);
+  const Program merged = eliminate_common_subexpressions(std::move(program));
   RoutedProgram routed = route(merged, target, scratch_halvings);
   FusedProgram fused = fuse(std::move(routed), target);
   StagedProgram staged = form_stages(std::move(fused), target);

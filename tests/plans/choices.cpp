@@ -1,0 +1,203 @@
+// What the planner chooses on an H100, and the reasons that it gives. Each rule is tested on both
+// sides of its limit, so these fail if a route is turned off, or is taken where it should not be.
+#include "tests/plans/planning.hpp"
+
+using namespace lazuli::test;
+using lz::Array;
+using lz::Slice;
+using lz::StepKind;
+
+namespace {
+
+using Steps = std::vector<StepKind>;
+constexpr StepKind kernel = StepKind::kernel;
+
+/// The steps of an array's plan, which must be of these kinds.
+std::vector<lz::Step> plan_of(const Array& x, const Steps& expected) {
+  const lz::Report report = lz::explain({x});
+  INFO(report);
+  Steps kinds;
+  for (const lz::Step& step : report.steps) kinds.push_back(step.kind);
+  REQUIRE(kinds == expected);
+  return report.steps;
+}
+
+std::string route_of_one_kernel(const Array& x) { return plan_of(x, {kernel})[0].route; }
+
+Array power_spectrum(std::int64_t length, lz::FftOptions options = {}) {
+  return lz::abs2(lz::fft(stored({256, length}, lz::complex64) * stored({length}), options));
+}
+
+Array nearest(std::int64_t points, std::int64_t dimensions) {
+  return lz::argmin(lz::matmul(stored({points, dimensions}), stored({64, dimensions}).T()), 1);
+}
+
+Array softmax_of(std::int64_t rows, std::int64_t length) {
+  const Array x = stored({rows, length});
+  const Array e = lz::exp(x - lz::max(x, 1, {.keepdims = true}));
+  return e / lz::sum(e, 1, {.keepdims = true});
+}
+
+}  // namespace
+
+TEST_CASE("a transform is fused where it can be, and otherwise says what stopped it") {
+  ON_PLANNED_H100();
+  for (const std::int64_t length : {8, 1000, 8192})
+    CHECK(mentions(route_of_one_kernel(power_spectrum(length)), "fused with its neighbours"));
+
+  const auto why = [](const Array& x) {
+    return plan_of(x, {kernel, StepKind::fft, kernel})[1].route;
+  };
+  CHECK(why(power_spectrum(4)) == "cuFFT: a length is under 8");
+  CHECK(why(power_spectrum(1009)) == "cuFFT: a length has a prime factor above 7");
+  CHECK(why(power_spectrum(16384)) == "cuFFT: a row does not fit a block");
+  CHECK(why(power_spectrum(1024, {.batch_size = 256})) == "cuFFT: a batch size is set");
+  const ScopedOptions unfused({.fuse_fft = false});
+  CHECK(why(power_spectrum(1024)) == "cuFFT: fusion of transforms is off");
+}
+
+TEST_CASE("a lone transform goes to the library, unless that would need kernels around it") {
+  ON_PLANNED_H100();
+  const Array x = stored({64, 256, 32}, lz::complex64);
+  for (const int axis : {0, 2}) {
+    CHECK(plan_of(lz::fft(x, {.axis = axis}), {StepKind::fft})[0].route ==
+          "cuFFT: there is nothing to fuse it with");
+  }
+  CHECK(mentions(route_of_one_kernel(lz::fft(x, {.axis = 1})), "fused with its neighbours"));
+}
+
+TEST_CASE("kernels take turns with a library transform, within the scratch budget") {
+  ON_PLANNED_H100();
+  const Steps around = {kernel, StepKind::fft, kernel};
+  for (const lz::Step& step : plan_of(power_spectrum(1024, {.batch_size = 100}), around))
+    CHECK(step.calls == 3);
+  for (const lz::Step& step : plan_of(power_spectrum(1009), around)) CHECK(step.calls == 1);
+
+  // The whole product and spectrum would be 2 GiB each.
+  const Array large = power_spectrum(1 << 20);
+  for (const lz::Step& step : plan_of(large, around)) CHECK(step.calls == 16);
+  CHECK(lz::explain({large}).peak_bytes <= (1 << 30) + lz::options().fft_scratch_bytes);
+}
+
+TEST_CASE("a sum across the rows of a transform is folded in the transform's kernel") {
+  ON_PLANNED_H100();
+  const auto welch = [](std::int64_t frames) {
+    return lz::sum(lz::abs2(lz::fft(stored({frames, 1024}, lz::complex64))), 0);
+  };
+  const auto folded = plan_of(welch(4096), {kernel, kernel});
+  CHECK(mentions(folded[0].summary, "fft, abs2, partial sum"));
+  CHECK(folded[0].bytes_written == 4096 / 16 * 1024 * sizeof(float));
+
+  const auto unfolded = plan_of(welch(15), {kernel, kernel});
+  CHECK(!mentions(unfolded[0].summary, "partial sum"));
+  CHECK(unfolded[0].reason == "is read outside its row");
+}
+
+TEST_CASE("a narrow product is computed where it is reduced") {
+  ON_PLANNED_H100();
+  CHECK(mentions(route_of_one_kernel(nearest(1 << 20, 32)), "a narrow product"));
+  plan_of(nearest(1 << 20, 33), {StepKind::gemm, kernel});
+  plan_of(nearest(1 << 16, 32), {StepKind::gemm, kernel});
+
+  const Array held = lz::matmul(stored({1 << 20, 32}), stored({32, 64}));
+  CHECK(plan_of(lz::argmin(held, 1), {StepKind::gemm, kernel})[0].reason ==
+        "an array still holds it");
+}
+
+TEST_CASE("a product reads views in place, and splits a long inner extent for few columns") {
+  ON_PLANNED_H100();
+  const Array a = stored({8192, 8192});
+  plan_of(lz::matmul(a.T(), a(Slice{}, Slice{7, 71})), {StepKind::gemm});
+  CHECK(plan_of(lz::matmul(a, a(Slice{}, Slice{{}, {}, 2})), {kernel, StepKind::gemm})[0].reason ==
+        "feeds a library call");
+  CHECK(mentions(plan_of(lz::matmul(a, stored({8192, 16})), {StepKind::gemm, kernel})[0].route,
+                 "cut into parts"));
+}
+
+TEST_CASE("a short sum of a broadcast becomes additions") {
+  ON_PLANNED_H100();
+  const auto closest = [](std::int64_t dimensions) {
+    const Array p = stored({2048, dimensions});
+    return lz::min(lz::sum(lz::square(lz::expand_dims(p, 1) - p), 2), 1);
+  };
+  CHECK(mentions(plan_of(closest(4), {kernel})[0].summary, "add"));
+  CHECK(plan_of(closest(5), {kernel, kernel})[0].reason == "is read outside its row");
+}
+
+TEST_CASE("a small update of an array that nothing else holds is written in place") {
+  ON_PLANNED_H100();
+  const auto bytes_written = [](std::int64_t rows, bool is_shared) {
+    Array x = stored({1024, 1024});
+    const Array other = is_shared ? x : Array();
+    x.at(Slice{0, rows}) = 1;
+    return plan_of(x, {kernel})[0].bytes_written;
+  };
+  constexpr std::size_t row = 1024 * sizeof(float);
+  CHECK(bytes_written(256, false) == 256 * row);
+  CHECK(bytes_written(257, false) == 1024 * row);
+  CHECK(bytes_written(256, true) == 1024 * row);
+}
+
+TEST_CASE("up to eight pieces are joined in one kernel, and more are written one by one") {
+  ON_PLANNED_H100();
+  const Array piece = stored({1000});
+  plan_of(lz::concatenate(std::vector(8, piece)), {kernel});
+  CHECK(plan_of(lz::concatenate(std::vector(9, piece)), Steps(9, kernel))[0].reason ==
+        "is part of an update in place");
+}
+
+TEST_CASE("a transposed input goes through tiles") {
+  ON_PLANNED_H100();
+  const Array x = stored({4096, 4096});
+  CHECK(mentions(route_of_one_kernel(x + x), "elementwise"));
+  CHECK(mentions(route_of_one_kernel(x.T() + x), "tiles of"));
+}
+
+TEST_CASE("rows stay on chip while they fit, and are streamed otherwise") {
+  ON_PLANNED_H100();
+  CHECK(mentions(route_of_one_kernel(softmax_of(1024, 32768)), "rows on chip"));
+  const lz::Report report = lz::explain({softmax_of(1024, 32769)});
+  INFO(report);
+  CHECK(mentions(report.steps[0].route, "rows streamed"));
+  CHECK(mentions(report.steps.back().route, "elementwise"));
+  CHECK(mentions(lz::explain({lz::sum(stored({4096, 4096}), 0)}).steps[0].route, "strided rows"));
+}
+
+TEST_CASE("a value is stored only where that is cheaper than computing it again") {
+  ON_PLANNED_H100();
+  const Array x = stored({4096, 4096});
+  const auto stencil = [](const Array& u) { return u + lz::roll(u, 1, 0) + lz::roll(u, -1, 0); };
+  plan_of(stencil(x * 2), {kernel});
+  CHECK(plan_of(stencil(lz::sin(lz::exp(x)) * lz::log(x)), {kernel, kernel})[0].reason ==
+        "would cost more to recompute");
+
+  // A costly window is worth a launch of its own only over many rows.
+  const Array window = lz::cos(lz::exp(stored({4096})));
+  plan_of(stored({16, 4096}) * window, {kernel});
+  CHECK(plan_of(stored({65536, 4096}) * window, {kernel, kernel})[0].reason ==
+        "would cost more to recompute");
+}
+
+TEST_CASE("a draw is made where it is read, or by the library") {
+  ON_PLANNED_H100();
+  lz::Generator generator(1);
+  CHECK(mentions(route_of_one_kernel(generator.normal({1000}) * 2), "drawn where it is read"));
+  plan_of(generator.normal({1000}), {StepKind::random});
+  const ScopedOptions unfused({.fuse_random = false});
+  CHECK(plan_of(generator.normal({1000}) * 2, {StepKind::random, kernel})[0].route ==
+        "cuRAND: fusion of draws is off");
+}
+
+TEST_CASE("a route does not depend on the options or the device at the time of planning") {
+  ON_PLANNED_H100();
+  const Array x = lz::irfft2(stored({8, 34, 18}, lz::complex64) * 2);
+  const auto sources = [&] {
+    std::string all;
+    for (const lz::Step& step : lz::explain({x}).steps) all += step.summary + step.source;
+    return all;
+  };
+  const std::string usual = sources();
+  const ScopedOptions unfused({.fuse = false, .fft_batch_size = 1});
+  const lz::DeviceScope elsewhere(planning_device(h100()));
+  CHECK(sources() == usual);
+}
