@@ -55,7 +55,7 @@ Scheduled::Scheduled(Kernel its_kernel, const graph::Target& target)
 
 std::optional<std::int64_t> Scheduled::split_span() const {
   const std::vector<AxisId> rows = kernel.rows();
-  if (rows.empty() || schedule.span >= kernel.extent(rows[0])) return {};
+  if (rows.empty() || (schedule.parts == 1 && !kernel.is_batched(rows[0]))) return {};
   return schedule.span;
 }
 

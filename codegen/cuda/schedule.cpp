@@ -23,7 +23,8 @@ Scheduled::Scheduled(Kernel its_kernel, const graph::Target& target)
 
 std::optional<std::int64_t> Scheduled::split_span() const {
   const auto* streamed = std::get_if<StreamedSchedule>(&schedule);
-  if (streamed == nullptr || streamed->span >= kernel.extent(kernel.rows()[0])) return {};
+  if (streamed == nullptr || (streamed->parts == 1 && !kernel.is_batched(kernel.rows()[0])))
+    return {};
   return streamed->span;
 }
 

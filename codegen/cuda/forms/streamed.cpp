@@ -193,6 +193,9 @@ std::string StreamedSchedule::describe(const Kernel& kernel) const {
 
 void StreamedSchedule::verify(const Kernel& kernel) const {
   LAZULI_CHECK(!kernel.is_resident && kernel.rows().size() == 1, "these rows cannot be streamed");
+  LAZULI_CHECK(kernel.parts_of(kernel.rows()[0]) != none ||
+                   (parts == 1 && !kernel.is_batched(kernel.rows()[0])),
+               "a row was not split");
   LAZULI_CHECK(parts * span >= kernel.extent_in_launch(kernel.rows()[0]), "a row is not covered");
 }
 
