@@ -57,19 +57,43 @@ struct Fftw {
   Execute* execute_from_real = import <Execute>("execute_dft_r2c");
   Execute* execute_to_real = import <Execute>("execute_dft_c2r");
   void (*destroy)(void*) = import <void(void*)>("destroy_plan");
-  /// Only execution is thread-safe.
+  /// Only execution is thread-safe, and FFTW's own lock may not be installed.
   std::mutex planner{};
 };
 
+/// The process has one planner for each precision, which the program's own threads may use too.
+/// This has FFTW lock it.
+void share_planner(const std::string& stem, const std::string& prefix) {
+  // This is all that `fftw_make_planner_thread_safe` calls. In a program that is linked to FFTW's
+  // OpenMP library, that call would find a version which does nothing.
+  const std::string install_lock = prefix + "threads_register_planner_hooks";
+  // Some builds have threads in the main library.
+  for (const char* part : {"_threads.so.3", ".so.3"}) {
+    const auto library = SharedLibrary::try_open("FFTW", {stem + part});
+    if (void* function = library ? library->find(install_lock.c_str()) : nullptr)
+      return reinterpret_cast<void (*)()>(function)();
+  }
+}
+
+/// A plan that is under way when the lock comes is not covered by it. So in a program that is
+/// linked to FFTW, the lock comes before `main`.
+[[gnu::constructor]] void share_linked_planners() {
+  if (SharedLibrary::is_loaded("libfftw3f.so.3")) share_planner("libfftw3f", "fftwf_");
+  if (SharedLibrary::is_loaded("libfftw3.so.3")) share_planner("libfftw3", "fftw_");
+}
+
 Fftw& fftw_for(DType precision) {
-  const auto load = [](const char* file, const char* prefix) {
-    return new Fftw{{"FFTW", {file}, "install FFTW 3 (libfftw3-dev on Debian and Ubuntu)"}, prefix};
+  const auto load = [](const std::string& stem, const char* prefix) {
+    SharedLibrary library("FFTW", {stem + ".so.3"},
+                          "install FFTW 3 (libfftw3-dev on Debian and Ubuntu)");
+    share_planner(stem, prefix);
+    return new Fftw{std::move(library), prefix};
   };
   if (precision == float32) {
-    static Fftw* const single = load("libfftw3f.so.3", "fftwf_");
+    static Fftw* const single = load("libfftw3f", "fftwf_");
     return *single;
   }
-  static Fftw* const twice = load("libfftw3.so.3", "fftw_");
+  static Fftw* const twice = load("libfftw3", "fftw_");
   return *twice;
 }
 

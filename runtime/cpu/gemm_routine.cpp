@@ -4,7 +4,6 @@
 
 #include "runtime/cpu/openblas.hpp"
 #include "runtime/cpu/routines.hpp"
-#include "runtime/system/thread_pool.hpp"
 
 namespace lazuli::runtime::cpu {
 namespace {
@@ -38,15 +37,17 @@ class Product {
 
   void operator()(const RoutineArguments& arguments) const {
     const double work = static_cast<double>(m_) * n_ * k_;
-    const std::int64_t per_task =
-        is_small_for_blas(work) ? 1 + static_cast<std::int64_t>(65536 / (work + 512)) : call_.batch;
-    parallel_for((call_.batch + per_task - 1) / per_task, [&](std::int64_t task) {
-      const std::int64_t end = std::min(call_.batch, (task + 1) * per_task);
-      for (std::int64_t i = task * per_task; i < end; ++i) {
+    const auto multiply_range = [&](std::int64_t first, std::int64_t end) {
+      for (std::int64_t i = first; i < end; ++i) {
         multiply(static_cast<const T*>(arguments.inputs[0]) + i * call_.a.batch_stride,
                  static_cast<const T*>(arguments.inputs[1]) + i * call_.b.batch_stride,
                  static_cast<T*>(arguments.output) + i * call_.m * call_.n);
       }
+    };
+    if (!is_small_for_blas(work)) return multiply_range(0, call_.batch);
+    const std::int64_t per_task = 1 + static_cast<std::int64_t>(65536 / (work + 512));
+    spread_blas_calls((call_.batch + per_task - 1) / per_task, [&](std::int64_t task) {
+      multiply_range(task * per_task, std::min(call_.batch, (task + 1) * per_task));
     });
   }
 
@@ -86,7 +87,7 @@ class Product {
     const std::int64_t depth = std::min(k_, std::max(512, 4096 / n_));
     const std::int64_t rows = small_blas_work / (depth * n_);
     const std::int64_t b_step = call_.b.read == Read::plain ? b_pitch_ : 1;
-    parallel_for((m_ + rows - 1) / rows, [&](std::int64_t band) {
+    spread_blas_calls((m_ + rows - 1) / rows, [&](std::int64_t band) {
       const std::int64_t row = band * rows;
       for (std::int64_t at = 0; at < k_; at += depth) {
         gemm_(row_major, no_transpose, cblas_code(call_.b.read),

@@ -228,14 +228,16 @@ Routine prepare_typed(const SolverCall& call) {
       is_small_for_blas(work) ? std::min<std::int64_t>(thread_count(), call.batch) : 1;
 
   const auto run = [=](const RoutineArguments& arguments) {
-    parallel_for(threads, [&](std::int64_t thread) {
+    const auto factorise_share = [&](std::int64_t thread) {
       const std::int64_t end = call.batch * (thread + 1) / threads;
       for (std::int64_t i = call.batch * thread / threads; i < end; ++i) {
         Matrix<T> x = matrix_at<T>(call, layout, arguments, i);
         x.scratch = scratch.at(arguments.workspace, thread);
         *layout.status.at<int>(arguments.output, i) = method(x);
       }
-    });
+    };
+    if (!is_small_for_blas(work)) return factorise_share(0);
+    spread_blas_calls(threads, factorise_share);
   };
   return {static_cast<std::size_t>(threads) * scratch.bytes_each, run};
 }

@@ -44,6 +44,10 @@ std::optional<SharedLibrary> SharedLibrary::try_open(std::string title,
   return SharedLibrary(std::move(title), handle, std::move(remedy));
 }
 
+bool SharedLibrary::is_loaded(const char* file) noexcept {
+  return dlopen(file, RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+}
+
 void* SharedLibrary::find(const char* symbol) const { return dlsym(handle_, symbol); }
 
 void* SharedLibrary::require(const char* symbol) const {

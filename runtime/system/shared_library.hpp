@@ -25,6 +25,9 @@ class SharedLibrary {
                                                const std::vector<std::string>& files,
                                                std::string remedy = {});
 
+  /// Whether the process already has a library. This loads nothing.
+  static bool is_loaded(const char* file) noexcept;
+
   /// Null where there is no such symbol.
   void* find(const char* symbol) const;
   /// Throws `DeviceError` where there is no such symbol.
