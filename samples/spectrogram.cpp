@@ -16,6 +16,7 @@ namespace lz = lazuli;
 namespace {
 
 constexpr double pi = std::numbers::pi;
+/// Relative to the largest sample: -200 dB.
 constexpr double floor_power = 1e-20;
 
 struct Framing {
@@ -23,11 +24,23 @@ struct Framing {
   std::optional<std::int64_t> batch_size;
 };
 
+/// Samples in [-1, 1], so that their squares fit float32 however faint or loud the recording is.
+struct Normalised {
+  lz::Array samples;
+  double gain_db;
+};
+
+Normalised normalise(const lz::Array& samples) {
+  const double peak = lz::max(lz::abs(samples)).item<double>();
+  if (peak == 0) return {samples, 0};
+  return {lz::copy(samples / peak), 20 * std::log10(peak)};
+}
+
 /// Frames by frequencies. A sine of amplitude 1 reads 0 dB.
-lz::Array decibels(const lz::Array& samples, const lz::Array& window, const Framing& framing) {
-  const lz::Array frames = lz::sliding_window(samples, framing.size, framing.hop);
+lz::Array decibels(const Normalised& signal, const lz::Array& window, const Framing& framing) {
+  const lz::Array frames = lz::sliding_window(signal.samples, framing.size, framing.hop);
   const lz::Array spectra = lz::rfft(frames * window, {.batch_size = framing.batch_size});
-  return 10 * lz::log10(lz::abs2(spectra) + floor_power);
+  return 10 * lz::log10(lz::abs2(spectra) + floor_power) + signal.gain_db;
 }
 
 /// A tone that rises from a fiftieth of the rate to two fifths of it, over faint noise.
@@ -39,19 +52,23 @@ sample::Recording chirp(double rate) {
 }
 
 /// Holds the loudest cell against the definition of the transform, summed on the host.
-void check_loudest(const lz::Array& levels, const lz::Array& samples, const lz::Array& window,
+void check_loudest(const lz::Array& levels, const Normalised& signal, const lz::Array& window,
                    const Framing& framing) {
   const auto loudest = lz::argmax(levels).item<std::int64_t>();
   const std::int64_t frame = loudest / levels.shape(1), bin = loudest % levels.shape(1),
                      start = frame * framing.hop;
-  const auto x = samples(lz::Slice{start, start + framing.size}).to_vector<double>();
+  const auto x = signal.samples(lz::Slice{start, start + framing.size}).to_vector<double>();
   const auto w = window.to_vector<double>();
   const double turn = -2 * pi * static_cast<double>(bin) / static_cast<double>(framing.size);
   std::complex<double> sum;
   for (std::size_t i = 0; i < x.size(); ++i)
     sum += x[i] * w[i] * std::polar(1.0, turn * static_cast<double>(i));
+  if (std::norm(sum) < floor_power) {
+    std::cerr << "warning: every frame is silent, so the levels show only their floor\n";
+    return;
+  }
   sample::check_near("the loudest level in dB", levels(frame, bin).item<double>(),
-                     10 * std::log10(std::norm(sum) + floor_power), 1e-3);
+                     10 * std::log10(std::norm(sum) + floor_power) + signal.gain_db, 1e-3);
 }
 
 void draw(const lz::Array& levels, const std::string& title, double rate, const Framing& framing,
@@ -90,7 +107,8 @@ void spectrogram(sample::CommandLine& options) {
   const lz::Array hann = lz::dsp::window(lz::dsp::Window::hann, framing.size);
   const lz::Array window = lz::copy(hann * 2 / lz::sum(hann));
 
-  const lz::Array levels = decibels(samples, window, framing);
+  const Normalised signal = normalise(samples);
+  const lz::Array levels = decibels(signal, window, framing);
   std::cout << samples.size() << " samples at " << recording.rate << " Hz make " << levels.shape(0)
             << " frames of " << levels.shape(1) << " frequencies\n\n"
             << lz::explain({levels}) << '\n';
@@ -98,11 +116,11 @@ void spectrogram(sample::CommandLine& options) {
   lz::synchronize(levels);
   const double first_ms = first.milliseconds();
   const sample::Stopwatch second;
-  lz::synchronize(decibels(samples, window, framing));
+  lz::synchronize(decibels(signal, window, framing));
   std::cout << "time: " << second.milliseconds() << " ms (" << first_ms
             << " ms the first time, with compiling)\n";
 
-  check_loudest(levels, samples, window, framing);
+  check_loudest(levels, signal, window, framing);
   if (!numbers.empty()) lz::save_npy(numbers, levels);
   draw(levels, path ? std::filesystem::path(*path).filename().string() : "A generated chirp",
        recording.rate, framing, picture);

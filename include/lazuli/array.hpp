@@ -95,7 +95,11 @@ class Array {
     download("item", &value, 1, dtype_of<N>);
     return static_cast<N>(value);
   }
-  explicit operator bool() const { return item<bool>(); }
+  explicit operator bool() const {
+    std::uint8_t value = 0;
+    download("condition", &value, 1, DType::boolean);
+    return value != 0;
+  }
   template <Number N>
   std::vector<N> to_vector() const {
     std::vector<N> values(static_cast<std::size_t>(size()));

@@ -64,7 +64,7 @@ void Array::download(const char* operation, void* destination, std::int64_t coun
                      DType dtype) const {
   if (count != size()) {
     graph::refuse(operation, "an array of shape ", shape(), " has ", size(), " elements, not ",
-                  count);
+                  count, count == 1 && dtype == boolean ? "; use any(x) or all(x)" : "");
   }
   if (count == 0) return;
   Context& context = runtime::context_of(device());

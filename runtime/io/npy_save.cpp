@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <random>
 #include <span>
 #include <system_error>
@@ -20,6 +21,19 @@ namespace fs = std::filesystem;
 
 void check_call(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
+}
+
+std::string cannot_write(const fs::path& path, std::string_view cause) {
+  return graph::text("save_npy: cannot write '", path.string(), "': ", cause);
+}
+
+/// For a call that adds a name to the folder of `target`, which `path` leads to.
+void check_folder_call(bool succeeded, const fs::path& path, const fs::path& target) {
+  if (succeeded) return;
+  const std::string cause = std::generic_category().message(errno);
+  throw FileError(
+      cannot_write(path, graph::text("it is saved as a new file in the folder '",
+                                     fs::absolute(target).parent_path().string(), "': ", cause)));
 }
 
 /// The file that `path` leads to, whether or not it exists yet, so that a link stays a link.
@@ -43,11 +57,11 @@ void replace_file(const fs::path& path, std::string_view contents) {
       target.parent_path() / graph::text(".lazuli-", getpid(), "-", std::random_device()());
   const runtime::Descriptor file(
       open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  check_call(static_cast<bool>(file));
+  check_folder_call(static_cast<bool>(file), path, target);
   try {
     if (exists) check_call(fchmod(file.number(), old.st_mode & 0777) == 0);
     check_call(file.write_all(contents) && fsync(file.number()) == 0);
-    fs::rename(draft, target);
+    check_folder_call(rename(draft.c_str(), target.c_str()) == 0, path, target);
   } catch (...) {
     unlink(draft.c_str());
     throw;
@@ -106,15 +120,12 @@ std::string file_contents(const Array& x) {
 }  // namespace
 
 void save_npy(const std::filesystem::path& path, const Array& x) {
-  const auto because = [&path](std::string_view cause) {
-    return graph::text("save_npy: cannot write '", path.string(), "': ", cause);
-  };
   try {
     replace_file(path, file_contents(x));
   } catch (const std::system_error& error) {
-    throw FileError(because(error.code().message()));
+    throw FileError(cannot_write(path, error.code().message()));
   } catch (const std::bad_alloc&) {
-    throw OutOfMemory(because("the host has no room for its contents"));
+    throw OutOfMemory(cannot_write(path, "the host has no room for its contents"));
   }
 }
 

@@ -1,5 +1,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <thread>
@@ -136,6 +137,22 @@ TEST_CASE("a save that fails leaves the old file and nothing else") {
 
   CHECK(equal(load_npy(folder / "x.npy"), {1, 2}));
   CHECK(files_in(folder) == 1);
+}
+
+TEST_CASE("a save into a read-only folder names the folder") {
+  const TemporaryFolder folder;
+  const Array x = array({1, 2});
+  save_npy(folder / "x.npy", x);
+  fs::permissions(folder / "x.npy", fs::perms{0666});
+  fs::permissions(folder.path(), fs::perms{0555});
+  // Permissions do not bind root.
+  const bool is_root = geteuid() == 0;
+  constexpr uid_t nobody = 65534;
+  if (is_root && seteuid(nobody) != 0) SKIP("this process cannot stop being root");
+  CHECK_THROWS_SAYING(save_npy(folder / "x.npy", x), FileError,
+                      "folder '" + folder.path().string() + "': Permission denied");
+  if (is_root) REQUIRE(seteuid(0) == 0);
+  fs::permissions(folder.path(), fs::perms::owner_all);
 }
 
 TEST_CASE("bfloat16, which NumPy lacks, is saved as float32") {

@@ -64,6 +64,11 @@ TEST_CASE("a download converts, fills any range, and checks its size") {
   CHECK_THROWS_SAYING(x.copy_to(Floats(4)), lz::ArgumentError,
                       "copy_to: an array of shape (3,) has 3 elements, not 4");
   CHECK_THROWS_SAYING(x.item<float>(), lz::ArgumentError, "item: an array of shape (3,)");
+  CHECK_THROWS_SAYING(
+      static_cast<bool>(x > 2), lz::ArgumentError,
+      "condition: an array of shape (3,) has 3 elements, not 1; use any(x) or all(x)");
+  // A condition is this call in programs that were built against an earlier header.
+  CHECK_THROWS_SAYING((x > 2).item<bool>(), lz::ArgumentError, "use any(x) or all(x)");
 }
 
 TEST_CASE("an array moves between any two devices") {

@@ -57,6 +57,19 @@ class Spectrogram(unittest.TestCase):
             np.save(self.folder / "x.npy", layout)
             self.agrees(amplitudes(stereo.mean(1), 301, 77), "--size=301", "x.npy", "--hop", "77")
 
+    def test_faint_and_loud_tones(self) -> None:
+        for amplitude in (1e-21, 1e30):
+            tone = (amplitude * np.sin(0.3 * np.arange(4000))).astype(np.float32)
+            np.save(self.folder / "x.npy", tone)
+            self.agrees(amplitudes(tone, 1024, 256), "x.npy")
+
+    def test_silence_is_a_warning(self) -> None:
+        np.save(self.folder / "x.npy", np.zeros(4000))
+        done = self.call("x.npy")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("warning: every frame is silent", done.stderr)
+        self.assertNotIn("ok:", done.stdout)
+
     def test_bad_files(self):
         for cause, values in {
             "fewer than a frame": np.zeros(10),
