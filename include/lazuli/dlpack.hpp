@@ -41,11 +41,12 @@ inline DType dtype_from_dlpack(DLDataType type) {
                       " lanes");
 }
 
-inline Device device_from_dlpack(DLDevice device) {
+inline Device device_from_dlpack(const DLTensor& tensor) {
+  const DLDevice device = tensor.device;
   if (device.device_type == kDLCPU || device.device_type == kDLCUDAHost) return Device::cpu();
-  if (device.device_type == kDLCUDA || device.device_type == kDLCUDAManaged) {
-    return Device::cuda(device.device_id);
-  }
+  if (device.device_type == kDLCUDA) return Device::cuda(device.device_id);
+  // DLPack has all managed memory say that it is on device 0.
+  if (device.device_type == kDLCUDAManaged) return device_of_managed(tensor.data);
   throw ArgumentError("from_dlpack: device type " +
                       std::to_string(static_cast<int>(device.device_type)) +
                       " is neither the CPU nor CUDA");
@@ -73,7 +74,7 @@ Array import_dlpack(std::shared_ptr<Managed> owner) {
     if (tensor.strides != nullptr) options.strides.push_back(tensor.strides[axis]);
   }
   options.release = [held = std::move(owner)]() mutable { held.reset(); };
-  const Device device = device_from_dlpack(tensor.device);
+  const Device device = device_from_dlpack(tensor);
   const DType dtype = dtype_from_dlpack(tensor.dtype);
   return wrap(static_cast<const char*>(tensor.data) + tensor.byte_offset, shape, dtype, device,
               std::move(options));

@@ -20,6 +20,11 @@ struct WrapOptions {
 Array wrap(const void* data, const Shape& shape, DType dtype, Device device,
            WrapOptions options = {});
 
+namespace detail {
+/// The GPU that managed memory was allocated on.
+Device device_of_managed(const void* data);
+}  // namespace detail
+
 /// Starts the work now, into memory of its own: the way to keep data from a buffer that will be
 /// reused.
 Array copy(const Array& x);

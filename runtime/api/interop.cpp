@@ -10,6 +10,7 @@
 #include "graph/lazy/primitives.hpp"
 #include "graph/ops/checks.hpp"
 #include "runtime/exec/context.hpp"
+#include "runtime/exec/gpus.hpp"
 
 namespace lazuli {
 namespace {
@@ -92,9 +93,14 @@ Array wrap(const void* data, const Shape& shape, DType dtype, Device device, Wra
                       options.strides, span.first);
 }
 
+Device detail::device_of_managed(const void* data) {
+  const Device first = Device::cuda();  // which starts the driver, or says why there is none
+  const std::optional<int> index = runtime::gpu_holding(data);
+  return index ? Device::cuda(*index) : first;
+}
+
 CUstream_st* cuda_stream(Device device) {
-  const runtime::Lane* lane = runtime::context_of(device).streams.current_lane();
-  return lane != nullptr ? static_cast<CUstream_st*>(lane->stream()) : nullptr;
+  return static_cast<CUstream_st*>(runtime::context_of(device).streams.current_stream());
 }
 
 StreamScope::StreamScope(CUstream_st* stream) { runtime::Streams::enter(stream); }

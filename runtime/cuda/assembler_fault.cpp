@@ -21,7 +21,9 @@ std::vector<std::string_view> words_of(std::string_view line) {
 
 }  // namespace
 
-bool risks_lost_negation(std::string_view ptx) {
+bool risks_lost_negation(std::string_view ptx, int capability) {
+  // The instruction came with Hopper, and RTX Blackwell lacks it. Later cards may have it.
+  if (capability < 90 || capability / 10 == 12) return false;
   std::set<std::string_view> negated;
   while (!ptx.empty()) {
     const std::size_t length = std::min(ptx.find('\n'), ptx.size());
@@ -34,7 +36,9 @@ bool risks_lost_negation(std::string_view ptx) {
         std::any_of(words.begin() + 2, words.end(),
                     [&](std::string_view word) { return negated.contains(word); });
     const bool is_extreme = name.starts_with("min.") || name.starts_with("max.");
-    if (reads_negated && is_extreme && name[4] != 'f' && name[4] != 'N') return true;
+    // Not floating types, such as `f32` and `bf16`, nor 64-bit ones.
+    const bool is_mergeable = name.find('f') == std::string_view::npos && !name.ends_with("64");
+    if (reads_negated && is_extreme && is_mergeable) return true;
     const bool negates =
         name.starts_with("neg.s") || (name.starts_with("sub.s") && words[2] == "0");
     const bool passes_on = reads_negated && (name.starts_with("mov.") || name.starts_with("cvt."));

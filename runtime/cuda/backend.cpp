@@ -42,8 +42,6 @@ class CudaBackend final : public Backend {
     // needs no more care beside Lazuli than beside other code.
     check(api_.cuStreamCreate(&own_stream_, CU_STREAM_DEFAULT), "cuStreamCreate");
     check(api_.cuStreamCreate(&side_stream_, CU_STREAM_NON_BLOCKING), "cuStreamCreate");
-    stages_host_memory_ =
-        attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) == 0;
   }
 
   std::string name() const override { return name_; }
@@ -93,9 +91,10 @@ class CudaBackend final : public Backend {
   }
 
   void upload(void* to, const void* from, std::size_t bytes, Stream stream) override {
+    const ContextScope scope = bind();
+    if (inspect(from).type == 0) return copy_from_pageable(to, from, bytes, handle_of(stream));
     copy(to, from, bytes, stream);
-    // The driver has already staged pageable memory; any other kind it reads when the turn comes.
-    if (!stages_host_memory_ || inspect(from).type != 0) wait_on_host(record(stream, false));
+    wait_on_host(record(stream, false));
   }
 
   void download(void* to, const void* from, std::size_t bytes) override {
@@ -111,8 +110,11 @@ class CudaBackend final : public Backend {
 
   LoadedKernel load(const std::string& binary, const codegen::Source& source) override {
     const ContextScope scope = bind();
-    return std::make_shared<Kernel>(context_, binary, source, side_stream_);
+    return std::make_shared<Kernel>(
+        Kernel::Site{context_, capability(), side_stream_, finish_work_}, binary, source);
   }
+
+  void before_unloading(const std::function<void()>& wait) override { finish_work_ = wait; }
 
   void launch(const Launch& launch, Stream stream) override {
     const ContextScope scope = bind();
@@ -156,7 +158,20 @@ class CudaBackend final : public Backend {
     const ContextScope scope = bind();
     CUcontext owner = nullptr;
     check(api_.cuStreamGetCtx(handle_of(stream), &owner), "cuStreamGetCtx");
-    return owner == context_;
+    if (owner == context_) return true;
+    if (device_of(owner) != device_) return false;
+    // A green context is a share of the primary one's processors, with its memory and kernels.
+    void* green = nullptr;
+    if (api_.get_green_context != nullptr)
+      check(api_.get_green_context(handle_of(stream), &green), "cuStreamGetGreenCtx");
+    if (green != nullptr) return true;
+    graph::refuse("StreamScope", "the stream is of another context on ", name_,
+                  "; make it in the primary context, or in a green context");
+  }
+
+  bool is_capturing(Stream stream) override {
+    const ContextScope scope = bind();
+    return cuda::is_capturing(handle_of(stream));
   }
 
   Event record(Stream stream, bool timed) override {
@@ -195,6 +210,13 @@ class CudaBackend final : public Backend {
  private:
   /// GPU 0 is what the CUDA runtime gives a thread with no context, so there ours can stay.
   ContextScope bind() const { return ContextScope(context_, index_ == 0); }
+
+  CUdevice device_of(CUcontext context) const {
+    const ContextScope scope(context);
+    CUdevice device = 0;
+    check(api_.cuCtxGetDevice(&device), "cuCtxGetDevice");
+    return device;
+  }
 
   int attribute(CUdevice_attribute which) const {
     int value = 0;
@@ -252,7 +274,7 @@ class CudaBackend final : public Backend {
   CUstream own_stream_ = nullptr;
   /// For copies that the host waits for, which must not queue behind kernels.
   CUstream side_stream_ = nullptr;
-  bool stages_host_memory_ = false;
+  std::function<void()> finish_work_ = [] {};
 
   std::mutex compiler_mutex_;
   std::optional<Compiler> compiler_;

@@ -16,10 +16,8 @@ namespace {
 constexpr std::size_t longest_message = 4000;
 
 struct Nvrtc {
-  // Every release of CUDA 11 from 11.2 on has the one file name.
-  SharedLibrary library = toolkit_library(
-      "NVRTC",
-      CUDA_VERSION < 12000 ? "libnvrtc.so.11.2" : graph::text("libnvrtc.so.", CUDA_VERSION / 1000));
+  SharedLibrary library =
+      toolkit_library("NVRTC", graph::text("libnvrtc.so.", CUDA_VERSION / 1000));
 
   LAZULI_IMPORT(nvrtcVersion);
   LAZULI_IMPORT(nvrtcGetErrorString);
@@ -110,7 +108,7 @@ Output run_nvrtc(const std::string& source, const std::vector<std::string>& opti
 
 }  // namespace
 
-Compiler::Compiler(int capability) {
+Compiler::Compiler(int capability) : capability_(capability) {
   const Nvrtc& api = nvrtc();
   const int architecture = nearest_architecture(capability);
   if (architecture == 0) {
@@ -136,8 +134,8 @@ Compiler::Compiler(int capability) {
 
 std::string Compiler::compile(const std::string& source) const {
   Output output = run_nvrtc(source, options_, !makes_ptx_);
-  if (makes_ptx_) return std::move(output.ptx);
-  if (!risks_lost_negation(output.ptx)) return std::move(output.cubin);
+  if (makes_ptx_) return std::move(output.ptx);  // which is searched for the fault when loaded
+  if (!risks_lost_negation(output.ptx, capability_)) return std::move(output.cubin);
   std::vector<std::string> unoptimised = options_;
   unoptimised.emplace_back("--ptxas-options=-O0");
   return run_nvrtc(source, unoptimised, true).cubin;

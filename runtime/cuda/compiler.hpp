@@ -18,6 +18,7 @@ class Compiler {
   std::string compile(const std::string& source) const;
 
  private:
+  int capability_;
   std::vector<std::string> options_;
   bool makes_ptx_ = false;
   std::string identity_;

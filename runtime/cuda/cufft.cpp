@@ -39,7 +39,7 @@ std::string_view reason(cufftResult result) {
     case CUFFT_INVALID_VALUE:
       return "an argument is invalid or misaligned";
     case CUFFT_INTERNAL_ERROR:
-      return "an internal error";
+      return "an internal error, which a stream capture on any thread can cause";
     case CUFFT_EXEC_FAILED:
       return "the launch failed";
     case CUFFT_SETUP_FAILED:
@@ -117,6 +117,7 @@ class Plan {
 }  // namespace
 
 Routine prepare_fft(const FftCall& call) {
+  refuse_beside_blocking_capture("cuFFT", "make a plan");
   const auto plan = std::make_shared<Plan>(call);
   return {plan->make(), [plan](const RoutineArguments& arguments) { plan->run(arguments); }};
 }

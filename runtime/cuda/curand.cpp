@@ -40,19 +40,29 @@ void check_status(curandStatus_t status, std::string_view function) {
     throw OutOfMemory(graph::text("cuRAND: ", function, " found no room for its state"));
   }
   throw DeviceError(graph::text("cuRAND: ", function, " failed with status ",
-                                static_cast<int>(status), ": see curandStatus in curand.h"));
+                                static_cast<int>(status), ": see curandStatus in curand.h",
+                                status == CURAND_STATUS_LAUNCH_FAILURE
+                                    ? "; a stream capture on any thread can cause this"
+                                    : ""));
+}
+
+curandGenerator_t make_generator() {
+  curandGenerator_t generator = nullptr;
+  check_status(curand().curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_PHILOX4_32_10),
+               "curandCreateGenerator");
+  return generator;
 }
 
 }  // namespace
 
-RandomStream::RandomStream() {
-  curandGenerator_t generator = nullptr;
-  check_status(curand().curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_PHILOX4_32_10),
-               "curandCreateGenerator");
-  generator_.reset(generator, curand().curandDestroyGenerator);
+RandomStream::RandomStream() : generator_(make_generator()) {
   CUevent event = nullptr;
   check(driver().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "cuEventCreate");
   last_draw_.reset(event, driver().cuEventDestroy);
+}
+
+RandomStream::~RandomStream() {
+  if (!has_failed_) curand().curandDestroyGenerator(generator_);
 }
 
 void RandomStream::draw(const graph::RandomCall& call, const RoutineArguments& arguments) {
@@ -62,10 +72,17 @@ void RandomStream::draw(const graph::RandomCall& call, const RoutineArguments& a
   if (call.op == RandomOp::poisson)
     start = {call.op, graph::private_seed(start.seed, start.block), 0};
 
+  if (position_ != start) refuse_beside_blocking_capture("cuRAND", "start a draw");
+  if (has_failed_) {
+    generator_ = make_generator();
+    position_.reset();
+  }
+  has_failed_ = true;  // until the draw is over
+
   auto* const stream = static_cast<CUstream>(arguments.stream);
   check(driver().cuStreamWaitEvent(stream, last_draw_.get(), 0), "cuStreamWaitEvent");
-  check_status(curand().curandSetStream(generator_.get(), stream), "curandSetStream");
-  if (std::exchange(position_, std::nullopt) != start) move_to(start);
+  check_status(curand().curandSetStream(generator_, stream), "curandSetStream");
+  if (position_ != start) move_to(start);
   for (std::int64_t done = 0; done < call.blocks; done += most_blocks_a_call) {
     const std::int64_t blocks = std::min(most_blocks_a_call, call.blocks - done);
     generate(call.op, static_cast<unsigned*>(arguments.output) + 4 * done,
@@ -73,24 +90,25 @@ void RandomStream::draw(const graph::RandomCall& call, const RoutineArguments& a
   }
   check(driver().cuEventRecord(last_draw_.get(), stream), "cuEventRecord");
   position_ = {call.op, start.seed, start.block + static_cast<std::uint64_t>(call.blocks)};
+  has_failed_ = false;
 }
 
 void RandomStream::move_to(const Position& position) {
-  check_status(curand().curandSetPseudoRandomGeneratorSeed(generator_.get(), position.seed),
+  check_status(curand().curandSetPseudoRandomGeneratorSeed(generator_, position.seed),
                "curandSetPseudoRandomGeneratorSeed");
-  check_status(curand().curandSetGeneratorOffset(generator_.get(), 4 * position.block),
+  check_status(curand().curandSetGeneratorOffset(generator_, 4 * position.block),
                "curandSetGeneratorOffset");
 }
 
 void RandomStream::generate(RandomOp op, unsigned* out, std::size_t count, double lambda) {
   if (op == RandomOp::words) {
-    check_status(curand().curandGenerate(generator_.get(), out, count), "curandGenerate");
+    check_status(curand().curandGenerate(generator_, out, count), "curandGenerate");
   } else if (op == RandomOp::normal32) {
     check_status(
-        curand().curandGenerateNormal(generator_.get(), reinterpret_cast<float*>(out), count, 0, 1),
+        curand().curandGenerateNormal(generator_, reinterpret_cast<float*>(out), count, 0, 1),
         "curandGenerateNormal");
   } else {
-    check_status(curand().curandGeneratePoisson(generator_.get(), out, count, lambda),
+    check_status(curand().curandGeneratePoisson(generator_, out, count, lambda),
                  "curandGeneratePoisson");
   }
 }

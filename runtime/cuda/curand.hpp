@@ -17,6 +17,9 @@ namespace lazuli::runtime::cuda {
 class RandomStream {
  public:
   RandomStream();
+  RandomStream(const RandomStream&) = delete;
+  RandomStream& operator=(const RandomStream&) = delete;
+  ~RandomStream();
 
   void draw(const graph::RandomCall& call, const RoutineArguments& arguments);
 
@@ -31,9 +34,12 @@ class RandomStream {
   void move_to(const Position& position);
   void generate(graph::RandomOp op, unsigned* out, std::size_t count, double lambda);
 
-  std::shared_ptr<curandGenerator_st> generator_;
+  curandGenerator_t generator_;
+  /// A generator that has failed may free its memory twice, so it is abandoned.
+  bool has_failed_ = false;
   std::shared_ptr<CUevent_st> last_draw_;
-  /// Where the generator stands, if that is known. Moving it costs a kernel launch.
+  /// Where the generator stands, if that is known. To move it, cuRAND launches a kernel and waits
+  /// for the whole GPU.
   std::optional<Position> position_;
 };
 

@@ -48,6 +48,15 @@ GpuSearch find_gpus() {
   }
 }
 
+std::optional<int> gpu_holding(const void* data) {
+  CUpointer_attribute wanted = CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
+  int index = -1;
+  void* answer = &index;
+  // This leaves no index for a null pointer, which an empty tensor may have.
+  cuda::driver().cuPointerGetAttributes(1, &wanted, &answer, reinterpret_cast<CUdeviceptr>(data));
+  return index >= 0 ? std::optional(index) : std::nullopt;
+}
+
 std::string gpu_name(int index) {
   const cuda::Driver& api = cuda::driver();
   CUdevice device = 0;

@@ -1,7 +1,11 @@
 #include "runtime/cuda/kernel.hpp"
 
+#include <array>
+#include <bit>
+
 #include "graph/base/log.hpp"
 #include "graph/base/text.hpp"
+#include "runtime/cuda/assembler_fault.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/sanitizer.hpp"
 
@@ -10,7 +14,7 @@ namespace {
 
 /// Failures of `destroy` go unreported: they mean that the context has failed or is closing.
 template <class Handle, class Destroy>
-std::shared_ptr<Handle> own(CUcontext context, Handle* handle, Destroy destroy) {
+std::shared_ptr<Handle> own(CUcontext context, Handle* handle, const Destroy& destroy) {
   return {handle, [context, destroy](Handle* owned) {
             const ContextScope scope(context);
             destroy(owned);
@@ -30,18 +34,26 @@ unsigned grid_of(const Launch& launch) {
   return static_cast<unsigned>(launch.blocks);
 }
 
-void connect(CUgraph graph, CUgraphNode from, CUgraphNode to,
-             [[maybe_unused]] bool may_start_early) {
+/// `CUgraphEdgeData` of CUDA 12.3, for an edge whose end may start while its beginning is
+/// finishing.
+constexpr std::array<unsigned char, 8> early_edge{1, 0, 1};
 #if CUDA_VERSION >= 12030
-  CUgraphEdgeData edge{};
-  if (may_start_early) {
-    edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
-    edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
-  }
-  check(driver().cuGraphAddDependencies_v2(graph, &from, &to, &edge, 1), "cuGraphAddDependencies");
-#else
-  check(driver().cuGraphAddDependencies(graph, &from, &to, 1), "cuGraphAddDependencies");
+static_assert(std::bit_cast<CUgraphEdgeData>(early_edge).type ==
+                  CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC &&
+              std::bit_cast<CUgraphEdgeData>(early_edge).from_port ==
+                  CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC);
 #endif
+
+/// The driver assembles PTX itself, with the fault that NVRTC's assembler has.
+CUmodule load_module(const std::string& binary, int capability) {
+  const bool is_ptx = !binary.starts_with("\177ELF");
+  const unsigned option_count = is_ptx && risks_lost_negation(binary, capability) ? 1 : 0;
+  CUjit_option option = CU_JIT_OPTIMIZATION_LEVEL;
+  void* level_zero = nullptr;
+  CUmodule module = nullptr;
+  check(driver().cuModuleLoadDataEx(&module, binary.c_str(), option_count, &option, &level_zero),
+        "cuModuleLoadData");
+  return module;
 }
 
 /// The kernel's one parameter. The driver copies it, and does not write it.
@@ -51,16 +63,15 @@ void* arguments_of(const Launch& launch) {
 
 }  // namespace
 
-Kernel::Kernel(CUcontext context, const std::string& binary, const codegen::Source& source,
-               CUstream stream)
+Kernel::Kernel(const Site& site, const std::string& binary, const codegen::Source& source)
     : threads_(static_cast<unsigned>(source.threads)),
       shared_bytes_(static_cast<unsigned>(source.shared_bytes)) {
   const Driver& api = driver();
   const auto turn = turn_to_load();
-  CUmodule module = nullptr;
-  check(api.cuModuleLoadData(&module, binary.c_str()), "cuModuleLoadData");
-  module_ = own(context, module, [](CUmodule loaded) {
-    driver().cuCtxSynchronize();
+  CUmodule module = load_module(binary, site.capability);
+  module_ = own(site.context, module, [finish_work = site.finish_work](CUmodule loaded) {
+    // Not `cuCtxSynchronize`, which ends any capture in the context, whatever this thread's mode.
+    finish_work();
     const auto unloading = turn_to_load();
     driver().cuModuleUnload(loaded);
   });
@@ -78,7 +89,7 @@ Kernel::Kernel(CUcontext context, const std::string& binary, const codegen::Sour
           "cuFuncSetAttribute");
   }
   may_start_early_ = attribute_of(function_, CU_FUNC_ATTRIBUTE_PTX_VERSION) >= 90;
-  if (!source.table.empty()) fill_table(source.table, stream);
+  if (!source.table.empty()) fill_table(source.table, site.stream);
   if (graph::is_logging()) {
     graph::log("kernel",
                graph::text(threads_, " threads a block, each with ",
@@ -145,14 +156,18 @@ Graph::Graph(CUcontext context, std::span<const Launch> launches) {
   for (const Launch& launch : launches) {
     void* arguments = nullptr;
     const CUDA_KERNEL_NODE_PARAMS wanted = parameters(launch, arguments);
+    const Kernel& kernel = *static_cast<const Kernel*>(launch.kernel);
+    const CUgraphNode* last = nodes_.empty() ? nullptr : &nodes_.back();
+    const bool starts_early =
+        last != nullptr && kernel.may_start_early_ && api.add_typed_edges != nullptr;
+    const CUgraphNode* awaited = starts_early ? nullptr : last;
     CUgraphNode node = nullptr;
-    check(api.cuGraphAddKernelNode(&node, graph, nullptr, 0, &wanted), "cuGraphAddKernelNode");
-    if (!nodes_.empty()) {
-      connect(graph, nodes_.back(), node,
-              static_cast<const Kernel*>(launch.kernel)->may_start_early_);
-    }
+    check(api.cuGraphAddKernelNode(&node, graph, awaited, awaited != nullptr ? 1 : 0, &wanted),
+          "cuGraphAddKernelNode");
+    if (starts_early)
+      check(api.add_typed_edges(graph, last, &node, &early_edge, 1), "cuGraphAddDependencies");
     nodes_.push_back(node);
-    modules_.push_back(static_cast<const Kernel*>(launch.kernel)->module_);
+    modules_.push_back(kernel.module_);
   }
   CUgraphExec instance = nullptr;
   check(api.cuGraphInstantiateWithFlags(&instance, graph, 0), "cuGraphInstantiate");

@@ -4,6 +4,7 @@
 
 #include <cuda.h>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -15,10 +16,16 @@ namespace lazuli::runtime::cuda {
 
 class Kernel {
  public:
-  /// Does all the loading now, so that no launch has to. The table is filled on `stream`, and is
-  /// complete on return.
-  Kernel(CUcontext context, const std::string& binary, const codegen::Source& source,
-         CUstream stream);
+  /// The GPU that a kernel is loaded on.
+  struct Site {
+    CUcontext context;
+    int capability;
+    CUstream stream;                    ///< for filling the kernel's table
+    std::function<void()> finish_work;  ///< waits for every launch so far
+  };
+
+  /// Does all the loading now, so that no launch has to. The table is complete on return.
+  Kernel(const Site& site, const std::string& binary, const codegen::Source& source);
 
   static void launch(const Launch& launch, CUstream stream);
 
@@ -26,7 +33,7 @@ class Kernel {
   friend class Graph;
   void fill_table(std::span<const std::byte> table, CUstream stream);
 
-  /// Unloading waits for the device, because launches may still be running.
+  /// Unloading waits, because launches may still be running.
   std::shared_ptr<CUmod_st> module_;
   CUfunction function_ = nullptr;
   unsigned threads_;

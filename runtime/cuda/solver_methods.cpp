@@ -93,8 +93,8 @@ struct Run : RoutineArguments {
     std::vector<float*> addresses(static_cast<std::size_t>(count));
     for (int i = 0; i < count; ++i)
       addresses[i] = Section{0, section.bytes_each}.at<float>(first, i);
-    // The driver stages pageable memory before it returns.
-    copy(scratch(table), addresses.data(), addresses.size() * sizeof(float*));
+    copy_from_pageable(scratch(table), addresses.data(), addresses.size() * sizeof(float*),
+                       static_cast<CUstream>(stream));
     return scratch<float*>(table);
   }
   void clear(int* statuses, int count) const {

@@ -71,6 +71,9 @@ class Backend {
   virtual std::string compile(const codegen::Source& source) = 0;
   virtual LoadedKernel load(const std::string& binary, const codegen::Source& source) = 0;
   virtual void launch(const Launch& launch, Stream stream) = 0;
+  /// Gives a backend with streams the way to wait for every launch so far. Called before any
+  /// `load`.
+  virtual void before_unloading(const std::function<void()>& /*wait*/) {}
 
   /// Records launches to run in order as one; null where the backend has no such thing.
   virtual LaunchGraph capture(std::span<const Launch> launches) = 0;
@@ -83,8 +86,11 @@ class Backend {
 
   /// Where work goes outside a `StreamScope`; null for a backend without streams.
   virtual Stream own_stream() = 0;
-  /// Whether a caller's stream belongs to this device.
+  /// Whether a caller's stream belongs to this device. Throws `ArgumentError` for one that does,
+  /// and cannot take its work.
   virtual bool can_use(Stream stream) = 0;
+  /// Whether the caller is capturing a stream into a graph, so that nothing put on it would run.
+  virtual bool is_capturing(Stream /*stream*/) { return false; }
   virtual Event record(Stream stream, bool timed) = 0;
   virtual void wait_on_stream(Stream stream, const Event& event) = 0;
   virtual void wait_on_host(const Event& event) = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "runtime/exec/backend.hpp"
@@ -15,6 +16,9 @@ struct GpuSearch {
 
 /// No driver and hidden GPUs give a count of 0. A driver that fails throws `DeviceError`.
 GpuSearch find_gpus();
+
+/// The index of the GPU that memory was allocated on, if any. There must be a GPU.
+std::optional<int> gpu_holding(const void* data);
 
 // These take an index below the count.
 /// As `Device::name` gives it. Takes none of the GPU's memory.

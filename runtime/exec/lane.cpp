@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lazuli/errors.hpp"
+
 namespace lazuli::runtime {
 namespace {
 
@@ -13,16 +15,24 @@ constexpr std::uintptr_t per_thread_stream = 2;
 
 }  // namespace
 
+void refuse_if_capturing(Backend& backend, Stream stream) {
+  if (!backend.is_capturing(stream)) return;
+  throw ArgumentError(
+      "the stream is being captured into a CUDA graph, and Lazuli's work cannot be part of one: "
+      "evaluate and wait before the capture, after it, or on another stream");
+}
+
 void Lane::open(Stream stream) {
   // Even the same handle may be a new stream, made after the old one was destroyed.
   if (!fences_.empty()) backend_.wait_on_stream(stream, fences_.back().event);
   stream_ = stream;
   is_open_ = true;
+  opener_ = std::this_thread::get_id();
 }
 
 void Lane::close() {
   is_open_ = false;
-  fence();
+  if (!backend_.is_capturing(stream_)) fence();
 }
 
 Point Lane::begin() {
@@ -60,7 +70,13 @@ Event Lane::event_after(std::uint64_t number) {
 }
 
 Event Lane::event_after_all() {
-  if (is_open_ && !is_bound_to_thread()) return fence();
+  if (!is_callers() && latest() > (fences_.empty() ? done_ : fences_.back().through)) {
+    refuse_if_capturing(backend_, stream_);
+    return fence();
+  }
+  // Lazuli's work has an event after it. Another, if it can be had, covers the caller's own too.
+  const bool may_touch = is_open_ && (!is_callers() || opener_ == std::this_thread::get_id());
+  if (may_touch && !backend_.is_capturing(stream_)) return fence();
   return fences_.empty() ? nullptr : fences_.back().event;
 }
 

@@ -2,17 +2,25 @@
 //
 // `begin` and `end` are lock-free; the rest is guarded by the mutex of `Streams`. A lane may serve
 // one stream after another, but its work always finishes in the order of its numbers.
+//
+// Lane 0 has the device's own stream. Only the thread that opened another lane touches its stream,
+// since that thread may start to capture it at any time, and `cudaStreamPerThread` names another
+// stream elsewhere. So each piece of work on such a lane is fenced as it ends.
 #pragma once
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <thread>
 
 #include "runtime/exec/backend.hpp"
 #include "runtime/memory/storage.hpp"
 
 namespace lazuli::runtime {
+
+/// Throws `ArgumentError` if `stream` is being captured into a graph.
+void refuse_if_capturing(Backend& backend, Stream stream);
 
 class Lane {
  public:
@@ -20,6 +28,7 @@ class Lane {
 
   std::size_t index() const { return index_; }
   Stream stream() const { return stream_; }
+  bool is_callers() const { return index_ != 0; }
   /// Whether the stream may be touched. A caller may destroy theirs once its scope has ended.
   bool is_open() const { return is_open_; }
 
@@ -34,6 +43,7 @@ class Lane {
 
   /// Records an event after all that is on the stream now.
   Event fence();
+  // These two throw `ArgumentError` where an event is needed on a stream that is being captured.
   /// The earliest event that follows work `number`, recording one if need be; null if it is done.
   Event event_after(std::uint64_t number);
   /// An event that follows all the lane's work; null if that is known to be done.
@@ -46,7 +56,7 @@ class Lane {
   /// Notes that `event`, from this lane, has passed.
   void passed(const Event& event);
 
-  /// Whether the handle names another stream on each thread, so that only one may fence it.
+  /// Whether the handle names another stream on each thread.
   bool is_bound_to_thread() const;
 
  private:
@@ -59,6 +69,7 @@ class Lane {
   const std::size_t index_;
   Stream stream_ = nullptr;
   bool is_open_ = false;
+  std::thread::id opener_;
 
   /// The latest number, above a count of the pieces of work that are still being enqueued.
   std::atomic<std::uint64_t> state_{0};

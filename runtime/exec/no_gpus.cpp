@@ -7,14 +7,15 @@
 namespace lazuli::runtime {
 namespace {
 
-constexpr const char* reason =
+constexpr const char* built_without_cuda =
     "this Lazuli was built without CUDA; install the CUDA toolkit and build it again";
 
 }  // namespace
 
-GpuSearch find_gpus() { return {0, reason}; }
-std::string gpu_name(int /*index*/) { throw DeviceError(reason); }
-std::unique_ptr<Backend> make_gpu_backend(int /*index*/) { throw DeviceError(reason); }
+GpuSearch find_gpus() { return {0, built_without_cuda}; }
+std::optional<int> gpu_holding(const void* /*data*/) { return std::nullopt; }
+std::string gpu_name(int /*index*/) { throw DeviceError(built_without_cuda); }
+std::unique_ptr<Backend> make_gpu_backend(int /*index*/) { throw DeviceError(built_without_cuda); }
 
 }  // namespace lazuli::runtime
 

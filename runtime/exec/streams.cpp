@@ -23,22 +23,26 @@ constinit thread_local Scope* innermost_scope = nullptr;
 }  // namespace
 
 template <class Action>
-void Streams::guarded(Action action) noexcept {
+std::exception_ptr Streams::guarded(Action action) noexcept {
   const std::scoped_lock lock(mutex_);
   try {
     action();
+  } catch (const ArgumentError&) {
+    return std::current_exception();
   } catch (const std::exception& error) {
     note_failure(error);
   }
+  return nullptr;
 }
 
 Work::Work(Streams& streams, bool long_running) : streams_(streams), lane_(streams.current_lane()) {
   if (lane_ == nullptr) return;
+  refuse_if_capturing(streams_.backend_, lane_->stream());
   if (long_running) {
     const std::scoped_lock lock(streams_.mutex_);
     lane_->event_after(lane_->latest());
   }
-  is_fenced_ = long_running || lane_->is_bound_to_thread();
+  is_fenced_ = long_running || lane_->is_callers();
   point_ = lane_->begin();
 }
 
@@ -98,6 +102,13 @@ Streams::Streams(Backend& backend) : backend_(backend) {
     own_lane_ = &lanes_.emplace_back(backend, 0);
     own_lane_->open(stream);
   }
+  backend.before_unloading([this] {
+    try {
+      wait_for_all();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // This runs in a destructor. The user's next wait reports it.
+    }
+  });
 }
 
 void Streams::enter(Stream stream) { innermost_scope = new Scope{stream, innermost_scope}; }
@@ -121,8 +132,15 @@ Lane* Streams::current_lane() {
   return scope->lanes.emplace_back(this, &open_lane(scope->stream)).second;
 }
 
+Stream Streams::current_stream() {
+  const Scope* scope = innermost_scope;
+  return scope != nullptr && backend_.can_use(scope->stream) ? scope->stream
+                                                             : backend_.own_stream();
+}
+
 Lane& Streams::open_lane(Stream stream) {
   if (stream == own_lane_->stream() || !backend_.can_use(stream)) return *own_lane_;
+  refuse_if_capturing(backend_, stream);
   const std::scoped_lock lock(mutex_);
   Lane& lane = free_lane(stream);
   lane.open(stream);
@@ -165,9 +183,10 @@ void Streams::wait_until_idle(const Storage& storage) {
 void Streams::wait_for_all() {
   throw_if_failed();
   std::vector<std::pair<Lane*, Event>> events;
-  guarded([&] {
+  const std::exception_ptr refusal = guarded([&] {
     for (Lane& lane : lanes_) events.emplace_back(&lane, lane.event_after_all());
   });
+  if (refusal) std::rethrow_exception(refusal);
   for (const auto& [lane, event] : events) wait_on(*lane, event);
   throw_if_failed();
 }
@@ -177,10 +196,11 @@ void Streams::wait_for(Point point) {
   if (point.number() == 0) return;
   Lane* lane = nullptr;
   Event event;
-  guarded([&] {
+  const std::exception_ptr refusal = guarded([&] {
     lane = &lanes_[point.lane()];
     event = lane->event_after(point.number());
   });
+  if (refusal) std::rethrow_exception(refusal);
   wait_on(*lane, event);
   throw_if_failed();
 }

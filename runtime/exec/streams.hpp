@@ -1,5 +1,5 @@
 // Orders work across a device's streams. Each piece of work is a numbered point on its stream's
-// lane; memory remembers the points that touched it. Work on one stream costs no driver call.
+// lane; memory remembers the points that touched it. The device's own stream needs no events.
 //
 // Others may rely on a mark as soon as they can reach the memory, so enqueue the last use of a
 // block before dropping it, and a write before publishing it. No lock is held during a wait.
@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -26,7 +27,7 @@ class Streams;
 class Work {
  public:
   /// Work that is `long_running` is fenced by events, so that a wait for what came before it, or
-  /// for it alone, does not wait for more.
+  /// for it alone, does not wait for more. Throws `ArgumentError` if the stream is being captured.
   Work(Streams& streams, bool long_running);
   Work(const Work&) = delete;
   Work& operator=(const Work&) = delete;
@@ -61,6 +62,8 @@ class Streams {
 
   /// The lane of this thread's stream; null on a device without streams.
   Lane* current_lane();
+  /// That stream itself. Unlike the lane, it can be had while it is being captured.
+  Stream current_stream();
   /// Whether all use of `storage`, other than on `lane`, is known to be done. Makes no driver call.
   bool is_idle(const Storage& storage, const Lane* lane = nullptr);
   /// Puts events after the uses of `storage`, so that `poll` can see them finish.
@@ -82,9 +85,10 @@ class Streams {
   std::vector<Point> uses_of(const Storage& storage);
   void wait_for(Point point);
   void wait_on(Lane& lane, const Event& event);
-  /// Runs `action` under the lock. A `DeviceError` from it is kept for the waits to throw.
+  /// Runs `action` under the lock. A `DeviceError` from it is kept for the waits to throw. An
+  /// `ArgumentError` leaves the device good, and is returned.
   template <class Action>
-  void guarded(Action action) noexcept;
+  std::exception_ptr guarded(Action action) noexcept;
   void note_failure(const std::exception& error);
   void throw_if_failed() const;
 

@@ -196,8 +196,9 @@ void MemoryPool::shrink_cache(std::size_t bytes_to_keep) {
     const std::unique_ptr<Block> block(taken);
     try {
       streams_.wait_until_idle(*block);
-    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch)
-      // A failed device runs nothing more, and the user's next wait reports it.
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // A failed device runs nothing more, and the user's next wait reports it. If the wait was
+      // refused because the device's own stream is being captured, the driver waits as it frees.
     }
     backend_.deallocate(block->data);
   }

@@ -17,6 +17,12 @@ if(LAZULI_DLPACK_INCLUDE_DIR)
   target_link_libraries(dlpack_module PRIVATE lazuli::lazuli)
   add_test(NAME product.dlpack_numpy COMMAND "${Python3_EXECUTABLE}" "${scripts}/dlpack_numpy.py"
                                              $<TARGET_FILE:dlpack_module>)
+  if(LAZULI_HAS_CUDA)
+    add_test(NAME product.dlpack_torch COMMAND "${Python3_EXECUTABLE}" "${scripts}/dlpack_torch.py"
+                                               $<TARGET_FILE:dlpack_module>)
+    set_tests_properties(product.dlpack_torch PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu ENVIRONMENT
+                                                         LAZULI_DEVICE=cuda)
+  endif()
 endif()
 
 # The C++ examples in README.md and docs/.

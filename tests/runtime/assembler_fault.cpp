@@ -7,13 +7,23 @@
 #include "runtime/cuda/assembler_fault.hpp"
 
 TEST_CASE("a negation that reaches an integer maximum is found in PTX") {
-  using lz::runtime::cuda::risks_lost_negation;
+  const auto risks_lost_negation = [](std::string_view ptx, int capability = 90) {
+    return lz::runtime::cuda::risks_lost_negation(ptx, capability);
+  };
   CHECK(risks_lost_negation("\tneg.s32 \t%r3, %r2;\n\tmax.s32 \t%r6, %r1, %r3;\n"));
   CHECK(risks_lost_negation(
       "sub.s32 %r3, 0, %r2;\ncvt.u16.u32 %rs1, %r3;\n@%p1 min.s16 %rs3, %rs1, %rs2;"));
   CHECK_FALSE(risks_lost_negation("neg.s32 %r3, %r2;\nmax.s32 %r6, %r2, %r33;\n"));
   CHECK_FALSE(risks_lost_negation(
       "neg.s32 %r3, %r2;\ncvt.rn.f32.s32 %f1, %r3;\nmax.NaN.f32 %f3, %f1, %f2;\n"));
+  CHECK_FALSE(risks_lost_negation("neg.s64 %rd3, %rd2;\nmax.s64 %rd6, %rd1, %rd3;\n"));
+  CHECK(risks_lost_negation("neg.s64 %rd3, %rd2;\ncvt.u32.u64 %r3, %rd3;\nmax.u32 %r6, %r1, %r3;"));
+
+  constexpr std::string_view risky = "neg.s32 %r3, %r2;\nmax.s32 %r6, %r1, %r3;\n";
+  for (const int capability : {90, 100, 103, 110, 130})
+    CHECK(risks_lost_negation(risky, capability));
+  for (const int capability : {75, 89, 120, 121})
+    CHECK_FALSE(risks_lost_negation(risky, capability));
 }
 #endif
 

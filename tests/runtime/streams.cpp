@@ -144,10 +144,13 @@ TEST_CASE("scopes nest, and belong to their thread") {
   CHECK(lz::cuda_stream() == own);
 }
 
-TEST_CASE("a steady loop on one stream allocates nothing, records nothing and never waits") {
+TEST_CASE(
+    "a steady loop on one stream allocates nothing, never waits, and fences only a caller's "
+    "stream") {
   const Queued rig;
   const StreamHandle stream = rig.make_stream();
-  const lz::StreamScope scope(GENERATE(false, true) ? stream.get() : lz::cuda_stream());
+  const bool is_callers = GENERATE(false, true);
+  const lz::StreamScope scope(is_callers ? stream.get() : lz::cuda_stream());
   lz::Array x = filled(100, 0);
   const auto counts_after = [&](int turns) {
     for (int i = 0; i < turns; ++i) {
@@ -158,8 +161,9 @@ TEST_CASE("a steady loop on one stream allocates nothing, records nothing and ne
     return std::array{backend.count(Call::allocate), backend.count(Call::event),
                       backend.count(Call::wait)};
   };
-  const auto warm = counts_after(5);
-  CHECK(counts_after(100) == warm);
+  auto expected = counts_after(5);
+  if (is_callers) expected[1] += 200;  // after each upload and each evaluation
+  CHECK(counts_after(100) == expected);
   CHECK(is_all(x, 105));
 }
 

@@ -39,6 +39,9 @@ class ForwardingBackend : public runtime::Backend {
     return inner_->load(binary, source);
   }
   void launch(const Launch& launch, Stream stream) override { inner_->launch(launch, stream); }
+  void before_unloading(const std::function<void()>& wait) override {
+    inner_->before_unloading(wait);
+  }
 
   runtime::LaunchGraph capture(std::span<const Launch> launches) override {
     return inner_->capture(launches);
@@ -54,6 +57,7 @@ class ForwardingBackend : public runtime::Backend {
 
   Stream own_stream() override { return inner_->own_stream(); }
   bool can_use(Stream stream) override { return inner_->can_use(stream); }
+  bool is_capturing(Stream stream) override { return inner_->is_capturing(stream); }
   Event record(Stream stream, bool timed) override { return inner_->record(stream, timed); }
   void wait_on_stream(Stream stream, const Event& event) override {
     inner_->wait_on_stream(stream, event);

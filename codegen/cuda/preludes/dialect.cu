@@ -13,8 +13,8 @@ LZ_FUNCTION lz_u64 lz_multiply_high(lz_u64 a, lz_u64 b) { return __umul64hi(a, b
 LZ_FUNCTION $int lz_opaque_$i($int x) {
 #ifdef __CUDA_ARCH__
   if (sizeof x <= 4) {
-    int word = (int)x;
-    asm("prmt.b32 %0, %0, 0, 0x3210;" : "+r"(word));
+    int word;  // a register of its own, or the search for the fault would take it for `x`
+    asm("prmt.b32 %0, %1, 0, 0x3210;" : "=r"(word) : "r"((int)x));
     return ($int)word;
   }
 #endif

@@ -4,19 +4,9 @@ import ctypes
 import sys
 
 import numpy as np
+from capsules import PLAIN, VERSIONED, call
 
 module = ctypes.PyDLL(sys.argv[1])
-api = ctypes.pythonapi
-api.PyCapsule_GetPointer.argtypes = api.PyCapsule_SetName.argtypes = [
-    ctypes.py_object,
-    ctypes.c_char_p,
-]
-api.PyCapsule_GetPointer.restype = ctypes.c_void_p
-api.PyCapsule_New.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p]
-api.PyCapsule_New.restype = ctypes.py_object
-# A capsule keeps the address of its name, so the names must outlive it.
-PLAIN, VERSIONED = b"dltensor", b"dltensor_versioned"
-USED = {PLAIN: b"used_dltensor", VERSIONED: b"used_dltensor_versioned"}
 
 
 class Exported:
@@ -29,10 +19,7 @@ class Exported:
 
 def through(function, x, name=PLAIN):
     capsule = x.__dlpack__(**({"max_version": (1, 0)} if name == VERSIONED else {}))
-    tensor = api.PyCapsule_GetPointer(capsule, name)
-    api.PyCapsule_SetName(capsule, USED[name])
-    function.argtypes, function.restype = [ctypes.c_void_p], ctypes.c_void_p
-    return np.from_dlpack(Exported(api.PyCapsule_New(function(tensor), name, None)))
+    return np.from_dlpack(Exported(call(function, capsule, name=name)))
 
 
 for dtype in ["?", "i1", "i8", "u2", "f2", "f4", "f8", "c8", "c16"]:
