@@ -36,16 +36,23 @@ void count_bytes(const Kernel& kernel, GeneratedKernel& generated) {
 
 /// `Scheduled` is a backend's kernel with its schedule; `emit` is found from its namespace.
 template <class Scheduled>
+GeneratedKernel generate_kernel(Scheduled chosen) {
+  const Scheduled scheduled = graph::checked("schedule", std::move(chosen));
+  const Kernel& kernel = scheduled.kernel;
+  const AxisSet outer = kernel.axes_with(Axis::Role::outer);
+  GeneratedKernel generated = emit(scheduled);
+  generated.is_batched = kernel.batching.axes == outer;
+  generated.outer = generated.is_batched ? kernel.batching.member : kernel.extent_of(outer);
+  count_bytes(kernel, generated);
+  if (graph::is_dumped("emit")) graph::write_dump("emit", generated.source.text);
+  return generated;
+}
+
+template <class Scheduled>
 GeneratedTask generate_for(const Kernel& kernel, const graph::Target& target) {
   GeneratedTask task;
   const auto add = [&task](Scheduled chosen) {
-    const Scheduled scheduled = graph::checked("schedule", std::move(chosen));
-    const Kernel& own = scheduled.kernel;
-    GeneratedKernel& generated = task.kernels.emplace_back(emit(scheduled));
-    generated.is_batched = own.is_batched(outer_axis);
-    generated.outer = generated.is_batched ? own.batching.member : own.outer();
-    count_bytes(own, generated);
-    if (graph::is_dumped("emit")) graph::write_dump("emit", generated.source.text);
+    task.kernels.push_back(generate_kernel(std::move(chosen)));
   };
   const Scheduled whole(kernel, target);
   const std::optional<std::int64_t> span = whole.split_span();
@@ -72,6 +79,12 @@ GeneratedTask generate_for(const Kernel& kernel, const graph::Target& target) {
 GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const graph::Task& task,
                        const graph::Target& target) {
   const LoopNest nest = graph::checked("lower", lower(plan, stage, task, target));
+  if (target.gpu) {
+    const bool can_narrow = nest.kernel.index_type != int32 && nest.fits_32_bits_unmerged;
+    const LoopNest unmerged = can_narrow ? lower(plan, stage, task, target, int32) : nest;
+    if (const auto tiled = cuda::choose_tiled(unmerged, target))
+      return {{generate_kernel(cuda::Scheduled(unmerged.kernel, *tiled))}};
+  }
   const Kernel kernel = graph::checked("merge_axes", merge_axes(nest));
   return target.gpu ? generate_for<cuda::Scheduled>(kernel, target)
                     : generate_for<cpu::Scheduled>(kernel, target);

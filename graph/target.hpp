@@ -112,7 +112,18 @@ inline constexpr std::int64_t fold_groups_per_processor = 8;
 /// The most partial sums that the next kernel adds without needing a third.
 inline constexpr std::int64_t most_fold_groups = 4096;
 
-// Products. Both rules were fitted to single jobs of the benchmark, and follow from no cost model.
+// Products.
+
+/// cuBLAS works in tiles of 32 or more a side, so it wastes most of its time on smaller matrices.
+/// A batch of matrices up to this size, or many rows times one, is a sum of products in a kernel.
+inline constexpr std::int64_t small_matrix = 32;
+/// cuBLAS multiplies half types on tensor cores, and so catches up at this size.
+inline constexpr std::int64_t small_half_matrix = 8;
+/// A sum of broadcast products goes to the library if it is a product with no side under this.
+inline constexpr std::int64_t large_matrix = 64;
+
+// Two further routes of products. Both rules were fitted to single jobs of the benchmark, and
+// follow from no cost model.
 
 /// A thread holds rows of a narrow product's left operand in registers. This is exactly the 32
 /// floats of the job nearest_centre, and 33 go to the library.
@@ -212,6 +223,30 @@ inline constexpr int short_store_bytes = 64;
 /// A narrow product: the threads of a block, and the rows of the left operand that each holds. A
 /// row of the right operand is read from shared memory once for all of those.
 inline constexpr int product_threads = 128, product_rows = 4;
+
+// Reductions with their inputs in tiles. Costs are instructions of one thread.
+
+/// With less work for each multiprocessor, the launch takes most of the time, and a kernel that
+/// serves every size is worth more than one that is built for this one.
+inline constexpr std::int64_t tiled_terms_per_processor = 4096;
+/// A box spans this many of the last outer axes. Each further one would multiply the search.
+inline constexpr int tiled_axes = 3;
+/// The most terms that a thread adds up in plain arithmetic, so that a long sum stays accurate.
+inline constexpr std::int64_t tiled_plain_terms = 256;
+/// Rows up to this long are held whole if they fit, and chunks are not tried.
+inline constexpr std::int64_t tiled_whole_terms = 64;
+/// A thread's registers for its results, and again for its share of the tiles on their way in.
+inline constexpr int tiled_state_words = 64;
+/// In one pass of a loop. More would outgrow the instruction cache, and slow the compiler.
+inline constexpr int tiled_unrolled_instructions = 2048;
+/// To move a cell between memory and a tile: its index arithmetic, and each byte.
+inline constexpr double tiled_copy_cost = 10, tiled_byte_cost = 3;
+/// Shared memory serves one warp in the time that four issue an instruction, partly in parallel.
+inline constexpr double tiled_bank_cost = 3;
+/// A load that goes through the cache; and the wait at the two barriers of a chunk.
+inline constexpr double tiled_gather_cost = 8, tiled_barrier_cost = 60;
+/// With this many threads at once, a multiprocessor idles for half of its time.
+inline constexpr double tiled_idle_threads = 128;
 
 // Transforms on a GPU. Costs are instructions for one point.
 

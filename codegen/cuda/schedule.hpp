@@ -11,16 +11,19 @@
 #include "codegen/cuda/forms/elementwise.hpp"
 #include "codegen/cuda/forms/resident.hpp"
 #include "codegen/cuda/forms/streamed.hpp"
+#include "codegen/cuda/forms/tiled.hpp"
 #include "codegen/cuda/forms/transposed.hpp"
 
 namespace lazuli::codegen::cuda {
 
-using Schedule =
-    std::variant<ElementwiseSchedule, TransposedSchedule, StreamedSchedule, ResidentSchedule>;
+using Schedule = std::variant<ElementwiseSchedule, TransposedSchedule, StreamedSchedule,
+                              ResidentSchedule, TiledSchedule>;
 
 struct Scheduled {
-  /// Chooses the schedule.
+  /// Chooses the schedule of a kernel whose axes have been merged.
   Scheduled(Kernel its_kernel, const graph::Target& target);
+  Scheduled(Kernel its_kernel, Schedule chosen)
+      : kernel(std::move(its_kernel)), schedule(std::move(chosen)) {}
 
   /// The length of the parts, if the schedule needs its row split.
   std::optional<std::int64_t> split_span() const;

@@ -22,10 +22,13 @@ using graph::TermId;
 namespace kind = graph::kind;
 using Form = IndexExpr::Form;
 
+/// With room for a doubled extent and for the overshoot of the last block.
+constexpr std::int64_t most_narrow_index = 1 << 30;
+
 class Lowering {
  public:
   Lowering(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
-           const graph::Target& target)
+           const graph::Target& target, std::optional<DType> index_type)
       : plan_(plan),
         program_(plan.program),
         stage_(stage),
@@ -34,7 +37,7 @@ class Lowering {
         indices_(space_.indices),
         kernel_(nest_.kernel) {
     kernel_.is_resident = space_.is_resident();
-    kernel_.index_type = target.gpu && fits_32_bits() ? int32 : int64;
+    kernel_.index_type = index_type.value_or(target.gpu && fits_32_bits() ? int32 : int64);
     nest_.outer = add_axes(space_.outer(), Axis::Role::outer);
     for (const std::vector<int>& row : space_.rows())
       nest_.rows.push_back(add_axes(row, Axis::Role::row));
@@ -50,17 +53,27 @@ class Lowering {
     for (const graph::Access& store : task_.stores) add_store(store);
     if (kernel_.batching.axes == 0 && !nest_.rows.empty() && !kernel_.is_resident)
       follow_memory_order();
+    nest_.fits_32_bits_unmerged = fits_32_bits_unmerged();
     return std::move(nest_);
   }
 
  private:
-  /// With room for a doubled extent and for the overshoot of the last block.
   bool fits_32_bits() const {
-    const auto fits = [this](TermId id) { return program_[id].size() < (1 << 30); };
+    const auto fits = [this](TermId id) { return program_[id].size() < most_narrow_index; };
     return std::all_of(task_.terms.begin(), task_.terms.end(), [&](TermId id) {
       const auto& inputs = program_[id].inputs;
       return fits(id) && std::all_of(inputs.begin(), inputs.end(), fits);
     });
+  }
+
+  /// An index then stays within one axis, one row or one array, unless a reshape divides it.
+  bool fits_32_bits_unmerged() const {
+    const auto fits = [](std::int64_t extent) { return extent < most_narrow_index; };
+    const auto axes_fit = [&](TermId id) { return std::ranges::all_of(program_.shape(id), fits); };
+    return kernel_.live<Division>().empty() && std::ranges::all_of(task_.terms, axes_fit) &&
+           std::ranges::all_of(kernel_.pointers, fits, &Pointer::count) &&
+           std::ranges::all_of(space_.rows(),
+                               [&](const auto& row) { return fits(space_.extent(row)); });
   }
 
   std::vector<AxisId> add_axes(const std::vector<int>& variables, Axis::Role role) {
@@ -348,8 +361,8 @@ class Lowering {
 }  // namespace
 
 LoopNest lower(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
-               const graph::Target& target) {
-  return Lowering(plan, stage, std::move(task), target).run();
+               const graph::Target& target, std::optional<DType> index_type) {
+  return Lowering(plan, stage, std::move(task), target, index_type).run();
 }
 
 }  // namespace lazuli::codegen

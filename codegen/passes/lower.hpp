@@ -24,12 +24,16 @@ struct LoopNest {
   Kernel kernel;
   std::vector<AxisId> outer;
   std::vector<std::vector<AxisId>> rows;
+  /// Whether 32-bit indices would do if its axes were never merged. The windows of a long signal
+  /// may have 2^32 elements in all, although no address is near that.
+  bool fits_32_bits_unmerged = false;
 };
 inline std::string to_string(const LoopNest& nest) { return to_string(nest.kernel); }
 void verify(const LoopNest& nest);
 
+/// Without an `index_type`, it takes the narrowest that serves once the axes are merged.
 LoopNest lower(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
-               const graph::Target& target);
+               const graph::Target& target, std::optional<DType> index_type = {});
 
 /// Rows of the same length become the same axis.
 Kernel merge_axes(const LoopNest& nest);

@@ -1,10 +1,12 @@
-// A product is a library call, unless storing its result would cost more than computing it.
+// A product is a library call, unless the library would idle on it, or storing its operand or its
+// result would cost more than computing it.
 #include "graph/kinds/gemm.hpp"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 
+#include "graph/ops/checks.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/operands.hpp"
 #include "graph/plan/reads.hpp"
@@ -104,10 +106,50 @@ Array split_k(Router& router, std::int64_t parts) {
   return reduce(Combiner::sum, products, axis_bit(0)).reshape({m, n});
 }
 
+/// Whether a kernel would compute an operand only to store it for the library.
+bool is_computed(const RoutedProgram& program, TermId id) {
+  while (!program[id].is_stored() && program[id].operation.is_view()) id = program[id].inputs[0];
+  return !program[id].is_stored() && program[id].operation.fusion() == Fusion::pointwise;
+}
+
+/// Why a product is better as `sum(a * b)` in a kernel; empty if it is not.
+std::string_view reason_to_write_out(const Router& router) {
+  const Shape& shape = router.shape();
+  const std::int64_t m = shape[-2], n = shape[-1];
+  const std::int64_t k = router.routed().shape(router.input(0))[-1];
+  const double terms = static_cast<double>(element_count(shape)) * static_cast<double>(k);
+  if (!router.target.gpu || !router.has(may_fuse) || shape.size() == max_rank ||
+      terms < 1.0 * tuning::tiled_terms_per_processor * router.target.processors ||
+      terms > static_cast<double>(max_elements))
+    return "";
+  const std::int64_t small =
+      is_half(router.dtype()) ? tuning::small_half_matrix : tuning::small_matrix;
+  if (k <= small && std::min(m, n) <= small) return "small matrices are multiplied in a kernel";
+  if (std::min(m, n) == 1 && is_computed(router.routed(), router.input(n == 1 ? 0 : 1)))
+    return "a matrix that multiplies a vector is not stored";
+  return "";
+}
+
+Array written_out(Router& router, std::string_view why) {
+  const DType dtype = widened(router.dtype());
+  const int last = static_cast<int>(router.shape().size()) - 1;
+  const Array products = with_unit_axes(cast(router.operand(0), dtype), last + 1) *
+                         with_unit_axes(cast(router.operand(1), dtype), last - 1);
+  Shape shape = products.shape();
+  const bool has_sum = shape[last] > 1;
+  shape.set(last, 1);
+  const Array sums =
+      has_sum ? router.add(Reduce{Combiner::sum, axis_bit(last)}, dtype, shape, {products}, why)
+              : products;
+  return cast(reshaped(sums, router.shape()), router.dtype());
+}
+
 }  // namespace
 
 TermId Gemm::route(Router& router) {
   if (is_narrow(router) && is_only_reduced(router)) return router.term_of(as_dot(router));
+  if (const std::string_view why = reason_to_write_out(router); !why.empty())
+    return router.term_of(written_out(router, why));
   if (const std::int64_t parts = split_k_parts(router); parts > 1)
     return router.term_of(split_k(router, parts));
   if (!is_half(router.dtype()) || router.target.half_gemm) return keep(router);

@@ -1,9 +1,12 @@
 // A kernel has one set of rows. These routes rewrite a reduction whose rows are not those of the
-// work around it, so that the large array between them need not be stored.
+// work around it, so that the large array between them need not be stored. One more gives the
+// library the sums that are large matrix products.
 #include "graph/kinds/reduce.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <optional>
 
 #include "graph/passes/route.hpp"
 #include "graph/plan/estimates.hpp"
@@ -75,11 +78,56 @@ Array unrolled_sum(const Array& x, int axis) {
   return total;
 }
 
+/// Whether a copy of a term would be no larger than what it is a view of, as a window's would.
+bool is_compact(const RoutedProgram& program, TermId id) {
+  TermId source = id;
+  while (program[source].operation.is_view()) source = program[source].inputs[0];
+  return program[id].size() <= program[source].size();
+}
+
+/// `sum(a[:, :, None] * b, 1)` as the matrix product that it is, if that is large.
+std::optional<Array> as_library_product(Router& router, const Reduce& sum) {
+  const RoutedTerm product = router.routed()[router.input(0)];
+  const Operation& operation = product.operation;
+  if (sum.combiner != Combiner::sum || !router.has(may_fuse) || product.is_stored() ||
+      !is_inexact(operation.dtype) || !operation.is<Map>() ||
+      operation.as<Map>().op != Op::multiply || !is_compact(router.routed(), product.inputs[0]) ||
+      !is_compact(router.routed(), product.inputs[1]))
+    return {};
+  const auto operand = [&](int i) {
+    const Array x = router.array_of(product.inputs[i]);
+    return with_unit_axes(x, 0, operation.rank() - x.ndim());
+  };
+  const Array a = operand(0), b = operand(1);
+  enum Role : std::uint8_t { batch, row, inner, column };
+  std::array<std::vector<int>, 4> axes;
+  std::array<std::int64_t, 4> extents{1, 1, 1, 1};
+  for (int axis = 0; axis < operation.rank(); ++axis) {
+    const bool is_shared = a.shape(axis) == b.shape(axis);
+    if (has_axis(sum.axes, axis) && !is_shared) return {};
+    const Role role = has_axis(sum.axes, axis) ? inner
+                      : is_shared              ? batch
+                      : b.shape(axis) == 1     ? row
+                                               : column;
+    axes[role].push_back(axis);
+    extents[role] *= operation.shape[axis];
+  }
+  if (std::min({extents[row], extents[inner], extents[column]}) < tuning::large_matrix) return {};
+  std::vector<int> order;
+  for (const std::vector<int>& group : axes) order.insert(order.end(), group.begin(), group.end());
+  const Array result =
+      gemm(reshaped(reordered(a, order), {extents[batch], extents[row], extents[inner]}),
+           reshaped(reordered(b, order), {extents[batch], extents[inner], extents[column]}));
+  return restored(reshaped(result, reordered(router.shape(), order)), order);
+}
+
 }  // namespace
 
 TermId Reduce::route(Router& router) const {
   if (is_better_unrolled(router, *this))
     return router.term_of(unrolled_sum(router.operand(0), std::countr_zero(axes)));
+  if (const std::optional<Array> product = as_library_product(router, *this))
+    return router.term_of(*product);
 
   // The rest is for the output of a scan or a transform that is reduced along other axes.
   const RoutedTerm input = router.routed()[router.input(0)];

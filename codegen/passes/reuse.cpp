@@ -1,0 +1,136 @@
+#include "codegen/passes/reuse.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "codegen/passes/traffic.hpp"
+
+namespace lazuli::codegen {
+namespace {
+
+class ReuseFinder {
+ public:
+  explicit ReuseFinder(const LoopNest& nest) : nest_(nest), kernel_(nest.kernel) {}
+
+  std::optional<Reuse> run() {
+    ValueIds elements;
+    for (const ValueId id : kernel_.live<Reduce>())
+      elements.insert(elements.end(), kernel_[id].operands.begin(), kernel_[id].operands.end());
+    for (const ValueId id : kernel_.needs(elements)) classify(id);
+
+    Reuse reuse;
+    const auto ends_search = [&](ValueId id) {
+      if (sides_.contains(id) && std::ranges::count(reuse.values, id, &ReusedValue::value) == 0)
+        reuse.values.push_back({id, sides_.at(id)});
+      return sides_.contains(id) || kernel_[id].is<Field>();
+    };
+    reuse.per_element = kernel_.needs(elements, ends_search);
+    for (const ValueId id : reuse.per_element) {
+      if (kernel_[id].is<Load>() && !is_gather(id)) return {};
+    }
+    if (reuse.values.empty()) return {};
+    return reuse;
+  }
+
+ private:
+  bool is_gather(ValueId load) const {
+    return std::ranges::any_of(kernel_.needs(kernel_[load].operands),
+                               [this](ValueId id) { return kernel_[id].is<DataIndex>(); });
+  }
+
+  /// The `step` for which these values see two axes only as `step * outer + row`; otherwise 0.
+  std::int64_t window_step(const ValueIds& ids, AxisId outer, AxisId row) const {
+    std::int64_t step = 0;
+    for (const ValueId id : ids) {
+      const Value& value = kernel_[id];
+      std::int64_t of_outer = 0;
+      std::int64_t of_row = 0;
+      for (std::size_t i = 0; i < value.operands.size(); ++i) {
+        const Value& operand = kernel_[value.operands[i]];
+        if (!operand.is_coordinate(outer) && !operand.is_coordinate(row)) continue;
+        if (!value.is<Affine>()) return 0;
+        (operand.is_coordinate(outer) ? of_outer : of_row) = value.as<Affine>().factors[i];
+      }
+      if (of_outer == 0 && of_row == 0) continue;
+      if (of_row == 0 || of_outer % of_row != 0 || of_outer / of_row < 1) return 0;
+      if (step != 0 && step != of_outer / of_row) return 0;
+      step = of_outer / of_row;
+    }
+    return step;
+  }
+
+  std::vector<TileSide> sides_of(ValueId id, const ValueIds& parts) const {
+    std::vector<TileSide> sides;
+    AxisSet left = kernel_[id].axes;
+    for (const AxisId row : nest_.rows[0]) {
+      if (!kernel_[id].varies(row)) continue;
+      TileSide side{row};
+      for (const AxisId outer : nest_.outer) {
+        const std::int64_t step = (left & set_of(outer)) == 0 ? 0 : window_step(parts, outer, row);
+        if (step != 0 && step < kernel_.extent(row)) side = {outer, row, static_cast<int>(step)};
+      }
+      left &= ~set_of(side.axis);
+      sides.push_back(side);
+    }
+    for (const AxisId outer : nest_.outer) {
+      if ((left & set_of(outer)) != 0) sides.push_back({outer});
+    }
+    return sides;
+  }
+
+  void classify(ValueId id) {
+    const Value& value = kernel_[id];
+    if (!value.is<Load, Map>()) return;
+    const auto source = std::ranges::find_if(value.operands, [&](ValueId operand) {
+      return sides_.contains(operand) && kernel_[operand].axes == value.axes;
+    });
+    if (value.is<Map>() && source == value.operands.end()) return;
+    const ValueIds parts = kernel_.needs({&id, 1});
+    if (std::ranges::any_of(parts, [this](ValueId part) { return kernel_[part].is_phase(); }))
+      return;
+
+    std::vector<TileSide> sides = sides_of(id, parts);
+    if (value.is<Map>()) {
+      if (std::ranges::is_permutation(sides, sides_[*source])) sides_[id] = sides_[*source];
+      return;
+    }
+    const AxisSet outer = kernel_.axes_with(Axis::Role::outer);
+    const auto is_window = [](const TileSide& side) { return side.window != none; };
+    const bool varies_with_all = (value.axes & outer) == outer && value.axes != outer;
+    if (varies_with_all && std::ranges::none_of(sides, is_window)) return;
+    const auto stride = [&](const TileSide& side) {
+      const std::int64_t step =
+          stride_of(kernel_, value.operands[0], is_window(side) ? side.window : side.axis);
+      return step == 0 ? INT64_MAX : step;  // that of a gather is unknown, and likely large
+    };
+    std::ranges::sort(sides, [&](const TileSide& a, const TileSide& b) {
+      return std::pair(stride(a), b.axis) > std::pair(stride(b), a.axis);
+    });
+    sides_[id] = sides;
+  }
+
+  const LoopNest& nest_;
+  const Kernel& kernel_;
+  std::map<ValueId, std::vector<TileSide>> sides_;  // of each reused value
+};
+
+}  // namespace
+
+std::optional<Reuse> find_reuse(const LoopNest& nest) {
+  const Kernel& kernel = nest.kernel;
+  const AxisSet outer = kernel.axes_with(Axis::Role::outer);
+  const auto is_per_row = [&](const Store& store) {
+    return store.axes == outer && !store.combiner;
+  };
+  const auto is_other_work = [&](ValueId id) {
+    const Value& value = kernel[id];
+    return (value.is_phase() && !value.is<Reduce>()) || value.is<Draw, Dot>();
+  };
+  if (nest.outer.empty() || nest.rows.size() != 1 || kernel.batching.axes != 0 ||
+      !std::ranges::all_of(kernel.stores, is_per_row) ||
+      std::ranges::any_of(kernel.live(), is_other_work))
+    return {};
+  return ReuseFinder(nest).run();
+}
+
+}  // namespace lazuli::codegen

@@ -1,0 +1,174 @@
+// Reductions with their inputs in tiles. The inputs are whole numbers, so every order of addition
+// gives NumPy's value exactly.
+#include "graph/base/text.hpp"
+#include "tests/fusion/reference.hpp"
+#include "tests/support/oracle.hpp"
+
+using namespace lazuli::test;
+using lz::Array;
+using lz::newaxis;
+using lz::Slice;
+using lz::graph::text;
+
+namespace {
+
+class TileCheck {
+ public:
+  TileCheck() {
+    numpy_.run(
+        "from numpy.lib.stride_tricks import sliding_window_view as window\n"
+        "dice = np.random.default_rng(0)\n"
+        "def whole(shape, dtype):\n"
+        "    x = dice.integers(-9, 10, shape)\n"
+        "    return (x + 1j * dice.integers(-9, 10, shape) if 'complex' in dtype else "
+        "x).astype(dtype)\n");
+  }
+
+  /// An extent that leaves the device enough work for tiles.
+  static std::int64_t enough(std::int64_t extent) {
+    return default_device_is_gpu() ? 41 * extent : extent;
+  }
+
+  Array input(const std::string& name, const lz::Shape& shape, lz::DType dtype = lz::float32) {
+    return numpy_.input(name, text("whole(", shape, ", '", dtype, "')"));
+  }
+
+  void operator()(const Array& result, const std::string& python,
+                  Match match = {.any_zero = true}) {
+    const lz::Report report = lz::explain({result});
+    CAPTURE(python, result.shape(), report);
+    if (plans_for_gpu()) {
+      CHECK(std::ranges::any_of(report.steps, [](const lz::Step& step) {
+        return step.route.starts_with("inputs in tiles");
+      }));
+    }
+    numpy_.expect(result, python, match);
+    numpy_.check();
+  }
+
+ private:
+  static bool default_device_is_gpu() { return lz::default_device().is_cuda(); }
+
+  Oracle numpy_;
+};
+
+Array square_windows(const Array& x, int side) {
+  return lz::sliding_window(lz::sliding_window(x, side, 1, 0), side, 1, 1);
+}
+
+}  // namespace
+
+TEST_CASE("filters of any length, step and type run in tiles") {
+  ON_EACH_BACKEND();
+  struct Filter {
+    int taps, step;
+    lz::DType dtype;
+  };
+  TileCheck check;
+  for (const auto [taps, step, dtype] : {Filter{3, 1, lz::float32},
+                                         {63, 1, lz::float64},
+                                         {171, 1, lz::float32},
+                                         {701, 1, lz::float32},
+                                         {20, 3, lz::complex64},
+                                         {6, 1, lz::int16}}) {
+    const Array x = check.input("x", {TileCheck::enough(taps > 100 ? 1500 : 7001) + taps}, dtype);
+    const Array h = check.input("h", {taps}, dtype);
+    check(lz::sum(lz::sliding_window(x(Slice{1, {}}), taps, step) * h, 1),
+          text("(window(x[1:], ", taps, ")[::", step, "] * h).sum(1)"));
+  }
+}
+
+TEST_CASE("windows over an image take padding and other work into their tiles") {
+  ON_EACH_BACKEND();
+  TileCheck check;
+  const Array x = check.input("x", {TileCheck::enough(53), 77});
+  const Array h = check.input("h", {5, 5});
+  const Array y = check.input("y", x.shape());
+  check(lz::sum(square_windows(lz::pad(x * x, {{2, 2}, {2, 2}}), 5) * h, {2, 3}) - y,
+        "(window(np.pad(x * x, 2), (5, 5)) * h).sum((2, 3)) - y");
+  check(lz::argmax(square_windows(lz::pad(x, {{1, 2}, {3, 0}}, {.mode = lz::PadMode::reflect}), 4),
+                   {2, 3}),
+        "window(np.pad(x, ((1, 2), (3, 0)), 'reflect'), (4, 4)).reshape(*x.shape, 16).argmax(2)");
+  check(lz::sum(square_windows(x, 17) * check.input("wide", {17, 17}), {2, 3}),
+        "(window(x, (17, 17)) * wide).sum((2, 3))");
+  check(lz::max(lz::sliding_window(x.astype(lz::int8), 7, 1, 0), 2),
+        "window(x.astype('int8'), 7, 0).max(2)");
+}
+
+TEST_CASE("a reduction over windows can need another's result") {
+  ON_EACH_BACKEND();
+  TileCheck check;
+  const Array windows = lz::sliding_window(check.input("x", {5, TileCheck::enough(900)}), 12);
+  check(lz::sum(lz::abs(windows - lz::min(windows, 2, {.keepdims = true})), 2),
+        "abs(window(x, 12, 1) - window(x, 12, 1).min(2, keepdims=True)).sum(2)");
+}
+
+TEST_CASE("sums over all pairs run in tiles") {
+  ON_EACH_BACKEND();
+  TileCheck check;
+  const Array a = check.input("a", {TileCheck::enough(70), 3});
+  const Array b = check.input("b", {1103, 3});
+  const auto forces = [&] {
+    const Array d = b - a(Slice{}, newaxis);
+    return lz::sum(d * (lz::sum(d * d, 2, {.keepdims = true}) < 50), 1);
+  };
+  check(forces(), "((d := b - a[:, None]) * ((d * d).sum(2, keepdims=True) < 50)).sum(1)");
+  const Array c = check.input("c", {TileCheck::enough(300), 1});
+  check(lz::argmin(lz::abs(c - b(Slice{}, 0) * b(Slice{}, 1)), 1),
+        "abs(c - b[:, 0] * b[:, 1]).argmin(1)");
+  const Array m = check.input("m", {TileCheck::enough(37), 290});
+  const Array n = check.input("n", {290, 45});
+  check(lz::min(m(lz::ellipsis, newaxis) + n, 1), "(m[..., None] + n).min(1)");
+}
+
+TEST_CASE("a sum of gathers holds its indices in a tile") {
+  ON_EACH_BACKEND();
+  TileCheck check;
+  const Array table = check.input("table", {10, 70});
+  const Array bags = check.input("bags", {TileCheck::enough(61), 11}, lz::int32);
+  check(lz::sum(lz::take(table, bags, 0), 1), "table[bags].sum(1)");
+}
+
+TEST_CASE("small matrices are multiplied in tiles") {
+  ON_EACH_BACKEND();
+  struct Product {
+    int batch, m, k, n;
+    lz::DType dtype;
+  };
+  TileCheck check;
+  for (const auto [batch, m, k, n, dtype] : {Product{2501, 2, 2, 2, lz::float32},
+                                             {701, 3, 5, 7, lz::complex128},
+                                             {37, 13, 32, 17, lz::float64},
+                                             {503, 4, 4, 4, lz::float16}}) {
+    const Array a = check.input("a", {TileCheck::enough(batch), m, k}, dtype);
+    const Array b = check.input("b", {TileCheck::enough(batch), n, k}, dtype);
+    check(lz::matmul(a + 1, lz::swapaxes(b, 1, 2)) - 1, "(a + 1) @ b.swapaxes(1, 2) - 1");
+  }
+  check(
+      lz::matmul(check.input("points", {TileCheck::enough(3001), 3}), check.input("turn", {3, 3})),
+      "points @ turn");
+}
+
+TEST_CASE("a long sum in tiles does not drift") {
+  ON_EACH_BACKEND();
+  const Array weights = lz::copy(lz::full({TileCheck::enough(40), 1}, 1.0F));
+  const Array tenths = lz::copy(lz::full({60000}, 0.1F));
+  const double exact = 60000 * double{0.1F};
+  CHECK(lz::max(lz::abs(lz::sum(weights * tenths, 1) - exact)).item<double>() < 3e-6 * exact);
+}
+
+TEST_CASE("a product is the same whichever way it is written or routed") {
+  ON_EACH_BACKEND();
+  const Array a = sample({2, 70, 65});
+  const Array b = sample({2, 65, 66}, lz::float32, 2);
+  const Array written_out =
+      lz::sum(lz::swapaxes(b, 1, 2)(Slice{}, Slice{}, newaxis) * a(Slice{}, newaxis), 3);
+  CHECK(count_steps(lz::explain({written_out}), lz::StepKind::gemm) == 1);
+  CHECK(lz::array_equal(written_out, lz::swapaxes(lz::matmul(a, b), 1, 2)));
+
+  const Array matrix = sample({TileCheck::enough(130), 150});
+  const Array vector = sample({150});
+  const Array fused = lz::matmul(lz::abs(matrix), vector);
+  if (plans_for_gpu()) CHECK(lz::explain({fused}).steps.size() == 1);
+  CHECK(lz::array_equal(fused, lz::matmul(lz::copy(lz::abs(matrix)), vector)));
+}
