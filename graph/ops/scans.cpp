@@ -1,4 +1,4 @@
-// Running totals, their inverse, and the positions that a running count finds.
+// Running totals and maxima, differences, and the positions that a running count finds.
 #include <bit>
 
 #include "graph/ops/checks.hpp"
@@ -15,9 +15,8 @@ using namespace graph;
 
 namespace {
 
-Array running(std::string_view operation, Combiner op, const Array& x, int axis) {
+Array running(std::string_view operation, Combiner op, DType dtype, const Array& x, int axis) {
   const int along = checked_axis(operation, axis, shape_of(x));
-  const DType dtype = sum_type(type_of(x));
   return cast(scan(op, accumulable(x, dtype), along), dtype);
 }
 
@@ -40,9 +39,17 @@ Array graph::positions_passing(const Array& counts, std::int64_t size) {
   return cast(position, int64);
 }
 
-Array cumsum(const Array& x, int axis) { return running("cumsum", Combiner::sum, x, axis); }
+Array cumsum(const Array& x, int axis) {
+  return running("cumsum", Combiner::sum, sum_type(type_of(x)), x, axis);
+}
 
-Array cumprod(const Array& x, int axis) { return running("cumprod", Combiner::prod, x, axis); }
+Array cumprod(const Array& x, int axis) {
+  return running("cumprod", Combiner::prod, sum_type(type_of(x)), x, axis);
+}
+
+Array cummax(const Array& x, int axis) {
+  return running("cummax", Combiner::max, type_of(x), x, axis);
+}
 
 Array diff(const Array& x, DiffOptions options) {
   if (options.n < 0) refuse("diff", "the order ", options.n, " is negative");

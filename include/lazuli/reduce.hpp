@@ -63,6 +63,8 @@ Array softmax(const Array& x, int axis = -1);
 Array vecdot(const Array& a, const Array& b, int axis = -1);
 Array cumsum(const Array& x, int axis);
 Array cumprod(const Array& x, int axis);
+/// The running maximum, in the type of `x`. From a NaN onwards it is NaN.
+Array cummax(const Array& x, int axis);
 
 struct DiffOptions {
   Named _{};
