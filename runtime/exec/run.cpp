@@ -185,10 +185,11 @@ class Runner {
     const graph::Term& term = plan_.root(task);
     const std::span<std::byte> output = part_of(task.stores[0], term, stage, turn);
     std::span<std::byte> input;
-    RoutineArguments arguments{.output = output.data(),
-                               .workspace = bindings_.scratch + action.work_offset,
-                               .values = &values(term.origin),
-                               .stream = bindings_.stream};
+    RoutineArguments arguments{
+        .output = output.data(),
+        .workspace = bindings_.scratch + action.work_offset,
+        .values = term.origin == graph::none ? &term.values : &values(term.origin),
+        .stream = bindings_.stream};
     for (std::size_t i = 0; i < task.loads.size(); ++i) {
       input = part_of(task.loads[i], plan_.program[term.inputs[i]], stage, turn);
       arguments.inputs.at(i) = input.data();
