@@ -119,6 +119,9 @@ inline constexpr std::int64_t most_fold_groups = 4096;
 inline constexpr std::int64_t small_matrix = 32;
 /// cuBLAS multiplies half types on tensor cores, and so catches up at this size.
 inline constexpr std::int64_t small_half_matrix = 8;
+/// With an inner extent up to this, any product is bound by writing its result, which fusing may
+/// save.
+inline constexpr std::int64_t short_inner_extent = 8;
 /// A sum of broadcast products goes to the library if it is a product with no side under this.
 inline constexpr std::int64_t large_matrix = 64;
 
@@ -239,12 +242,14 @@ inline constexpr std::int64_t tiled_whole_terms = 64;
 inline constexpr int tiled_state_words = 64;
 /// In one pass of a loop. More would outgrow the instruction cache, and slow the compiler.
 inline constexpr int tiled_unrolled_instructions = 2048;
-/// To move a cell between memory and a tile: its index arithmetic, and each byte.
-inline constexpr double tiled_copy_cost = 10, tiled_byte_cost = 3;
+/// For each byte that moves between memory and a tile.
+inline constexpr double tiled_byte_cost = 3;
 /// Shared memory serves one warp in the time that four issue an instruction, partly in parallel.
 inline constexpr double tiled_bank_cost = 3;
-/// A load that goes through the cache; and the wait at the two barriers of a chunk.
+/// A load or a store with its address, or a border rule; and the wait at a chunk's two barriers.
 inline constexpr double tiled_gather_cost = 8, tiled_barrier_cost = 60;
+/// With fewer threads for each multiprocessor, streamed rows that are split into parts do better.
+inline constexpr int tiled_fewest_threads = 384;
 /// With this many threads at once, a multiprocessor idles for half of its time.
 inline constexpr double tiled_idle_threads = 128;
 

@@ -125,6 +125,8 @@ std::string_view reason_to_write_out(const Router& router) {
   const std::int64_t small =
       is_half(router.dtype()) ? tuning::small_half_matrix : tuning::small_matrix;
   if (k <= small && std::min(m, n) <= small) return "small matrices are multiplied in a kernel";
+  if (k <= tuning::short_inner_extent)
+    return "a few products for each result are added in a kernel";
   if (std::min(m, n) == 1 && is_computed(router.routed(), router.input(n == 1 ? 0 : 1)))
     return "a matrix that multiplies a vector is not stored";
   return "";

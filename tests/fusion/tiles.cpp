@@ -151,7 +151,7 @@ TEST_CASE("small matrices are multiplied in tiles") {
 
 TEST_CASE("a long sum in tiles does not drift") {
   ON_EACH_BACKEND();
-  const Array weights = lz::copy(lz::full({TileCheck::enough(40), 1}, 1.0F));
+  const Array weights = lz::copy(lz::full({TileCheck::enough(120), 1}, 1.0F));
   const Array tenths = lz::copy(lz::full({60000}, 0.1F));
   const double exact = 60000 * double{0.1F};
   CHECK(lz::max(lz::abs(lz::sum(weights * tenths, 1) - exact)).item<double>() < 3e-6 * exact);

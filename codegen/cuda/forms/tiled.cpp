@@ -16,6 +16,17 @@ using Tile = TiledSchedule::Tile;
 /// An expression for each axis.
 using Place = std::map<AxisId, Expr>;
 
+/// An axis that a place leaves out is at 0.
+Expr along(const Place& place, AxisId axis) { return place.contains(axis) ? place.at(axis) : 0; }
+
+/// Where a thread is in the block's tiles. The part that unrolling makes constant is kept apart, so
+/// that each read is a pointer plus a constant. The compiler is then three times as quick to merge
+/// equal reads, and to join neighbours into vectors.
+struct Cursor {
+  Place base, unrolled;
+  Exprs pointers;  ///< to `base` in each tile
+};
+
 /// The values of a kernel at one point, in one block of code.
 struct Point {
   Block& out;
@@ -194,26 +205,30 @@ class TiledEmitter {
     out.run(Expr("__syncthreads")());
   }
 
+  /// Where the thread's first result lies in the block's box.
+  Place first_result() {
+    Place first;
+    for (const AxisId axis : schedule_.outer)
+      first[axis] = thread_[axis] * (share(axis).is_consecutive ? share(axis).each : 1);
+    return first;
+  }
+
   /// Calls `visit` in unrolled loops over the thread's results, with a result's number and its
-  /// coordinates in the block.
+  /// distance from the first.
   void for_each_result(Block& out,
                        const std::function<void(Block&, const Expr&, const Place&)>& visit) {
     Block* body = &out.scope();
     Expr number = 0;
-    Place local;
+    Place distance;
     for (const AxisId axis : schedule_.outer) {
       const Share& own = share(axis);
-      Expr index = 0;
-      if (own.each > 1) {
-        const Loop loop = body->unrolled(kernel_.axes[axis].name, own.each);
-        body = &loop.body;
-        index = loop.index;
-      }
-      number = number * own.each + index;
-      local[axis] = own.is_consecutive ? thread_[axis] * own.each + index
-                                       : thread_[axis] + index * own.threads;
+      if (own.each == 1) continue;
+      const Loop loop = body->unrolled(kernel_.axes[axis].name, own.each);
+      body = &loop.body;
+      number = number * own.each + loop.index;
+      distance[axis] = loop.index * (own.is_consecutive ? 1 : own.threads);
     }
-    visit(*body, number, local);
+    visit(*body, number, distance);
   }
 
   States declare_states(Block& out, const AccumulatorPrinter& fields) {
@@ -230,8 +245,7 @@ class TiledEmitter {
     Expr offset = 0;
     for (std::size_t i = 0; i < tile.sides.size(); ++i) {
       const auto [axis, window, step] = tile.sides[i];
-      offset = offset +
-               (local.at(axis) * step + (window == none ? 0 : local.at(window))) * tile.strides[i];
+      offset = offset + (along(local, axis) * step + along(local, window)) * tile.strides[i];
     }
     return offset;
   }
@@ -262,57 +276,72 @@ class TiledEmitter {
     accumulator(phase).append(point.out, state, values);
   }
 
-  void take_elements(Block& out, const ValueIds& phases, const Place& in_row) {
-    for_each_result(out, [&](Block& body, const Expr& number, Place local) {
-      local.insert(in_row.begin(), in_row.end());
+  void take_elements(Block& out, const ValueIds& phases, const Cursor& cursor) {
+    for_each_result(out, [&](Block& body, const Expr& number, Place unrolled) {
+      unrolled.insert(cursor.unrolled.begin(), cursor.unrolled.end());
       Point point{body, {}};
-      for (const auto& [axis, index] : local)
-        point.coordinates[axis] =
-            in_row.contains(axis) ? origin_[axis] + index : clamped(axis, index);
+      for (const auto& [axis, origin] : origin_) {
+        const Expr local = along(cursor.base, axis) + along(unrolled, axis);
+        point.coordinates[axis] = thread_.contains(axis) ? clamped(axis, local) : origin + local;
+      }
       for (std::size_t i = 0; i < tiles_.size(); ++i) {
         const ValueId id = schedule_.reused[i];
+        const Expr cell = cursor.pointers[i][offset_in(schedule_.tiles[i], unrolled)];
         point.known[id] =
             body.let(printer_.type(id), printer_.name(id),
-                     Expr("lz_fetch")(tiles_[i] + offset_in(schedule_.tiles[i], local)));
+                     is_complex(kernel_[id].type) ? Expr("lz_fetch")(address_of(cell)) : cell);
       }
       for (const auto& [phase, states] : states_) know_fields(point, phase, states.at(number));
       for (const ValueId phase : phases) take_element(point, phase, states_.at(phase).at(number));
     });
   }
 
-  /// The loops along the row's axes from `level` on, over what the tiles hold.
-  void walk_row(Block& out, const ValueIds& phases, std::size_t level, Place local) {
-    if (level == schedule_.row.size()) return take_elements(out, phases, local);
-    const AxisId axis = schedule_.row[level];
-    const std::string& name = kernel_.axes[axis].name;
-    const Share& own = share(axis);
-    const Expr start = axis == schedule_.chunked ? slice_ * own.each : 0;
-    const auto inner = [&](const Loop& loop, const Expr& first) {
-      local[axis] = start + first + loop.index;
-      walk_row(loop.body, phases, level + 1, local);
-    };
-    if (own.unrolled == own.each && !overhangs(axis)) return inner(out.unrolled(name, own.each), 0);
+  Cursor moved(Block& out, Cursor cursor, const Place& by) {
+    for (const auto& [axis, distance] : by) cursor.base[axis] = along(cursor.base, axis) + distance;
+    for (std::size_t i = 0; i < tiles_.size(); ++i) {
+      const Expr offset = offset_in(schedule_.tiles[i], by);
+      if (offset.is(0)) continue;
+      cursor.pointers[i] = out.let(pointer_to(printer_.type(schedule_.reused[i]), true),
+                                   printer_.new_name("cursor"), cursor.pointers[i] + offset);
+    }
+    return cursor;
+  }
 
-    Expr count = own.each;
-    Expr whole = own.each / own.unrolled * own.unrolled;
+  /// The loops along the row's axes from `level` on, over what the tiles hold.
+  void walk_row(Block& out, const ValueIds& phases, std::size_t level, const Cursor& cursor) {
+    if (level == schedule_.row.size()) return take_elements(out, phases, cursor);
+    const AxisId axis = schedule_.row[level];
+    const Share& own = share(axis);
+    const auto unroll = [&](Block& block, const Expr& first, int count) {
+      Cursor inner = moved(block, cursor, {{axis, first}});
+      const Loop loop = block.unrolled(kernel_.axes[axis].name, count);
+      inner.unrolled[axis] = loop.index;
+      walk_row(loop.body, phases, level + 1, inner);
+    };
+    const auto roll = [&](const Expr& begin, const Expr& end, int step) {
+      const Loop loop =
+          out.loop(int_type(), printer_.new_name("pass"), begin, end, step, "LZ_ROLLED");
+      unroll(loop.body, loop.index, step);
+    };
     if (overhangs(axis)) {
-      count =
-          let_int(out, "count",
-                  cast(int_type(), least(printer_.end(axis) - origin_[axis] - start, own.each)));
-      whole = let_int(out, "whole", select(count < 0, 0, count & -own.unrolled));
+      const Expr left = printer_.end(axis) - origin_[axis] - along(cursor.base, axis);
+      const Expr count = let_int(out, "count", cast(int_type(), least(left, own.each)));
+      const Expr whole = let_int(out, "whole", select(count < 0, 0, count & -own.unrolled));
+      roll(0, whole, own.unrolled);
+      if (own.unrolled > 1) roll(whole, count, 1);
+      return;
     }
-    const Loop passes = out.loop(int_type(), name + "_pass", 0, whole, own.unrolled, "LZ_ROLLED");
-    inner(passes.body.unrolled(name, own.unrolled), passes.index);
-    if (overhangs(axis) && own.unrolled > 1) {
-      inner(out.loop(int_type(), name, whole, count, 1, "LZ_ROLLED"), 0);
-    } else if (own.each % own.unrolled != 0) {
-      inner(out.unrolled(name, own.each % own.unrolled), whole);
-    }
+    const int whole = own.each / own.unrolled * own.unrolled;
+    whole == own.unrolled ? unroll(out, 0, whole) : roll(0, whole, own.unrolled);
+    if (whole < own.each) unroll(out, whole, own.each - whole);
   }
 
   void reduce_tiles(Block& out, const ValueIds& phases) {
     for (const ValueId id : phases) states_[id] = declare_states(out, accumulator(id));
-    walk_row(out, phases, 0, {});
+    Place start = first_result();
+    if (schedule_.chunked != none)
+      start[schedule_.chunked] = slice_ * share(schedule_.chunked).each;
+    walk_row(out, phases, 0, moved(out, {{}, {}, tiles_}, start));
   }
 
   /// Each chunk is reduced in plain arithmetic, and then joins a total that loses less.
@@ -352,8 +381,10 @@ class TiledEmitter {
       }
     }
     out.run(Expr("__syncthreads")());
-    for_each_result(out, [&](Block& body, const Expr& number, const Place& local) {
-      const Expr offset = slice_ * results.padded_cells + offset_in(results, local);
+    const Expr first =
+        let_int(out, "first", slice_ * results.padded_cells + offset_in(results, first_result()));
+    for_each_result(out, [&](Block& body, const Expr& number, const Place& distance) {
+      const Expr offset = first + offset_in(results, distance);
       for (const ValueId id : reductions_) {
         for (std::size_t i = 0; i < shared[id].fields.size(); ++i)
           body.run(Expr("lz_store")

@@ -1,9 +1,11 @@
 // Chooses the boxes of a tiled kernel. It tries the likely sizes along the last few outer axes, and
 // takes those for which a count of instructions and of shared-memory accesses is least.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "codegen/cuda/forms/tiled.hpp"
 
@@ -19,10 +21,9 @@ int bytes_of(DType type) { return static_cast<int>(itemsize(type)); }
 int words_of(DType type) { return std::max(bytes_of(type) / 4, 1); }
 
 double instructions(const Value& value) {
-  const double each = value.is<Map>()    ? info(value.as<Map>().op).cost
-                      : value.is<Load>() ? tuning::tiled_gather_cost
-                                         : value.is_index() && !value.is<Coordinate>();
-  return each * words_of(value.type);
+  if (value.is<Map>()) return info(value.as<Map>().op).cost * words_of(value.type);
+  if (value.is<Load, Bound, DataIndex>()) return tuning::tiled_gather_cost;
+  return value.is_index() ? static_cast<double>(value.operands.size()) : 0;
 }
 
 class TileSearch {
@@ -37,6 +38,8 @@ class TileSearch {
     for (const auto& [value, sides] : reuse.values) {
       trial_.reused.push_back(value);
       trial_.tiles.push_back({sides});
+      double& work = fill_work_.emplace_back();
+      for (const ValueId id : kernel_.needs({&value, 1})) work += instructions(kernel_[id]);
       for (const TileSide& side : sides) windows_ |= side.window == none ? 0 : set_of(side.axis);
     }
     for (const RowLoop& loop : order_row_loops(kernel_, false)) {
@@ -176,61 +179,70 @@ class TileSearch {
     }
   }
 
-  /// The threads of a warp that differ along an outer axis.
-  int lanes_along(AxisId axis) const {
-    int faster = 1;
-    for (auto other = trial_.outer.rbegin(); other != trial_.outer.rend() && *other != axis;
-         ++other)
-      faster *= trial_.shares[*other].threads;
-    return std::min(trial_.shares[axis].threads, static_cast<int>(ceil_div(gpu::warp, faster)));
+  /// The turns that shared memory's banks take to serve one access by the first warp.
+  int bank_turns(const Tile& tile, int item_bytes, int access_bytes) const {
+    std::array<int, gpu::warp> pieces{};  // the offset of each lane's access, in accesses or words
+    const int piece_bytes = std::max(access_bytes, 4);
+    for (std::size_t i = 0; i < tile.sides.size(); ++i) {
+      const AxisId axis = tile.sides[i].axis;
+      const Share& share = trial_.shares[axis];
+      if (share.threads == 1) continue;
+      int faster = 1;
+      for (auto other = trial_.outer.rbegin(); other != trial_.outer.rend() && *other != axis;
+           ++other)
+        faster *= trial_.shares[*other].threads;
+      const int bytes = (share.is_consecutive ? share.each : 1) * tile.sides[i].step *
+                        tile.strides[i] * item_bytes;
+      for (int lane = 0; lane < gpu::warp; ++lane)
+        pieces[lane] += lane / faster % share.threads * bytes;
+    }
+    std::ranges::sort(pieces);
+    std::array<int, gpu::warp> in_bank{};
+    int previous = none;
+    for (const int offset : pieces) {
+      const int piece = offset / piece_bytes;
+      if (piece != std::exchange(previous, piece))
+        ++in_bank[piece % (gpu::line_bytes / piece_bytes)];
+    }
+    return std::ranges::max(in_bank);
   }
 
-  /// The turns of shared memory's banks that a thread's warp takes to read one chunk of a tile.
-  double bank_turns(const Tile& tile, int item_bytes) const {
-    double reads = 1;
-    int addresses = 1;
-    for (const TileSide& side : tile.sides) {
-      const Share& share = trial_.shares[side.axis];
-      addresses *= lanes_along(side.axis);
-      if (side.window == none) {
-        reads *= share.each;
-      } else {
-        const Share& taps = trial_.shares[side.window];
-        const int overlapping = side.step * (share.each - 1) + taps.unrolled;
-        reads *=
-            1.0 * std::min(overlapping, share.each * taps.unrolled) * taps.each / taps.unrolled;
-      }
-    }
-    for (const AxisId axis : trial_.row) {
-      const Share& share = trial_.shares[axis];
-      const auto walks = [axis](const TileSide& side) {
-        return side.axis == axis || side.window == axis;
-      };
-      // A value that a row axis does not move is read again in each pass of that axis's loop.
-      if (std::ranges::none_of(tile.sides, walks) && axis == trial_.row.back())
-        reads *= 1.0 * share.each / share.unrolled;
-    }
-    if (tile.sides.empty()) return reads;
-
+  /// The widest access that a thread's neighbouring cells allow.
+  int access_bytes(const Tile& tile, int item_bytes) const {
+    if (tile.sides.empty()) return item_bytes;
     const TileSide& fastest = tile.sides.back();
     const Share& share = trial_.shares[fastest.axis];
     const bool is_row = kernel_.axes[fastest.axis].role == Axis::Role::row;
     const int run = is_row                                       ? share.unrolled
                     : share.is_consecutive || share.threads == 1 ? share.each * fastest.step
                                                                  : 1;
-    const int access_bytes = std::gcd(run * item_bytes, gpu::vector_bytes);
-    const int spread = is_row || share.threads == 1 ? 1 : run * item_bytes / access_bytes;
-    const int conflicts = std::gcd(spread, gpu::line_bytes / std::max(access_bytes, 4));
-    const double turns =
-        std::max(1.0 * addresses * access_bytes * conflicts / gpu::line_bytes, 1.0);
-    return reads * item_bytes / access_bytes * turns;
+    return std::gcd(run * item_bytes, gpu::vector_bytes);
+  }
+
+  /// What a thread's reads of one chunk of a tile cost, or its writes of its results.
+  double access_cost(const Tile& tile, int item_bytes) const {
+    double cells = 1;
+    for (const TileSide& side : tile.sides) {
+      const Share& share = trial_.shares[side.axis];
+      if (side.window == none) {
+        cells *= share.each;
+      } else {
+        const Share& taps = trial_.shares[side.window];
+        const int overlapping = side.step * (share.each - 1) + taps.unrolled;
+        cells *=
+            1.0 * std::min(overlapping, share.each * taps.unrolled) * taps.each / taps.unrolled;
+      }
+    }
+    const int bytes = access_bytes(tile, item_bytes);
+    return cells * item_bytes / bytes * tuning::tiled_bank_cost *
+           bank_turns(tile, item_bytes, bytes);
   }
 
   /// A block's instructions to move a tile from or to global memory.
-  static double copy_cost(const Tile& tile, int item_bytes, std::int64_t contiguous) {
+  double copy_cost(const Tile& tile, int item_bytes, double work) const {
     // On average a run of memory wastes half a sector at each end.
-    const double waste = 1.0 * gpu::sector_bytes / static_cast<double>(contiguous);
-    return tile.cells * (tuning::tiled_copy_cost + tuning::tiled_byte_cost * (item_bytes + waste));
+    const double waste = 1.0 * gpu::sector_bytes / static_cast<double>(contiguous_cells(tile));
+    return tile.cells * (work + tuning::tiled_byte_cost * (item_bytes + waste));
   }
 
   /// The cells of a tile that lie end to end in memory, as far as its shape tells.
@@ -249,7 +261,8 @@ class TileSearch {
     const AxisSet row = kernel_.axes_with(Axis::Role::row);
     const AxisId last = trial_.outer.back();
     const int threads = trial_.threads();
-    if (gathers_ && lanes_along(last) < std::min<std::int64_t>(kernel_.extent(last), gpu::warp / 2))
+    if (gathers_ &&
+        trial_.shares[last].threads < std::min<std::int64_t>(kernel_.extent(last), gpu::warp / 2))
       return cannot_run;
     double turn = trial_.results_per_thread() * state_words_;
     for (const ValueId id : reuse_.per_element) {
@@ -268,8 +281,8 @@ class TileSearch {
       shared_bytes += static_cast<int>(
           graph::round_up(static_cast<std::size_t>(tile.padded_cells) * bytes_of(type)));
       staged_words += static_cast<int>(ceil_div(tile.cells, threads)) * words_of(type);
-      chunk += copy_cost(tile, bytes_of(type), contiguous_cells(tile)) +
-               tuning::tiled_bank_cost * bank_turns(tile, bytes_of(type)) * threads;
+      chunk += copy_cost(tile, bytes_of(type), fill_work_[i]) +
+               access_cost(tile, bytes_of(type)) * threads;
     }
     const int state_bytes = bytes_of(kernel_[trial_.loops[0][0]].type);
     lay_out(trial_.results, state_bytes);
@@ -286,10 +299,10 @@ class TileSearch {
             ? 1
             : ceil_div(kernel_.extent(trial_.chunked), trial_.shares[trial_.chunked].length()));
     const double block =
-        chunk * chunks +
-        trial_.slices() * copy_cost(trial_.results, state_bytes, contiguous_cells(trial_.results));
+        chunk * chunks + access_cost(trial_.results, state_bytes) * threads +
+        trial_.slices() * copy_cost(trial_.results, state_bytes, tuning::tiled_gather_cost);
     const std::int64_t blocks = trial_.blocks(kernel_);
-    if (blocks * threads < std::int64_t{target_.processors} * tuning::block_threads / 2 ||
+    if (blocks * threads < std::int64_t{target_.processors} * tuning::tiled_fewest_threads ||
         blocks > INT32_MAX)
       return cannot_run;
     const std::int64_t in_turn = ceil_div(blocks, target_.processors);
@@ -311,6 +324,7 @@ class TileSearch {
   AxisSet windows_ = 0;  // the outer axes along which windows slide
   int state_words_ = 0;  // of one result
   bool takes_position_ = false, gathers_ = false;
+  std::vector<double> fill_work_;  // the instructions for one cell of each tile
   TiledSchedule trial_;
   std::optional<TiledSchedule> best_;
   double least_ = cannot_run;
