@@ -114,16 +114,16 @@ inline constexpr std::int64_t most_fold_groups = 4096;
 
 // Products.
 
-/// cuBLAS works in tiles of 32 or more a side, so it wastes most of its time on smaller matrices.
-/// A batch of matrices up to this size, or many rows times one, is a sum of products in a kernel.
-inline constexpr std::int64_t small_matrix = 32;
-/// cuBLAS multiplies half types on tensor cores, and so catches up at this size.
-inline constexpr std::int64_t small_half_matrix = 8;
-/// With an inner extent up to this, any product is bound by writing its result, which fusing may
-/// save.
-inline constexpr std::int64_t short_inner_extent = 8;
+/// cuBLAS works in large tiles, and wastes much of its time on small matrices. A batch of matrices
+/// with sides up to this many bytes, or many rows times one such, is a sum of products in a kernel.
+inline constexpr std::int64_t small_side_bytes = 256;
+/// cuBLAS multiplies half types on tensor cores, and so catches up much sooner.
+inline constexpr std::int64_t small_half_side_bytes = 16;
+/// With an inner extent up to a quarter of that, a product of any size is bound by writing its
+/// result, which a kernel does as fast and fusion may save.
+inline constexpr std::int64_t short_inner_share = 4;
 /// A sum of broadcast products goes to the library if it is a product with no side under this.
-inline constexpr std::int64_t large_matrix = 64;
+inline constexpr std::int64_t large_matrix = 96;
 
 // Two further routes of products. Both rules were fitted to single jobs of the benchmark, and
 // follow from no cost model.
@@ -250,6 +250,8 @@ inline constexpr double tiled_bank_cost = 3;
 inline constexpr double tiled_gather_cost = 8, tiled_barrier_cost = 60;
 /// With fewer threads for each multiprocessor, streamed rows that are split into parts do better.
 inline constexpr int tiled_fewest_threads = 384;
+/// Blocks are not dealt out evenly, so a kernel ends about this many blocks' time late.
+inline constexpr double tiled_tail_blocks = 0.7;
 /// With this many threads at once, a multiprocessor idles for half of its time.
 inline constexpr double tiled_idle_threads = 128;
 

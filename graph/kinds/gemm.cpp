@@ -123,9 +123,10 @@ std::string_view reason_to_write_out(const Router& router) {
       terms > static_cast<double>(max_elements))
     return "";
   const std::int64_t small =
-      is_half(router.dtype()) ? tuning::small_half_matrix : tuning::small_matrix;
+      (is_half(router.dtype()) ? tuning::small_half_side_bytes : tuning::small_side_bytes) /
+      static_cast<std::int64_t>(itemsize(router.dtype()));
   if (k <= small && std::min(m, n) <= small) return "small matrices are multiplied in a kernel";
-  if (k <= tuning::short_inner_extent)
+  if (k * tuning::short_inner_share <= small)
     return "a few products for each result are added in a kernel";
   if (std::min(m, n) == 1 && is_computed(router.routed(), router.input(n == 1 ? 0 : 1)))
     return "a matrix that multiplies a vector is not stored";

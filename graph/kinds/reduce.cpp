@@ -25,6 +25,11 @@ std::int64_t rows_in_group(std::int64_t kept, std::int64_t rows, std::int64_t le
   return std::min((wanted + fewest - 1) / fewest * fewest, rows);
 }
 
+/// A combining store keeps one value for each element, so the state must be just that.
+bool can_fold(Combiner combiner) {
+  return combiner == Combiner::sum || combiner == Combiner::min || combiner == Combiner::max;
+}
+
 /// A reduction across rows, such as Welch's `sum(abs2(fft(frames)), 0)`. The kernel that makes the
 /// rows folds them in groups, and a small one reduces the groups.
 Array folded(Router& router, const Reduce& whole, int row_axis) {
@@ -144,7 +149,7 @@ TermId Reduce::route(Router& router) const {
       const Array each_row = reduce(combiner, router.operand(0), axis_bit(rows.axis));
       return router.term_of(reduce(combiner, each_row, axes ^ axis_bit(rows.axis)));
     }
-  } else if (combiner == Combiner::sum && router.target.gpu && rows.is_contiguous &&
+  } else if (can_fold(combiner) && router.target.gpu && rows.is_contiguous &&
              extent_of(shape, axes) >= tuning::fewest_folded_rows &&
              length <= longest_resident_row(router.target, router.dtype(), true) / 2) {
     return router.term_of(folded(router, *this, rows.axis));  // it holds a row and its total

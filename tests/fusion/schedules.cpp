@@ -214,3 +214,14 @@ TEST_CASE("a reduction of a transposed array follows memory, and a position does
   CHECK(equal(lz::sum(x.T()), {std::accumulate(values.begin(), values.end(), 0.0)}));
   CHECK(equal(lz::argmax(x.T()), {3 * 300 + 250}));
 }
+
+TEST_CASE("an extreme across rows is folded into the kernel that makes them") {
+  ON_EACH_BACKEND();
+  const lz::Array x = sample({101, 50}) - 60;
+  const lz::Array running = lz::copy(lz::cumsum(x, 1));
+  const lz::Array peaks = lz::max(lz::cumsum(x, 1), 0);
+  if (plans_for_gpu())
+    CHECK_THAT(lz::explain({peaks}).steps[0].summary, ContainsSubstring("partial max"));
+  CHECK(lz::array_equal(peaks, lz::max(running, 0)));
+  CHECK(lz::array_equal(lz::min(-lz::cumsum(x, 1), 0), -lz::max(running, 0)));
+}

@@ -159,8 +159,8 @@ TEST_CASE("a long sum in tiles does not drift") {
 
 TEST_CASE("a product is the same whichever way it is written or routed") {
   ON_EACH_BACKEND();
-  const Array a = sample({2, 70, 65});
-  const Array b = sample({2, 65, 66}, lz::float32, 2);
+  const Array a = sample({2, 100, 97});
+  const Array b = sample({2, 97, 98}, lz::float32, 2);
   const Array written_out =
       lz::sum(lz::swapaxes(b, 1, 2)(Slice{}, Slice{}, newaxis) * a(Slice{}, newaxis), 3);
   CHECK(count_steps(lz::explain({written_out}), lz::StepKind::gemm) == 1);

@@ -201,3 +201,39 @@ TEST_CASE("a route does not depend on the options or the device at the time of p
   const lz::DeviceScope elsewhere(planning_device(h100()));
   CHECK(sources() == usual);
 }
+
+TEST_CASE("a product is routed by its sizes, whichever way it was written") {
+  ON_PLANNED_H100();
+  const auto batch = [](std::int64_t count, std::int64_t side, lz::DType dtype = lz::float32) {
+    return lz::matmul(stored({count, side, side}, dtype), stored({count, side, side}, dtype));
+  };
+  CHECK(mentions(route_of_one_kernel(batch(100000, 4)), "inputs in tiles"));
+  CHECK(mentions(route_of_one_kernel(batch(5000, 64)), "small matrices"));
+  plan_of(batch(5000, 65), {StepKind::gemm});
+  plan_of(batch(5000, 33, lz::float64), {StepKind::gemm});
+  plan_of(batch(10, 4), {StepKind::gemm});
+  plan_of(lz::exp(lz::matmul(stored({4000, 16}), stored({16, 4000}))), {kernel});
+  plan_of(lz::matmul(stored({4000, 17}), stored({17, 4000})), {StepKind::gemm});
+  plan_of(lz::matmul(lz::exp(stored({4000, 4000})), stored({4000})), {kernel});
+  plan_of(lz::matmul(stored({4000, 4000}), stored({4000})), {StepKind::gemm});
+
+  const auto written_out = [](std::int64_t inner) {
+    return lz::sum(stored({1000, inner, 1}) * stored({inner, 1000}), 1);
+  };
+  CHECK(mentions(route_of_one_kernel(written_out(95)), "inputs in tiles"));
+  plan_of(written_out(96), {StepKind::gemm});
+}
+
+TEST_CASE("a reduction gets tiles where it reuses its inputs and fills the device") {
+  ON_PLANNED_H100();
+  const auto filter = [](std::int64_t length, std::int64_t step) {
+    return route_of_one_kernel(
+        lz::sum(lz::sliding_window(stored({length}), 32, step) * stored({32}), 1));
+  };
+  CHECK(mentions(filter(1 << 24, 1), "inputs in tiles"));
+  CHECK(mentions(filter(1 << 24, 31), "inputs in tiles"));
+  CHECK(mentions(filter(1 << 24, 32), "rows on chip"));
+  CHECK(mentions(filter(1000, 1), "rows on chip"));
+  const Array few_long_rows = lz::sum(lz::abs(stored({8, 1}) - stored({1 << 24})), 1);
+  CHECK(mentions(plan_of(few_long_rows, {kernel, kernel})[0].route, "rows streamed"));
+}

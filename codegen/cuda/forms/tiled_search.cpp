@@ -315,7 +315,8 @@ class TileSearch {
                                   static_cast<double>(std::max<std::int64_t>(at_once, 1) * threads);
     const double whole_warps =
         static_cast<double>(ceil_div(threads, gpu::warp)) * gpu::warp / threads;
-    return block * whole_warps * idling * static_cast<double>(in_turn);
+    return block * whole_warps * idling *
+           (static_cast<double>(blocks) / target_.processors + tuning::tiled_tail_blocks);
   }
 
   const Kernel& kernel_;
