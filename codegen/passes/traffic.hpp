@@ -45,8 +45,7 @@ struct LaneGroup {
   AxisId axis = outer_axis;
   int width = 1;  ///< a power of two
   std::int64_t step = 1;
-  /// Groups start at multiples of `width` steps, unless the last is moved back to end with the
-  /// axis.
+  /// Groups start at multiples of `width` steps, unless the last is moved back to fit the axis.
   bool is_moved_back = false;
 };
 

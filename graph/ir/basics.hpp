@@ -22,8 +22,7 @@ using PerAxis = std::array<std::int64_t, max_rank>;
 inline constexpr std::int8_t no_axis = -1;
 
 /// The numbers of an operation that reach kernels as arguments, and so may change with no planning
-/// or compiling: a scalar's bytes, a slice's starts, a draw's seed. Each kind says what it keeps
-/// here.
+/// or compiling: a scalar's bytes, a slice's starts, a draw's seed. Each kind says which it has.
 using Values = PerAxis;
 
 /// Bit `i` stands for axis `i`.

@@ -28,8 +28,7 @@ void write_bytes(const T& value, std::byte*& out) {
 }
 
 /// Writes the dtype and the shape alone, which is all that matters of an evaluated array. Both
-/// functions give the end of what they wrote, and leave the top half of the first word for the
-/// caller.
+/// this and `write_key` give the end of what they wrote, and leave the first word's top half free.
 inline std::uint64_t* write_type_key(const Operation& operation, std::uint64_t* out) {
   const std::size_t rank = operation.shape.size();
   out[0] = code(operation.dtype) | rank << 8;

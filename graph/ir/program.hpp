@@ -91,8 +91,7 @@ struct RowHint {
 
 struct RoutedTerm : Term {
   std::string_view route{};  ///< why it is computed in this way, for `explain`
-  /// Routing gives a reason to the terms that must be stored, and fusion to those that it chooses
-  /// to.
+  /// Routing gives a reason to the terms that must be stored, and fusion to those that it picks.
   Reason reason = Reason::not_stored;
 
   // Estimates for computing one element where it is read, with nothing stored that need not be.

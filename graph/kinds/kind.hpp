@@ -74,8 +74,7 @@ template <class K>
 concept HasCost = requires(const K& kind) {
   { kind.cost() } -> std::same_as<Cost>;
 };
-/// `reads` gives the position in each input that is read to make one element. Each must be in
-/// range.
+/// `reads` gives the position in each input that one element is made from. Each must be in range.
 template <class K>
 concept HasReads = requires(const K& kind, const ReadSite& site) {
   { kind.reads(site) } -> std::same_as<std::vector<Position>>;

@@ -1,8 +1,7 @@
 // The lazy graph: reference-counted nodes, each one operation and its inputs.
 //
-// `operation`, `values` and `device` never change. `inputs`, `memory`, `computed` and
-// the place on a tape change only under the device's evaluation lock. Nothing recurses over the
-// graph.
+// `operation`, `values` and `device` never change. `inputs`, `memory`, `computed` and the place on
+// a tape change only under the device's evaluation lock. Nothing recurses over the graph.
 #pragma once
 
 #include <atomic>
@@ -24,8 +23,7 @@ struct Memory {
 };
 
 struct Node {
-  /// With one reference. The caller sets each input, giving it a reference, and then calls
-  /// `finish`.
+  /// With one reference. The caller sets each input, giving it a reference, then calls `finish`.
   template <class K>
   Node(const K& kind, DType dtype, const Shape& shape, Device where, std::size_t input_count = 0)
       : device(where), operation(kind, dtype, shape) {

@@ -306,8 +306,7 @@ class Fuser {
     if (!space.indices.is_one_to_one(read.position, term.operation.shape)) return false;
     if (term.operation.is_phase(Phase::Row::reduced))
       return space.admit(program_, id, {&read, 1}, target_);
-    // A value with one element for each row, such as a mean, makes its own variables the outer
-    // ones.
+    // A value with one element for each row, such as a mean, makes its own variables outer.
     if (hint.count == term.size() && hint.count != space.extent(space.outer())) {
       space.make_outer(space.indices.variables(read.position),
                        longest_resident_row(target_, term.operation.dtype, hint.is_contiguous));

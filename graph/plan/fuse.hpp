@@ -1,6 +1,5 @@
 // Fusion decides which terms are stored, and so what each kernel computes. Most kernels are bound
-// by memory, so it stores as little as it can. The routed program of `x - max(x, 1, keepdims)`
-// becomes
+// by memory, so it stores as little as it can. `x - max(x, 1, keepdims)` becomes
 //
 //   kernel over i0 < 64, rows i1 < 1000, resident
 //     load %0[i0, i1]
@@ -10,8 +9,7 @@
 //
 // It visits the terms once, from last to first. So at each term it knows every place that reads it,
 // as index expressions in the loop variables of some kernel. It either computes the term in those
-// places, and passes the reads on to its inputs, or stores it from a kernel of its own or a nearby
-// one.
+// places, and passes the reads on to its inputs, or stores it from a new kernel or a nearby one.
 #pragma once
 
 #include <cstdint>

@@ -6,8 +6,7 @@
 
 namespace lazuli::graph {
 
-/// When memory has run short, `scratch_halvings` halves `Options::fft_scratch_bytes` that many
-/// times.
+/// `Options::fft_scratch_bytes` is halved `scratch_halvings` times, for when memory has run short.
 Plan make_plan(Program program, const Target& target, int scratch_halvings);
 
 }  // namespace lazuli::graph

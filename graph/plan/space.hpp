@@ -1,9 +1,9 @@
 // The loops of one kernel: outer variables by row variables.
 //
 // A kernel starts as a plain loop over the first term that it stores, with every variable outer.
-// The first phase that it takes in splits them: a sum along the last axis of (64, 1000) leaves i0 <
-// 64 outer, and runs along the row i1 < 1000. A later phase must agree on the outer variables. It
-// shares a row of the same extents, or adds its own, as a real transform adds its half spectrum.
+// The first phase that it takes in splits them: a sum along the last axis of (64, 1000) leaves
+// i0 < 64 outer, and runs along the row i1 < 1000. A later phase must agree on the outer variables.
+// It shares a row of the same extents, or adds its own, as a real transform adds its half spectrum.
 #pragma once
 
 #include <cstdint>
