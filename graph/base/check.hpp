@@ -9,8 +9,12 @@
 namespace lazuli::graph {
 
 /// Throws an `Error` that asks for a bug report.
-[[noreturn, gnu::cold]] void fail_check(std::string_view file, int line, std::string_view condition,
-                                        std::string_view details);
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_check(std::string_view file, int line,
+                                                              std::string_view condition,
+                                                              std::string_view details) {
+  throw Error(text("a fault in Lazuli, which is worth reporting: ", details, " (", condition,
+                   " at ", file, ":", line, ")"));
+}
 
 }  // namespace lazuli::graph
 

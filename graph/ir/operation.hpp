@@ -8,18 +8,16 @@
 #include <variant>
 
 #include "graph/base/check.hpp"
-#include "graph/kinds/buffer.hpp"
 #include "graph/kinds/fft.hpp"
 #include "graph/kinds/gather.hpp"
 #include "graph/kinds/gemm.hpp"
-#include "graph/kinds/iota.hpp"
 #include "graph/kinds/map.hpp"
 #include "graph/kinds/random.hpp"
 #include "graph/kinds/reduce.hpp"
 #include "graph/kinds/result.hpp"
-#include "graph/kinds/scalar.hpp"
 #include "graph/kinds/scan.hpp"
 #include "graph/kinds/solver.hpp"
+#include "graph/kinds/sources.hpp"
 #include "graph/kinds/update.hpp"
 #include "graph/kinds/views.hpp"
 

@@ -1,6 +1,5 @@
 #include "runtime/cache/plan_cache.hpp"
 
-#include <algorithm>
 #include <bit>
 
 namespace lazuli::runtime {
@@ -10,10 +9,6 @@ std::size_t PlanCache::Hash::operator()(Key key) const {
   std::uint64_t hash = 0;
   for (const std::uint64_t word : key) hash = std::rotl(hash, 5) + word * 0x9e3779b97f4a7c15;
   return hash;
-}
-
-bool PlanCache::Equal::operator()(Key a, Key b) const {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end());
 }
 
 std::shared_ptr<Executable> PlanCache::find(Key key) {

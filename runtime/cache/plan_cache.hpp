@@ -1,6 +1,7 @@
 // Plans by their tape's key, with the least recently used dropped first. Not thread-safe.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <list>
@@ -38,7 +39,7 @@ class PlanCache {
     std::size_t operator()(Key key) const;
   };
   struct Equal {
-    bool operator()(Key a, Key b) const;
+    bool operator()(Key a, Key b) const { return std::ranges::equal(a, b); }
   };
   void erase(std::list<Entry>::iterator entry, Dropped& dropped);
 

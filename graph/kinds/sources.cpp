@@ -1,4 +1,4 @@
-#include "graph/kinds/buffer.hpp"
+#include "graph/kinds/sources.hpp"
 
 #include "graph/passes/route.hpp"
 
