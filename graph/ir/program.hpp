@@ -100,6 +100,8 @@ struct RoutedTerm : Term {
   RowHint row_hint{};
 
   bool is_stored() const { return reason != Reason::not_stored; }
+  /// Whether it has memory that no task has to fill first: an input, or a stored blank.
+  bool is_there_at_the_start() const { return is_stored() && operation.fusion() == Fusion::memory; }
   bool is_phase() const { return operation.fusion() == Fusion::phase; }
 };
 

@@ -35,8 +35,7 @@ class BufferAssigner {
     for (TermId id = 0; id < std::ssize(plan_.owner); ++id) {
       const RoutedTerm& term = plan_.program[id];
       if (term.has(donatable)) donated_.push_back(id);
-      if (term.is_stored() && term.operation.fusion() == Fusion::memory)
-        settle(id, add_buffer(id, 0), 0);
+      if (term.is_there_at_the_start()) settle(id, add_buffer(id, 0), 0);
     }
     for (int id = 0; id < std::ssize(plan_.tasks); ++id) {
       for (const Access& store : plan_.tasks[id].stores) {

@@ -64,6 +64,7 @@ struct FusedProgram {
   RoutedProgram program;
   std::vector<Task> tasks;  ///< in the order in which they run
   /// For each term, the one whose memory it uses: itself, unless it is a stored reshape or bitcast.
+  /// The owner of an output is marked as an output too.
   std::vector<TermId> owner;
 
   /// The term for which a task was made.

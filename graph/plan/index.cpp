@@ -24,6 +24,12 @@ IndexId IndexTable::intern(const IndexExpr& expr) {
   return entry->second;
 }
 
+IndexId IndexTable::derive(IndexExpr expr) {
+  expr.variables = exprs_[expr.subject].variables;
+  expr.reads_data = exprs_[expr.subject].reads_data;
+  return intern(expr);
+}
+
 IndexId IndexTable::variable(int number, std::int64_t extent) {
   return intern({.form = Form::variable,
                  .subject = number,
@@ -108,12 +114,8 @@ IndexId IndexTable::divide(IndexId index, std::int64_t divisor) {
   const IndexExpr left = exprs_[rest];
   if (left.high < divisor) return whole;
   if (left.form == Form::sum && left.parts.empty()) return sum({{whole, 1}}, left.number / divisor);
-  const IndexId quotient = intern({.form = Form::divide,
-                                   .subject = rest,
-                                   .number = divisor,
-                                   .variables = left.variables,
-                                   .high = left.high / divisor,
-                                   .reads_data = left.reads_data});
+  const IndexId quotient = derive(
+      {.form = Form::divide, .subject = rest, .number = divisor, .high = left.high / divisor});
   return sum({{whole, 1}, {quotient, 1}});
 }
 
@@ -123,23 +125,13 @@ IndexId IndexTable::modulo(IndexId index, std::int64_t divisor) {
   const IndexExpr left = exprs_[rest];
   if (left.high < divisor) return rest;
   if (left.form == Form::sum && left.parts.empty()) return sum({}, left.number % divisor);
-  return intern({.form = Form::modulo,
-                 .subject = rest,
-                 .number = divisor,
-                 .variables = left.variables,
-                 .high = divisor - 1,
-                 .reads_data = left.reads_data});
+  return derive({.form = Form::modulo, .subject = rest, .number = divisor, .high = divisor - 1});
 }
 
 IndexId IndexTable::bound(IndexId index, Border rule, std::int64_t extent) {
   if (extent == 1) return 0;
-  return intern({.form = Form::bound,
-                 .subject = index,
-                 .number = extent,
-                 .rule = rule,
-                 .variables = exprs_[index].variables,
-                 .high = extent - 1,
-                 .reads_data = exprs_[index].reads_data});
+  return derive(
+      {.form = Form::bound, .subject = index, .number = extent, .rule = rule, .high = extent - 1});
 }
 
 IndexId IndexTable::loaded(TermId term, const Position& position, std::int64_t extent) {

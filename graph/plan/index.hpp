@@ -5,10 +5,8 @@
 // a reshape and its inverse cancel.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -82,6 +80,8 @@ class IndexTable {
 
  private:
   IndexId intern(const IndexExpr& expr);
+  /// Interns an expression of the index `subject` alone, and so of all that that depends on.
+  IndexId derive(IndexExpr expr);
   /// `index` as `divisor * first + second`, where `second` is not negative.
   std::pair<IndexId, IndexId> split(IndexId index, std::int64_t divisor);
   /// Replaces one quotient and its remainder by their dividend, if the sum has such a pair.

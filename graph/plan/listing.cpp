@@ -49,7 +49,7 @@ std::string memory_text(const FusedProgram& fused) {
   std::string listing;
   for (TermId id = 0; id < fused.program.size(); ++id) {
     const RoutedTerm& term = fused.program[id];
-    if (term.is_stored() && (term.operation.fusion() == Fusion::memory || fused.owner[id] != id))
+    if (term.is_there_at_the_start() || fused.owner[id] != id)
       listing += to_string(id, term) + '\n';
   }
   return listing;

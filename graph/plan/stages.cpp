@@ -23,18 +23,10 @@ class StageFormer {
       : staged_(staged),
         target_(target),
         users_(staged.owner.size()),
-        writer_(staged.owner.size(), none),
-        is_output_(staged.owner.size()),
         chain_of_(staged.tasks.size(), none) {
     for (int task = 0; task < std::ssize(staged.tasks); ++task) {
-      for (const TermId term : staged_.inputs_of(staged_.tasks[task])) users_[term].insert(task);
-      for (const Access& store : staged.tasks[task].stores) {
-        users_[store.term].insert(task);
-        writer_[store.term] = task;
-      }
+      for (const TermId term : touched_by(task)) users_[term].insert(task);
     }
-    for (const Output& output : staged.program.outputs)
-      is_output_[staged.owner[output.term]] = true;
   }
 
   void run() {
@@ -45,8 +37,8 @@ class StageFormer {
     // A chain runs where its last task stood.
     std::vector<Task> ordered;
     for (int task = 0; task < std::ssize(staged_.tasks); ++task) {
-      const Chain chain = chain_of_[task] == none ? Chain{{{task, BatchLoop::unbatched}}, {}}
-                                                  : chains_[chain_of_[task]];
+      const Chain alone{{{task, BatchLoop::unbatched}}, {}};
+      const Chain& chain = chain_of_[task] == none ? alone : chains_[chain_of_[task]];
       if (chain.tasks.rbegin()->first != task) continue;
       const auto first = static_cast<int>(ordered.size());
       for (const auto& [member, loop] : chain.tasks) {
@@ -60,6 +52,12 @@ class StageFormer {
   }
 
  private:
+  std::vector<TermId> touched_by(int task) const {
+    std::vector<TermId> terms = staged_.inputs_of(staged_.tasks[task]);
+    for (const Access& store : staged_.tasks[task].stores) terms.push_back(store.term);
+    return terms;
+  }
+
   bool is_transform(int task) const {
     const auto& call = staged_.tasks[task].call;
     const FftCall* fft = call ? std::get_if<FftCall>(&*call) : nullptr;
@@ -93,10 +91,9 @@ class StageFormer {
     while (!pending.empty()) {
       const int task = pending.back();
       pending.pop_back();
-      std::vector<TermId> terms = staged_.inputs_of(staged_.tasks[task]);
-      for (const Access& store : staged_.tasks[task].stores) terms.push_back(store.term);
-      for (const TermId term : terms) {
-        if (writer_[term] == none || is_output_[term] || !tried.insert(term).second) continue;
+      for (const TermId term : touched_by(task)) {
+        const RoutedTerm& own = staged_.program[term];
+        if (own.is_there_at_the_start() || own.is_output() || !tried.insert(term).second) continue;
         const std::optional<std::map<int, BatchLoop>> users = batch_loops(term, chain);
         if (!users) continue;
         chain.between.push_back(term);
@@ -236,9 +233,7 @@ class StageFormer {
   StagedProgram& staged_;
   const Target& target_;
   std::vector<std::set<int>> users_;  // by term
-  std::vector<int> writer_;
-  std::vector<bool> is_output_;
-  std::vector<int> chain_of_;  // by task
+  std::vector<int> chain_of_;         // by task
   std::vector<Chain> chains_;
 };
 

@@ -1,15 +1,10 @@
 // Checks of the planner's results. Each walks through the tasks once, as a run would.
-#include <algorithm>
 #include <map>
 
 #include "graph/plan/buffers.hpp"
 
 namespace lazuli::graph {
 namespace {
-
-bool is_there_at_the_start(const RoutedTerm& term) {
-  return term.is_stored() && term.operation.fusion() == Fusion::memory;
-}
 
 /// Follows which term each buffer holds, to show that none is overwritten while it is needed.
 class Contents {
@@ -50,7 +45,7 @@ class Contents {
 void verify(const FusedProgram& fused) {
   const RoutedProgram& program = fused.program;
   std::vector<bool> is_ready;
-  for (const RoutedTerm& term : program.terms) is_ready.push_back(is_there_at_the_start(term));
+  for (const RoutedTerm& term : program.terms) is_ready.push_back(term.is_there_at_the_start());
   for (const Task& task : fused.tasks) {
     LAZULI_CHECK(!task.stores.empty(), "a task stores nothing");
     for (const TermId id : task.terms) {
@@ -91,7 +86,7 @@ void verify(const StagedProgram& staged) {
 void verify(const Plan& plan) {
   Contents contents(plan);
   for (TermId id = 0; id < plan.program.size(); ++id) {
-    if (!is_there_at_the_start(plan.program[id])) continue;
+    if (!plan.program[id].is_there_at_the_start()) continue;
     contents.clear_for(id);
     contents.write(id);
   }
