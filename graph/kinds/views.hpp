@@ -5,9 +5,9 @@
 
 namespace lazuli::graph {
 
-/// How a position outside an axis is brought inside. The CPU's generated source has these numbers.
+/// How a position outside an axis is brought inside.
 enum class Border : std::uint8_t {
-  rotate = 3,  ///< as `wrap`, but cheaper, and only for positions in [0, 2 * extent)
+  rotate,  ///< as `wrap`, but cheaper, and only for positions in [0, 2 * extent)
   wrap,
   clamp,
   reflect,    ///< c b | a b c | b a
@@ -15,7 +15,7 @@ enum class Border : std::uint8_t {
 };
 inline std::string_view name_of(Border border) {
   constexpr std::array names = {"rotate", "wrap", "clamp", "reflect", "symmetric"};
-  return names.at(code(border) - code(Border::rotate));
+  return names.at(code(border));
 }
 
 namespace kind {
