@@ -88,3 +88,51 @@ TEST_CASE("equal values reach each of the caller's destinations") {
   CHECK(first == std::vector<float>{2, 6, 12});
   CHECK(second == first);
 }
+
+TEST_CASE("a result that two arrays share is not given up by one of them") {
+  ON_EACH_BACKEND();
+  Array x = lz::array({1, 2, 3, 4});
+  Array a = -x, b = -x;
+  x = Array();  // so that the shared result may take its memory
+  lz::eval(a, b);
+  REQUIRE(a.data() == b.data());
+  a = a * 10;
+  SECTION("while the other is held") {
+    CHECK(equal(a, {-10, -20, -30, -40}));
+    CHECK(equal(b, {-1, -2, -3, -4}));
+  }
+  SECTION("while the other is read in another order") {
+    b = lz::flip(b, 0) + 1;
+    lz::eval(a, b);
+    CHECK(equal(a, {-10, -20, -30, -40}));
+    CHECK(equal(b, {-3, -2, -1, 0}));
+  }
+}
+
+TEST_CASE("updates in place of one merged base do not see each other") {
+  ON_EACH_BACKEND();
+  const Array x = lz::array({1, 2, 3, 4, 5, 6, 7, 8, 9, 10});
+  Array a = -x, b = -x;
+  const Array untouched = -x;
+  for (int i = 0; i < 9; ++i) {  // too many to fuse
+    a.at(i) = i;
+    b.at(i + 1) = 7;
+  }
+  lz::eval(a, b, untouched);
+  CHECK(equal(a, {0, 1, 2, 3, 4, 5, 6, 7, 8, -10}));
+  CHECK(equal(b, {-1, 7, 7, 7, 7, 7, 7, 7, 7, 7}));
+  CHECK(equal(untouched, {-1, -2, -3, -4, -5, -6, -7, -8, -9, -10}));
+}
+
+TEST_CASE("a held value does not share the caller's destination with its equal") {
+  const lz::DeviceScope scope(lz::Device::cpu());
+  const Array x = lz::array({1.0F, 2.0F, 3.0F, 4.0F}).reshape({2, 2});
+  const Array held = lz::sum(x, 1);
+  std::vector<float> sums(2), doubled(2);
+  lz::eval_into({{{sums.data(), {2}, lz::float32}, lz::sum(x, 1)},
+                 {{doubled.data(), {2}, lz::float32}, held * 2}});
+  CHECK(sums == std::vector<float>{3, 7});
+  CHECK(doubled == std::vector<float>{6, 14});
+  sums.assign(2, 0);
+  CHECK(equal(held, {3.0F, 7.0F}));
+}
