@@ -91,8 +91,7 @@ struct RowHint {
 
 struct RoutedTerm : Term {
   std::string_view route{};  ///< why it is computed in this way, for `explain`
-  /// Routing gives a reason to the terms that must be stored, and fusion to those that it chooses
-  /// to.
+  /// Routing gives a reason to the terms that must be stored, and fusion to those that it picks.
   Reason reason = Reason::not_stored;
 
   // Estimates for computing one element where it is read, with nothing stored that need not be.
@@ -101,6 +100,8 @@ struct RoutedTerm : Term {
   RowHint row_hint{};
 
   bool is_stored() const { return reason != Reason::not_stored; }
+  /// Whether it has memory that no task has to fill first: an input, or a stored blank.
+  bool is_there_at_the_start() const { return is_stored() && operation.fusion() == Fusion::memory; }
   bool is_phase() const { return operation.fusion() == Fusion::phase; }
 };
 
