@@ -1,4 +1,4 @@
-// The twelve jobs, as a user would write them. peers.py has the same ones for the other libraries.
+// The jobs, as a user would write them. peers.py has the same ones for the other libraries.
 #pragma once
 
 #include <cmath>
@@ -12,7 +12,7 @@ namespace bench::jobs {
 namespace lz = lazuli;
 using lz::Array;
 
-inline constexpr double rate = 0.02, volatility = 0.3;
+inline constexpr double rate = 0.02, volatility = 0.3, softening = 0.01;
 inline constexpr int heat_steps = 1000;
 
 inline Array triad(const Array& x, const Array& y, const Array& z) { return 2 * x + 3 * y - z; }
@@ -68,6 +68,35 @@ inline Array nearest_centre(const Array& points, const Array& centres) {
 
 inline Array matrix_chain(const Array& a, const Array& b, const Array& v) {
   return lz::multi_dot({a, b, v});
+}
+
+inline Array small_matmul(const Array& a, const Array& b) { return lz::matmul(a, b); }
+
+inline Array small_solve(const Array& a, const Array& b) { return lz::solve(a, b); }
+
+inline Array mlp_half(const Array& x, const Array& weights, const Array& bias) {
+  return lz::maximum(lz::matmul(x, weights) + bias, 0);
+}
+
+/// The mean power of each beam.
+inline Array beamform(const Array& weights, const Array& signals) {
+  return lz::mean(lz::abs2(lz::matmul(weights, signals)), 1);
+}
+
+inline Array fir_direct(const Array& x, const Array& taps) {
+  return lz::sum(lz::sliding_window(x, taps.size()) * taps, 1);
+}
+
+inline Array conv_2d(const Array& image, const Array& taps) {
+  const Array strips = lz::sliding_window(image, taps.shape(0), 1, 0);
+  return lz::sum(lz::sliding_window(strips, taps.shape(1), 1, 1) * taps, {2, 3});
+}
+
+/// The acceleration of each of some unit masses.
+inline Array nbody(const Array& positions) {
+  const Array apart = positions(lz::newaxis) - positions(lz::Slice{}, lz::newaxis);
+  const Array inverse = lz::rsqrt(lz::sum(apart * apart, 2, {.keepdims = true}) + softening);
+  return lz::sum(apart * (inverse * inverse * inverse), 1);
 }
 
 inline Array heat_loop(Array u) {

@@ -1,5 +1,6 @@
 #include "bench/measure.hpp"
 
+#include <cmath>
 #include <utility>
 
 #include "samples/support/console.hpp"
@@ -9,6 +10,10 @@ namespace bench {
 Settings& settings() {
   static Settings current;
   return current;
+}
+
+std::int64_t shrunk_side(std::int64_t side) {
+  return std::max<std::int64_t>(std::llround(std::sqrt(shrunk(side * side))), 4);
 }
 
 double median(std::vector<double> values) {

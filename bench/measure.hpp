@@ -45,6 +45,8 @@ Settings& settings();
 inline std::int64_t shrunk(std::int64_t extent) {
   return std::max<std::int64_t>(extent / settings().shrink, 1);
 }
+/// The side of a square whose area shrinks with the other sizes.
+std::int64_t shrunk_side(std::int64_t side);
 
 double median(std::vector<double> values);
 /// For one call of `start`, which may return before its work ends. `wait` ends a round.
@@ -66,7 +68,10 @@ Job on_library_route(Job job);
 
 // The suites. Listing rows makes no array.
 Rows copy_rows();
-Rows job_rows();
+Rows job_rows();  ///< includes the next three
+Rows transform_job_rows();
+Rows product_job_rows();
+Rows neighbour_job_rows();
 Rows shape_rows();
 Rows fft_rows();
 Rows vendor_rows();

@@ -1,4 +1,4 @@
-"""The twelve jobs in the other array libraries, with the sizes and the method of measure.hpp.
+"""The jobs in the other array libraries, with the sizes and the method of measure.hpp.
 
 run.py starts one process of this script for each peer. It first runs every job once, so that all
 peers compile at the same time, and prints a line. It times nothing until it reads a line, which
@@ -23,6 +23,7 @@ Function = Callable[..., Any]
 
 HEAT_STEPS = 1000
 RATE, VOLATILITY = 0.02, 0.3
+SOFTENING = 0.01
 
 
 class Peer:
@@ -50,6 +51,12 @@ class Peer:
         """Windows that overlap by half."""
         count, step = 2 * x.size // size - 1, x.itemsize
         return self.xp.lib.stride_tricks.as_strided(x, (count, size), (size // 2 * step, step))
+
+    def to_half(self, x: Array) -> Array:
+        return x.astype("float16")
+
+    def identity(self, size: int) -> Array:
+        return self.xp.eye(size, dtype="float32")
 
     def wait(self, result: Any) -> None:
         """Returns once all work has ended."""
@@ -117,6 +124,37 @@ class Peer:
     def matrix_chain(self, a: Array, b: Array, v: Array) -> Array:
         return self.xp.linalg.multi_dot([a, b, v])
 
+    knn_128 = nearest_centre
+
+    def small_matmul(self, a: Array, b: Array) -> Array:
+        """On a GPU this is faster than `a @ b`, which calls cuBLAS."""
+        return self.xp.sum(a[..., None] * b[:, None], axis=2)
+
+    def small_solve(self, a: Array, b: Array) -> Array:
+        return self.xp.linalg.solve(a, b)
+
+    def mlp_half(self, x: Array, weights: Array, bias: Array) -> Array:
+        return (x @ weights + bias).clip(0, None)
+
+    def beamform(self, weights: Array, signals: Array) -> Array:
+        return self.xp.mean(power(weights @ signals), axis=1)
+
+    def fir_direct(self, x: Array, taps: Array) -> Array:
+        """A sum of shifted slices, which a compiler makes into one kernel."""
+        count = len(x) - len(taps) + 1
+        return sum(x[k : k + count] * taps[k] for k in range(len(taps)))
+
+    def conv_7x7(self, image: Array, taps: Array) -> Array:
+        n = len(image) - 6
+        return sum(image[y : y + n, x : x + n] * taps[y, x] for y in range(7) for x in range(7))
+
+    def nbody(self, positions: Array) -> list[Array]:
+        """An array for each component, which is faster than a last axis of three."""
+        x, y, z = (positions[None, :, k] - positions[:, None, k] for k in range(3))
+        inverse = (x * x + y * y + z * z + SOFTENING) ** -0.5
+        weight = inverse * inverse * inverse
+        return [self.xp.sum(apart * weight, axis=1) for apart in (x, y, z)]
+
     def heat_loop(self, u: Array) -> Array:
         """One step, which `repeated` makes into the loop."""
         roll = self.xp.roll
@@ -134,6 +172,7 @@ class NumPy(Peer):
     def __init__(self, shrink: int) -> None:
         super().__init__("numpy", shrink)
         self.special = importlib.import_module("scipy.special")
+        self.ndimage = importlib.import_module("scipy.ndimage")
         self.generator = self.xp.random.default_rng(1)
 
     def uniform(self, shape: Shape) -> Array:
@@ -145,11 +184,25 @@ class NumPy(Peer):
     def erf(self, x: Array) -> Array:
         return self.special.erf(x)
 
+    def small_matmul(self, a: Array, b: Array) -> Array:
+        return a @ b
+
+    def mlp_half(self, x: Array, weights: Array, bias: Array) -> Array:
+        """Through float32, since BLAS has no float16."""
+        return self.to_half(super().mlp_half(x.astype("float32"), weights.astype("float32"), bias))
+
+    def fir_direct(self, x: Array, taps: Array) -> Array:
+        return self.xp.correlate(x, taps)
+
+    def conv_7x7(self, image: Array, taps: Array) -> Array:
+        return self.ndimage.correlate(image, taps, mode="constant")[3:-3, 3:-3]
+
 
 class CuPy(Peer):
     def __init__(self, shrink: int) -> None:
         super().__init__("cupy", shrink)
         self.special = importlib.import_module("cupyx.scipy.special")
+        self.ndimage = importlib.import_module("cupyx.scipy.ndimage")
 
     def uniform(self, shape: Shape) -> Array:
         return self.xp.random.random_sample(shape, dtype=self.xp.float32)
@@ -164,6 +217,13 @@ class CuPy(Peer):
         """CuPy has no multi_dot, so it is given the best order."""
         return a @ (b @ v)
 
+    def fir_direct(self, x: Array, taps: Array) -> Array:
+        edge = len(taps) // 2
+        return self.ndimage.correlate1d(x, taps, mode="constant")[edge:-edge]
+
+    def conv_7x7(self, image: Array, taps: Array) -> Array:
+        return self.ndimage.correlate(image, taps, mode="constant")[3:-3, 3:-3]
+
     def wait(self, result: Any) -> None:
         self.xp.cuda.runtime.deviceSynchronize()
 
@@ -174,6 +234,7 @@ class CuPy(Peer):
 class Torch(Peer):
     def __init__(self, shrink: int) -> None:
         super().__init__("torch", shrink)
+        self.xp.backends.cudnn.allow_tf32 = False
 
     def uniform(self, shape: Shape) -> Array:
         return self.xp.rand(shape, device="cuda")
@@ -187,6 +248,12 @@ class Torch(Peer):
     def frames(self, x: Array, size: int) -> Array:
         return x.unfold(0, size, size // 2)
 
+    def to_half(self, x: Array) -> Array:
+        return x.half()
+
+    def identity(self, size: int) -> Array:
+        return self.xp.eye(size, device="cuda")
+
     def wait(self, result: Any) -> None:
         self.xp.cuda.synchronize()
 
@@ -194,10 +261,36 @@ class Torch(Peer):
         self.xp.cuda.empty_cache()
 
 
+class EagerTorch(Torch):
+    def fir_direct(self, x: Array, taps: Array) -> Array:
+        return self.xp.nn.functional.conv1d(x[None, None], taps[None, None])[0, 0]
+
+    def conv_7x7(self, image: Array, taps: Array) -> Array:
+        return self.xp.nn.functional.conv2d(image[None, None], taps[None, None])[0, 0]
+
+
 class CompiledTorch(Torch):
     def compiled(self, function: Function) -> Function:
         fast: Function = self.xp.compile(function, dynamic=False)
         return fast
+
+    def repeated(self, step: Function) -> Function:
+        """The whole loop of compiled steps as one CUDA graph, captured at the first call."""
+        loop, graph = super().repeated(step), self.xp.cuda.CUDAGraph()
+        captured: dict[str, Array] = {}
+
+        def replay(u: Array) -> Array:
+            if not captured:
+                start = u.clone()
+                self.wait(loop(start))  # compiles, which is not allowed during a capture
+                with self.xp.cuda.graph(graph):
+                    end = loop(start)
+                captured.update(start=start, end=end)
+            captured["start"].copy_(u)
+            graph.replay()
+            return captured["end"]
+
+        return replay
 
 
 class Jax(Peer):
@@ -240,7 +333,7 @@ class Jax(Peer):
 PEERS: dict[str, Callable[[int], Peer]] = {
     "numpy": NumPy,
     "cupy": CuPy,
-    "torch": Torch,
+    "torch": EagerTorch,
     "compile": CompiledTorch,
     "jax": Jax,
 }
@@ -266,12 +359,23 @@ def inputs_of(peer: Peer, job: str) -> list[Array]:
         "filter_2d": [large(128, 1024, 1024), (1024, 513)],
         "nearest_centre": [large(1 << 20, 32), (256, 32)],
         "matrix_chain": [(n, n), (n, n), (n, 16)],
+        "knn_128": [large(1 << 18, 128), (4096, 128)],
+        "small_matmul": [large(4_000_000, 4, 4)] * 2,
+        "small_solve": [large(200_000, 8, 8), large(200_000, 8, 1)],
+        "mlp_half": [large(65536, 1024), (1024, 1024), (1024,)],
+        "beamform": [(64, 32), (32, *large(1 << 21))],
+        "fir_direct": [large(1 << 26), (63,)],
+        "conv_7x7": [(n, n), (7, 7)],
+        "nbody": [(side(32768), 3)],
         "heat_loop": [(side(256), side(256))],
     }
     arrays = [peer.uniform(shape) for shape in shapes[job]]
-    if job == "pulse_compression":
-        for position in (0, 2):
-            arrays[position] = arrays[position] + 1j * peer.uniform(shapes[job][position])
+    for position in {"pulse_compression": (0, 2), "beamform": (0, 1)}.get(job, ()):
+        arrays[position] = arrays[position] + 1j * peer.uniform(shapes[job][position])
+    if job == "small_solve":
+        arrays[0] = arrays[0] + 8 * peer.identity(8)
+    if job == "mlp_half":
+        arrays = [peer.to_half(x) for x in (arrays[0], arrays[1], arrays[2] - 256)]
     return arrays or [peer.key]
 
 

@@ -35,6 +35,7 @@ Complex element(const lazuli::Array& x, std::int64_t position) {
 }
 
 Line line_of(const lazuli::Array& x) { return x.to_vector<Complex>(); }
+Reals reals(const lazuli::Array& x) { return x.to_vector<double>(); }
 
 void expect_near(Complex actual, Complex expected, double tolerance) {
   if (std::abs(actual - expected) <= tolerance) return;

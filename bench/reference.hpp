@@ -12,12 +12,14 @@ namespace bench {
 
 using Complex = std::complex<double>;
 using Line = std::vector<Complex>;
+using Reals = std::vector<double>;
 
 /// Up to `count` positions below `extent`, with both ends among them.
 std::vector<std::int64_t> probes(std::int64_t extent, std::int64_t count = 3);
 /// One element, by its row-major position.
 Complex element(const lazuli::Array& x, std::int64_t position);
 Line line_of(const lazuli::Array& x);
+Reals reals(const lazuli::Array& x);
 
 /// Throws unless the two differ by at most `tolerance`.
 void expect_near(Complex actual, Complex expected, double tolerance);

@@ -56,11 +56,12 @@ def table(suite: Suite, header: list[str], cells: Callable[[str, Row], list[str]
     return markdown(header, ([n, *(cells(n, r) if "ms" in r else ["failed"])] for n, r in rows))
 
 
-def mean_line(what: str, ratios: list[float]) -> str:
+def mean_line(what: str, ratios: dict[str, float]) -> str:
     if not ratios:
         return ""
-    mean = statistics.geometric_mean(ratios)
-    return f"\n\n{what}: geometric mean {mean:.2f}x of {len(ratios)}, least {min(ratios):.2f}x."
+    mean = statistics.geometric_mean(ratios.values())
+    least, worst = min((ratio, name) for name, ratio in ratios.items())
+    return f"\n\n{what}: geometric mean {mean:.2f}x of {len(ratios)}; worst {worst}, {least:.2f}x."
 
 
 def jobs(suite: Suite) -> str:
@@ -75,7 +76,7 @@ def jobs(suite: Suite) -> str:
         f"{PEER_TITLES[name]} {peer['version'].split('+')[0]}" for name, peer in peers.items()
     ]
     header = ["Job (ms)", "Lazuli", *titles, "Speed-up", "Of copy rate", "Steps"]
-    return table(suite, header, cells) + mean_line("Over the fastest peer", [*ratios.values()])
+    return table(suite, header, cells) + mean_line("Over the fastest peer", ratios)
 
 
 def shapes(suite: Suite) -> str:
@@ -103,7 +104,7 @@ def fft(suite: Suite) -> str:
     text = against(suite, "Default", "fuse_fft = false")
     timed = {name: row for name, row in suite["rows"].items() if "ms" in row}
     for dtype in ("float32", "float64"):
-        ratios = [r["reference_ms"] / r["ms"] for name, r in timed.items() if dtype in name]
+        ratios = {name: r["reference_ms"] / r["ms"] for name, r in timed.items() if dtype in name}
         text += mean_line(dtype, ratios)
     return text
 
@@ -125,14 +126,14 @@ def transfers(suite: Suite) -> str:
 
 
 FORMATS: dict[str, tuple[str, Callable[[Suite], str]]] = {
-    "jobs": ("Twelve jobs beside other libraries", jobs),
+    "jobs": ("Jobs beside other libraries", jobs),
     "shapes": ("Awkward shapes and types", shapes),
     "fft": ("Fused transforms", fft),
     "vendor": ("Plain transforms and products", lambda s: against(s, "Lazuli", "Direct call")),
     "small": ("Small work", small),
     "startup": ("Start-up", lambda s: table(s, ["Ready in", "ms"], lambda _, r: [ms(r)])),
     "transfers": ("Transfers", transfers),
-    "cpu": ("Twelve jobs on the CPU", jobs),
+    "cpu": ("Jobs on the CPU", jobs),
 }
 
 

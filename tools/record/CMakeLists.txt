@@ -3,8 +3,11 @@ set(borrowed
     bench/fft_rows.cpp
     bench/job_rows.cpp
     bench/measure.cpp
+    bench/neighbour_job_rows.cpp
+    bench/product_job_rows.cpp
     bench/reference.cpp
     bench/shape_rows.cpp
+    bench/transform_job_rows.cpp
     tests/programs/arithmetic.cpp
     tests/programs/layouts.cpp
     tests/programs/random_program.cpp
