@@ -4,6 +4,7 @@ add_executable(
   fft_rows.cpp
   job_rows.cpp
   main.cpp
+  matrix_rows.cpp
   measure.cpp
   neighbour_job_rows.cpp
   product_job_rows.cpp

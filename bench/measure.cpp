@@ -77,13 +77,13 @@ double bytes_of(const Array& x) {
   return static_cast<double>(x.size()) * static_cast<double>(lz::itemsize(x.dtype()));
 }
 
-Job on_library_route(Job job) {
-  return [written = std::move(job)] {
+Job on_library_route(Job job, const lz::Options& options) {
+  return [written = std::move(job), options] {
     struct Restore {
       lz::Options outer = lz::options();
       ~Restore() { lz::set_options(outer); }
     } const restore;
-    lz::set_options({.fuse_fft = false});
+    lz::set_options(options);
     return written();
   };
 }

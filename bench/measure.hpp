@@ -63,8 +63,8 @@ Measurement measure(const Job& job, const Check& check, const Arrays& read = {},
 /// Evaluated values from [0, 1) in each part, or from the whole range of an integer type.
 Array input(const lz::Shape& shape, lz::DType dtype = lz::float32);
 double bytes_of(const Array& x);
-/// `job`, with every transform as a library call.
-Job on_library_route(Job job);
+/// `job`, written under options that send its work to a library: by default, every transform.
+Job on_library_route(Job job, const lz::Options& options = {.fuse_fft = false});
 
 // The suites. Listing rows makes no array.
 Rows copy_rows();
@@ -74,6 +74,7 @@ Rows product_job_rows();
 Rows neighbour_job_rows();
 Rows shape_rows();
 Rows fft_rows();
+Rows matrix_rows();
 Rows vendor_rows();
 Rows small_rows();
 Rows startup_rows();

@@ -143,7 +143,7 @@ def run_suite(suite: str, options: argparse.Namespace) -> Suite | None:
             rows = replace(program, environment=cold).run(names) | header_compile_time()
         copy = program.run(["copy/copy"])["copy"]
     else:
-        if suite in {"shapes", "fft"}:
+        if suite in {"shapes", "fft", "matrices"}:
             program.warm(names)
         rows = program.run(["copy/copy", *names])
         copy = rows.pop("copy")

@@ -109,6 +109,14 @@ def fft(suite: Suite) -> str:
     return text
 
 
+def matrices(suite: Suite) -> str:
+    def cells(_: str, row: Row) -> list[str]:
+        ratio = f"{row['reference_ms'] / row['ms']:.2f}x"
+        return [ms(row), ms(row, "reference_ms"), ratio, share(suite, row)]
+
+    return table(suite, ["Case (ms)", "Default", "fuse = false", "Speed-up", "Of copy rate"], cells)
+
+
 def small(suite: Suite) -> str:
     def cells(_: str, row: Row) -> list[str]:
         ours, bare = row["ms"] * 1e3, row["reference_ms"] * 1e3
@@ -129,6 +137,7 @@ FORMATS: dict[str, tuple[str, Callable[[Suite], str]]] = {
     "jobs": ("Jobs beside other libraries", jobs),
     "shapes": ("Awkward shapes and types", shapes),
     "fft": ("Fused transforms", fft),
+    "matrices": ("Small matrices", matrices),
     "vendor": ("Plain transforms and products", lambda s: against(s, "Lazuli", "Direct call")),
     "small": ("Small work", small),
     "startup": ("Start-up", lambda s: table(s, ["Ready in", "ms"], lambda _, r: [ms(r)])),

@@ -242,6 +242,30 @@ inline constexpr int fft_block_threads = 128, fft_strided_block_threads = 256;
 /// A larger block of short rows is taken if it leaves under this share of the lanes a row had.
 inline constexpr double fft_idle_gain = 0.96;
 
+// Small matrices on a GPU. These come from counting registers and instructions.
+
+/// The elements of a matrix, or of its right-hand sides: what one warp holds of a resident row.
+inline constexpr int most_eliminated_elements = gpu::warp * most_resident_elements;
+/// A thread's rows of a matrix share each shuffle of the pivot row. But finding that row among them
+/// takes a select for each, so more than this gain nothing.
+inline constexpr int most_matrix_rows_in_thread = 3;
+/// The registers that those rows may fill while there are threads to spare.
+inline constexpr int matrix_words_in_thread = 48;
+/// The columns are eliminated in this many loops, each over only the columns that are left at its
+/// start. That is a quarter more arithmetic than a loop for each column, which takes several
+/// seconds to compile at order 32.
+inline constexpr int elimination_panels = 4;
+/// The bytes of each row of the right-hand sides that are substituted at once. More columns share
+/// the finding of each pivot row, and lengthen the code.
+inline constexpr int substituted_bytes = 64;
+/// A matrix never spans warps, so small blocks lose nothing, and they pack shared memory better.
+inline constexpr int elimination_block_threads = 128;
+/// Above this order an elimination takes so long to compile that it gets a kernel without another.
+inline constexpr int most_light_order = 8, heavy_elimination_weight = most_weight / 2;
+/// Up to this order, factorising a shared matrix again for each member of a batch costs less than
+/// the library's passes over the right-hand sides.
+inline constexpr int most_refactorised_order = 8;
+
 // CPU kernels.
 
 /// Elements in a chunk, whose arrays should stay in the first-level cache. Chunks across long rows

@@ -88,7 +88,8 @@ void verify_value(const Kernel& kernel, const Value& value) {
   for (const ValueId id : value.operands) {
     LAZULI_CHECK((!kernel[id].is<Reduce, Scan>() || value.is<Field>()), name,
                  " reads a whole state");
-    LAZULI_CHECK(!kernel[id].is<Transform>() || value.is<Bin>(), name, " reads a whole transform");
+    LAZULI_CHECK(!kernel[id].needs_whole_row() || value.is<Bin>(), name,
+                 " reads a whole transform");
   }
   if (!value.is_phase()) return;
   const AxisSet rows = kernel.axes_with(Axis::Role::row);
@@ -111,6 +112,7 @@ std::string_view name_of(const Value& value) {
       [](const LoadVector&) { return Name("vector"); }, [](const Dot&) { return Name("dot"); },
       [](const Reduce& reduce) { return info(reduce.combiner).name; },
       [](const Scan&) { return Name("scan"); }, [](const Field&) { return Name("field"); },
+      [](const Elimination& how) { return graph::name_of(how.op); },
       [](const Transform&) { return Name("fft"); }, [](const Bin&) { return Name("bin"); });
 }
 

@@ -149,12 +149,19 @@ struct Transform {
   AxisSet row;
   std::int64_t length;  ///< of the real side, where there is one
 };
-/// The element of the first operand's transform at the second operand.
+/// Its operand is an element of a square matrix, which is flattened along `row`. For `solve`, two
+/// more are an element of the right-hand sides, and the coordinate of the row that those lie along.
+struct Elimination {
+  graph::SolveOp op;
+  AxisSet row;
+  int order, columns;  ///< the extents of the result
+};
+/// The element at the second operand of the first, which is a transform or an elimination.
 struct Bin {};
 
 using Instruction =
     std::variant<Coordinate, Affine, Division, Bound, DataIndex, Scalar, Literal, Load, Draw, Map,
-                 LoadVector, Dot, Reduce, Scan, Field, Transform, Bin>;
+                 LoadVector, Dot, Reduce, Scan, Field, Transform, Elimination, Bin>;
 
 struct Value {
   Instruction what;
@@ -173,7 +180,8 @@ struct Value {
   bool varies(AxisId axis) const { return axis != none && (axes & set_of(axis)) != 0; }
   bool is_index() const { return is<Coordinate, Affine, Division, Bound, DataIndex>(); }
   bool is_coordinate(AxisId axis) const { return is<Coordinate>() && varies(axis); }
-  bool is_phase() const { return is<Reduce, Scan, Transform>(); }
+  bool is_phase() const { return is<Reduce, Scan>() || needs_whole_row(); }
+  bool needs_whole_row() const { return is<Transform, Elimination>(); }
   /// The axes that a phase runs along; none for any other value.
   AxisSet phase_row() const;
   /// What it reads from memory, or `none`.

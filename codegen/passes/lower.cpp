@@ -250,6 +250,23 @@ class Lowering {
     return kernel_.add(Bin{}, program_.dtype(id), {transforms_[id], index(at[axis])});
   }
 
+  ValueId lower_elimination(const kind::Eliminate& how, TermId id, const Position& at) {
+    const Term& term = program_[id];
+    if (!transforms_.contains(id)) {
+      const Position input = space_.phase_input(program_, id, at);
+      ValueIds operands{read(term.inputs[0], input)};
+      if (how.op == graph::SolveOp::solve) {
+        const Position side = space_.phase_input(program_, id, at, 1);
+        operands.insert(operands.end(), {read(term.inputs[1], side), index(side[how.axis])});
+      }
+      const Elimination elimination{how.op, row_of(indices_.variables(input)),
+                                    static_cast<int>(how.order),
+                                    static_cast<int>(term.operation.shape[-1] / how.order)};
+      transforms_[id] = kernel_.add(elimination, term.operation.dtype, operands);
+    }
+    return kernel_.add(Bin{}, term.operation.dtype, {transforms_[id], index(at[how.axis])});
+  }
+
   ValueId load_row(TermId matrix, IndexId row) {
     const ValueId address = index(address_of({matrix, {row}}));
     return kernel_.add(LoadVector{pointer(matrix), program_.shape(matrix)[1]},
@@ -283,6 +300,7 @@ class Lowering {
         [&](const kind::Fft& fft) {
           return lower_transform(id, at, fft.op, std::countr_zero(fft.axes));
         },
+        [&](const kind::Eliminate& how) { return lower_elimination(how, id, at); },
         [&](const kind::Dot&) {
           return kernel_.add(Dot{}, type,
                              {load_row(term.inputs[0], at[0]), load_row(term.inputs[1], at[1])});
@@ -341,7 +359,7 @@ class Lowering {
   std::map<int, AxisId> axis_of_;  // by loop variable
   std::map<std::pair<TermId, Position>, ValueId> lowered_;
   std::map<IndexId, ValueId> lowered_indices_;
-  std::map<TermId, ValueId> transforms_;
+  std::map<TermId, ValueId> transforms_;  // and eliminations
   std::map<TermId, int> pointers_;
 };
 

@@ -31,7 +31,7 @@ std::vector<RowLoop> order_phases(const Kernel& kernel, bool inline_scans) {
     for (const ValueId id : pending) {
       const bool is_alike = kernel[id].what.index() == kernel[first].what.index() &&
                             kernel[id].phase_row() == kernel[first].phase_row();
-      if (id == first || (is_alike && !kernel[id].is<Transform>() && is_ready(id)))
+      if (id == first || (is_alike && !kernel[id].needs_whole_row() && is_ready(id)))
         loop.phases.push_back(id);
     }
     std::erase_if(pending, [&](ValueId id) { return contains(loop.phases, id); });

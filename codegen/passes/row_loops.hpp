@@ -13,7 +13,7 @@ namespace lazuli::codegen {
 /// One walk along a row. With `outer_axis` it is no loop, and stores values that a row has one of.
 struct RowLoop {
   AxisId row = outer_axis;
-  ValueIds phases{};  ///< all reductions, all scans, or one transform
+  ValueIds phases{};  ///< all reductions, all scans, or one phase that needs a whole row
   std::vector<Store> stores{};
 };
 

@@ -193,6 +193,7 @@ Expr ValuePrinter::expression(ValueId id, const Exprs& operands) {
       [&](const Scan&) { return emitter_prints_it(); },
       [&](const Field&) { return emitter_prints_it(); },
       [&](const Transform&) { return emitter_prints_it(); },
+      [&](const Elimination&) { return emitter_prints_it(); },
       [&](const Bin&) { return emitter_prints_it(); });
 }
 

@@ -16,6 +16,7 @@ struct FieldPrinter {
   void operator()(Combiner combiner) { add(info(combiner).name); }
   void operator()(FftOp op) { add(name_of(op)); }
   void operator()(RandomOp op) { add(name_of(op)); }
+  void operator()(SolveOp op) { add(name_of(op)); }
   void operator()(SolverOp op) { add(name_of(op)); }
   void operator()(Border border) { add(name_of(border)); }
   void operator()(DType dtype) { add(text(dtype)); }

@@ -19,6 +19,7 @@
 #include "graph/kinds/result.hpp"
 #include "graph/kinds/scalar.hpp"
 #include "graph/kinds/scan.hpp"
+#include "graph/kinds/solve.hpp"
 #include "graph/kinds/solver.hpp"
 #include "graph/kinds/update.hpp"
 #include "graph/kinds/views.hpp"
@@ -36,10 +37,10 @@ using Kinds = KindList<
     // Made by the public functions.
     kind::Buffer, kind::Scalar, kind::Iota, kind::Map, kind::Strided, kind::Reshape, kind::Bitcast,
     kind::Extend, kind::Gather, kind::Update, kind::Blank, kind::Reduce, kind::Scan, kind::Fft,
-    kind::Gemm, kind::Random, kind::Solver, kind::Result,
+    kind::Gemm, kind::Random, kind::Solve, kind::Solver, kind::Result,
     // Made only by routes.
     kind::Patch, kind::Fold, kind::Dot, kind::LibraryFft, kind::LibraryRandom,
-    kind::NormalsFromWords>;
+    kind::NormalsFromWords, kind::Eliminate>;
 // clang-format on
 using Kind = Kinds::Variant;
 

@@ -1,5 +1,7 @@
 #include "graph/ir/program.hpp"
 
+#include <algorithm>
+
 #include "graph/ir/key.hpp"
 
 namespace lazuli::graph {
@@ -22,6 +24,7 @@ template <class AnyProgram>
 bool has_fitting_inputs(const AnyProgram& program, const Term& term) {
   const Operation& own = term.operation;
   const Operation* only = term.inputs.size() == 1 ? &program[term.inputs[0]].operation : nullptr;
+  const auto has_own_rank = [&](TermId id) { return program[id].operation.rank() == own.rank(); };
   switch (own.fusion()) {
     case Fusion::memory:
     case Fusion::source:
@@ -33,7 +36,8 @@ bool has_fitting_inputs(const AnyProgram& program, const Term& term) {
     case Fusion::alias:
       return only != nullptr && byte_count(*only) == byte_count(own);
     case Fusion::phase:
-      return only != nullptr && only->rank() == own.rank() && own.phase().axes != 0 &&
+      return !term.inputs.empty() && std::ranges::all_of(term.inputs, has_own_rank) &&
+             (only != nullptr || own.is_phase(Phase::Row::whole)) && own.phase().axes != 0 &&
              own.phase().axes >> own.rank() == 0;
     case Fusion::pointwise:
     case Fusion::block_read:

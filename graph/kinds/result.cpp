@@ -13,13 +13,15 @@ std::vector<std::size_t> packed_offsets(std::span<const ResultType> results) {
   return offsets;
 }
 
-TermId kind::Result::route(Router& router) const {
-  const Array block = router.operand(0);
-  const auto width = static_cast<std::int64_t>(itemsize(router.dtype()));
-  const Array elements = bitcast(block, router.dtype(), {block.size() / width});
+Array unpacked(const Array& block, std::size_t offset, const ResultType& type) {
+  const auto width = static_cast<std::int64_t>(itemsize(type.dtype));
+  const Array elements = bitcast(block, type.dtype, {block.size() / width});
   const std::int64_t first = static_cast<std::int64_t>(offset) / width;
-  return router.term_of(
-      reshaped(sliced(elements, 0, first, element_count(router.shape())), router.shape()));
+  return reshaped(sliced(elements, 0, first, element_count(type.shape)), type.shape);
+}
+
+TermId kind::Result::route(Router& router) const {
+  return router.term_of(unpacked(router.operand(0), offset, {router.dtype(), router.shape()}));
 }
 
 }  // namespace lazuli::graph

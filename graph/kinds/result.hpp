@@ -7,6 +7,7 @@
 #include <span>
 
 #include "graph/kinds/kind.hpp"
+#include "lazuli/array.hpp"
 
 namespace lazuli::graph {
 
@@ -17,6 +18,8 @@ struct ResultType {
 
 /// The byte at which each row-major result starts in the block, and last the size of the block.
 std::vector<std::size_t> packed_offsets(std::span<const ResultType> results);
+/// The result that starts at byte `offset` of a block, as views that need no route.
+Array unpacked(const Array& block, std::size_t offset, const ResultType& type);
 
 namespace kind {
 

@@ -77,6 +77,7 @@ std::int64_t longest_resident_row(const Target& target, DType dtype, bool is_con
 
 std::int64_t longest_resident_row(const Target& target, const Term& phase,
                                   const RoutedProgram& program) {
+  if (phase.operation.is<kind::Eliminate>()) return tuning::most_eliminated_elements;
   const TermId input = phase.inputs[0];
   // A phase that needs its whole row was routed here because that fits, however it is laid out.
   const bool is_contiguous = phase.operation.is_phase(Phase::Row::whole) ||

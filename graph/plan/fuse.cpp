@@ -183,9 +183,11 @@ class Fuser {
     tasks_[task].terms.push_back(id);
     if (term.inputs.empty()) return;
     if (term.is_phase()) {
-      const Position input = space.phase_input(program_, id, read.position);
       const VariableSet scanned = term.operation.is_phase(Phase::Row::in_order) ? under_scan : 0;
-      need(term.inputs[0], task, {input, read.context | space.indices.variables(input) | scanned});
+      for (int i = 0; i < std::ssize(term.inputs); ++i) {
+        const Position at = space.phase_input(program_, id, read.position, i);
+        need(term.inputs[i], task, {at, read.context | space.indices.variables(at) | scanned});
+      }
       return;
     }
     const std::vector<Position> positions =

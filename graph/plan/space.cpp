@@ -148,6 +148,9 @@ bool Space::admit(const RoutedProgram& program, TermId phase, std::span<const Re
   const std::vector<std::int64_t> extents = moving_extents(input, axes);
   const std::int64_t length = extent_of(input, axes);
 
+  const std::string_view tag = program[phase].operation.tag();
+  if (use == Phase::Row::whole && !whole_row_kind_.empty() && whole_row_kind_ != tag) return false;
+
   // Each turn of the outer loop must need one row of the phase, and no two turns the same one.
   const Position row = without(reads[0].position, axes);
   const VariableSet outer = indices.variables(row);
@@ -163,7 +166,10 @@ bool Space::admit(const RoutedProgram& program, TermId phase, std::span<const Re
   trial.rows_ = rows_;
   trial.is_partitioned_ = is_partitioned_;
   trial.partition(outer);
-  if (trial.find_row(extents) == nullptr) trial.rows_.push_back(trial.add_loop(extents));
+  for (const TermId source : program[phase].inputs) {
+    const std::vector<std::int64_t> own = moving_extents(program.shape(source), axes);
+    if (trial.find_row(own) == nullptr) trial.rows_.push_back(trial.add_loop(own));
+  }
 
   bool is_resident = is_resident_ || use == Phase::Row::whole || trial.rows_.size() > 1;
   for (const Read& read : reads) {
@@ -185,13 +191,14 @@ bool Space::admit(const RoutedProgram& program, TermId phase, std::span<const Re
   rows_ = trial.rows_;
   is_resident_ = is_resident;
   longest_row_ = longest;
+  if (use == Phase::Row::whole) whole_row_kind_ = tag;
   phase_inputs_.emplace_back(input, phase_input(program, phase, row));
   return true;
 }
 
-Position Space::phase_input(const RoutedProgram& program, TermId phase, Position at) {
+Position Space::phase_input(const RoutedProgram& program, TermId phase, Position at, int which) {
   const AxisMask axes = program[phase].operation.phase().axes;
-  const Shape& input = program.shape(program[phase].inputs[0]);
+  const Shape& input = program.shape(program[phase].inputs[which]);
   auto variable = find_row(moving_extents(input, axes))->begin();
   for (int axis = 0; axis < std::ssize(input); ++axis) {
     if (has_axis(axes, axis)) at[axis] = indices.variable(*variable++, input[axis]);

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "graph/ir/program.hpp"
@@ -65,8 +66,8 @@ class Space {
              const Target& target);
   /// Makes `variables` the outer ones, if that is undecided and the rest make a row that fits.
   bool make_outer(VariableSet variables, std::int64_t longest_row);
-  /// Where an admitted phase reads its input.
-  Position phase_input(const RoutedProgram& program, TermId phase, Position at);
+  /// Where an admitted phase reads an input. Its inputs may differ only along its own axes.
+  Position phase_input(const RoutedProgram& program, TermId phase, Position at, int which = 0);
 
  private:
   Loop add_loop(const std::vector<std::int64_t>& extents);
@@ -81,6 +82,8 @@ class Space {
   std::vector<std::pair<Shape, Position>> phase_inputs_;
   std::int64_t hinted_rows_ = 0;
   std::int64_t longest_row_ = INT64_MAX;
+  /// The kind of the phases that need whole rows. It decides the threads, so there can be only one.
+  std::string_view whole_row_kind_;
   bool is_partitioned_ = false;
   bool is_resident_ = false;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/cuda/phases/combining.hpp"
+#include "codegen/cuda/phases/elimination.hpp"
 #include "codegen/cuda/phases/fft.hpp"
 #include "graph/base/check.hpp"
 
@@ -56,11 +57,41 @@ ResidentSchedule hold_across(const Workload& work) {
   return schedule;
 }
 
+/// A few threads of one warp share each matrix: as few as can hold it, since each shuffle then
+/// serves more matrices.
+ResidentSchedule hold_matrices(const Workload& work) {
+  const Kernel& kernel = work.kernel;
+  const ValueIds phases = kernel.live<Elimination>();
+  const std::int64_t longest = kernel.extent(work.rows[0]);
+  ResidentSchedule schedule;
+  schedule.has_fixed_lengths = true;
+  schedule.along = power_of_two(ceil_div(longest, tuning::matrix_words_in_thread), gpu::warp);
+  for (const ValueId id : phases)
+    schedule.along = std::max(schedule.along, fewest_elimination_threads(kernel[id]));
+
+  std::size_t bytes = 0;
+  for (const ValueId id : phases)
+    bytes = std::max(bytes, elimination_bytes(kernel[id], schedule.along));
+  schedule.across = tuning::elimination_block_threads / schedule.along;
+  while (schedule.threads() > gpu::warp && schedule.across * bytes > gpu::plain_shared_bytes)
+    schedule.across /= 2;
+  cover_rows(work, work.vector_width(work.rows[0], false), schedule);
+  return schedule;
+}
+
+ResidentSchedule choose_threads(const Workload& work) {
+  if (!work.kernel.live<Transform>().empty()) return choose_threads_for_transforms(work);
+  if (!work.kernel.live<Elimination>().empty()) return hold_matrices(work);
+  return work.is_strided() ? hold_across(work) : hold_along(work);
+}
+
 void print_loop(RowBuilder& builder, const ResidentSchedule& schedule, const RowLoop& loop) {
   if (!loop.phases.empty() && builder.kernel[loop.phases[0]].is<Transform>()) {
     const ValueId id = loop.phases[0];
     return print_transform(builder, id, schedule.transforms.at(fft_size(builder.kernel[id])));
   }
+  if (!loop.phases.empty() && builder.kernel[loop.phases[0]].is<Elimination>())
+    return print_elimination(builder, loop.phases[0]);
   CombiningPhases phases;
   for (const ValueId id : loop.phases) phases.try_emplace(id, builder, id);
   print_step(builder, loop, phases);
@@ -131,10 +162,7 @@ std::int64_t most_rows_to_combine(const Kernel& kernel) {
 }
 
 ResidentSchedule choose_resident(const Workload& work) {
-  ResidentSchedule schedule = !work.kernel.live<Transform>().empty()
-                                  ? choose_threads_for_transforms(work)
-                              : work.is_strided() ? hold_across(work)
-                                                  : hold_along(work);
+  ResidentSchedule schedule = choose_threads(work);
   schedule.plan_loops(work.kernel, false);
   return schedule;
 }
@@ -161,6 +189,8 @@ void ResidentSchedule::verify(const Kernel& kernel) const {
   }
   for (const auto& [size, plan] : transforms)
     LAZULI_CHECK(!plan.passes.empty(), along, " threads cannot transform ", size.points, " points");
+  LAZULI_CHECK(kernel.live<Elimination>().empty() || (can_shuffle() && along <= gpu::warp),
+               "a matrix is not within one warp");
   if (const Store* store = kernel.combining_store()) {
     LAZULI_CHECK(is_row_major(kernel, store->address, kernel.parts_of(outer_axis),
                               kernel.row_in(store->axes)),

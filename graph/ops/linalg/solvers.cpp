@@ -1,10 +1,9 @@
-// Factorisations. A library sees only finite column-major matrices, which the kernel before it
-// makes; the kernels after it put NaN in place of the results of any matrix that failed.
+// The public factorisations.
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "graph/ops/linalg/matrices.hpp"
+#include "graph/ops/linalg/factors.hpp"
 #include "graph/ops/scaling.hpp"
 #include "lazuli/elementwise.hpp"
 #include "lazuli/linalg.hpp"
@@ -14,8 +13,6 @@ namespace lazuli {
 namespace {
 
 using namespace graph;
-
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 void check_matrices(std::string_view name, const Shape& shape) {
   check_min_rank(name, shape, 2);
@@ -33,70 +30,10 @@ void check_square(std::string_view name, const Shape& shape) {
 /// In the type that a library takes.
 Array for_library(const Array& x) { return cast(x, library_type(type_of(x))); }
 
-/// What LAPACK reads of a Hermitian matrix: the lower triangle, with a real diagonal.
-Array hermitian_part(const Array& x) {
-  if (!is_complex(type_of(x))) return tril(x);
-  const Array index = graph::iota(shape_of(x)[-1], device_of(x));
-  return where(expand_dims(index, 1) == index, real(x), tril(x));
+Factors factorised(SolverOp op, const Finite& a) {
+  const Array matrices = transposed(a.matrices);
+  return {a, make_results(solver_for(op, a), {&matrices})};
 }
-
-/// Matrices that are safe to give to a library. The other arrays are shaped `(..., 1, 1)`.
-struct Finite {
-  Array matrices;  ///< with zeros in place of NaN and infinities
-  Array is_bad;    ///< where there were any
-  Array scale{};   ///< from `normalised`: what the matrices were divided by
-};
-
-Finite finite(const Array& x) {
-  const Array is_good = isfinite(x);
-  return {where(is_good, x, 0), any(!is_good, {-2, -1}, {.keepdims = true})};
-}
-
-/// Brings each matrix's largest element near 1 by a power of two, which rounds nothing. Otherwise
-/// the squares in a norm could overflow or vanish.
-Finite normalised(const Array& x) {
-  const Array size = is_complex(type_of(x)) ? maximum(abs(real(x)), abs(imag(x))) : abs(x);
-  const Array largest = max(size, {-2, -1}, {.keepdims = true});
-  const int reach = type_of(size) == float32 ? 126 : 1022;
-  const Array exponent = clip(floor(log2(largest)), -reach, reach);
-  const Array is_good = isfinite(largest);
-  return {where(is_good, scaled(x, exp2(-exponent)), 0), !is_good, exp2(exponent)};
-}
-
-/// The results of a solver node, as row-major matrices with the batch axes of its input.
-class Factors {
- public:
-  /// The results have the shape of `b` where there is one, and the batch of `a`.
-  Factors(SolverOp op, const Finite& a, const Array* b = nullptr)
-      : batch_(batch_of(shape_of(a.matrices))) {
-    const kind::Solver solver{{op, type_of(a.matrices), element_count(batch_), a.matrices.shape(-2),
-                               (b != nullptr ? *b : a.matrices).shape(-1)}};
-    const Array matrices = transposed(a.matrices);
-    const Array sides = b != nullptr ? transposed(*b) : Array();
-    results_ = b != nullptr ? make_results(solver, {&matrices, &sides})
-                            : make_results(solver, {&matrices});
-    failed_ = a.is_bad | (result(3) != 0);
-  }
-
-  Array first() const { return result(0); }
-  Array second() const { return result(1); }
-  /// As a row for each matrix.
-  Array values() const { return result(2); }
-  Array or_nan(const Array& x) const {
-    if (!is_complex(type_of(x))) return where(failed_, not_a_number, x);
-    return where(failed_, std::complex<double>(not_a_number, not_a_number), x);
-  }
-
- private:
-  Array result(int index) const {
-    const Array& columns = results_[index];
-    return transposed(reshaped(columns, with_matrix(batch_, columns.shape(1), columns.shape(2))));
-  }
-
-  Shape batch_;
-  std::vector<Array> results_;
-  Array failed_;
-};
 
 /// Without elements, as `x` is: `rows` by `columns` for each of its matrices.
 Array empty_result(const Array& x, DType dtype, std::int64_t rows, std::int64_t columns) {
@@ -110,7 +47,7 @@ Svd tall_svd(const Array& x) {
     return {x, empty_result(x, real_type(type_of(x)), 1, n), empty_result(x, type_of(x), n, n)};
   }
   const Finite a = normalised(x);
-  const Factors factors(SolverOp::svd, a);
+  const Factors factors = factorised(SolverOp::svd, a);
   return {factors.or_nan(factors.first()), factors.or_nan(factors.values() * a.scale),
           factors.or_nan(adjoint(factors.second()))};
 }
@@ -121,23 +58,11 @@ Svd any_svd(const Array& x) {
   return {transposed(tall.vh), tall.s, transposed(tall.u)};
 }
 
-/// Both have the same dtype and at least two axes.
-Array solve_matrices(std::string_view name, const Array& a, const Array& b) {
-  const Shape batch = broadcast_shapes(name, batch_of(shape_of(a)), batch_of(shape_of(b)));
-  const std::int64_t n = b.shape(-2);
-  const std::int64_t columns = b.shape(-1);
-  Array sides = broadcast_batch(name, b, batch);
-  if (sides.size() == 0) return sides;
-
-  const bool is_shared = a.size() == n * n && element_count(batch) > 1 && sides.size() <= INT32_MAX;
-  if (is_shared) {
-    // One factorisation serves the whole batch, with its right-hand sides next to each other.
-    const Array all =
-        solve_matrices(name, reshaped(a, {n, n}), transposed(transposed(sides).reshape({-1, n})));
-    return transposed(reshaped(transposed(all), with_matrix(batch, columns, n)));
-  }
-  const Factors factors(SolverOp::solve, finite(broadcast_batch(name, a, batch)), &sides);
-  return factors.or_nan(factors.first());
+/// `inv` or `cholesky`.
+Array of_each_square(SolveOp op, const Array& x) {
+  check_square(name_of(op), shape_of(x));
+  const Array matrices = for_library(x);
+  return make_node(kind::Solve{op}, type_of(matrices), shape_of(x), device_of(x), {&matrices});
 }
 
 }  // namespace
@@ -156,7 +81,7 @@ Qr qr(const Array& x) {
   const DType dtype = library_type(type_of(x));
   if (x.size() == 0) return {empty_result(x, dtype, m, k), empty_result(x, dtype, k, n)};
   const Finite a = normalised(for_library(x));
-  const Factors factors(SolverOp::qr, a);
+  const Factors factors = factorised(SolverOp::qr, a);
   const Array r = triu(factors.second()(ellipsis, Slice{0, k}, Slice{}));
   return {factors.or_nan(factors.first()), factors.or_nan(scaled(r, a.scale))};
 }
@@ -169,7 +94,7 @@ Eigh eigh(const Array& x) {
     return {squeeze(empty_result(x, real_type(type_of(matrices)), 1, n), -2), matrices};
   }
   const Finite a = normalised(hermitian_part(matrices));
-  const Factors factors(SolverOp::eigh, a);
+  const Factors factors = factorised(SolverOp::eigh, a);
   return {squeeze(factors.or_nan(factors.values() * a.scale), -2), factors.or_nan(factors.first())};
 }
 
@@ -198,22 +123,18 @@ Array solve(const Array& a, const Array& b) {
   }
   check_matrices("solve", shape_of(sides));
   const DType dtype = promote(library_type(type_of(a)), library_type(type_of(b)));
-  const Array x = solve_matrices("solve", cast(a, dtype), cast(sides, dtype));
+  const Shape batch = broadcast_shapes("solve", batch_of(shape_of(a)), batch_of(shape_of(sides)));
+  const Shape shape = with_matrix(batch, sides.shape(-2), sides.shape(-1));
+  check_shape("solve", shape);
+  if (element_count(shape) != 0) check_shape("solve", with_matrix(batch, shape[-2], shape[-2]));
+  const Array left = cast(a, dtype), right = cast(sides, dtype);
+  const Array x =
+      make_node(kind::Solve{SolveOp::solve}, dtype, shape, device_of(a), {&left, &right});
   return is_vector ? squeeze(x, -1) : x;
 }
 
-Array inv(const Array& x) {
-  check_square("inv", shape_of(x));
-  const Array matrices = for_library(x);
-  const Array index = graph::iota(x.shape(-1), device_of(x));
-  return solve_matrices("inv", matrices, cast(expand_dims(index, 1) == index, type_of(matrices)));
-}
+Array inv(const Array& x) { return of_each_square(SolveOp::inv, x); }
 
-Array cholesky(const Array& x) {
-  check_square("cholesky", shape_of(x));
-  if (x.size() == 0) return for_library(x);
-  const Factors factors(SolverOp::cholesky, finite(hermitian_part(for_library(x))));
-  return factors.or_nan(tril(factors.first()));
-}
+Array cholesky(const Array& x) { return of_each_square(SolveOp::cholesky, x); }
 
 }  // namespace lazuli
