@@ -52,6 +52,8 @@ Array as_elimination(Router& router, SolveOp op) {
 /// Calls the library on `a`, and on `b` if there is one, which has the batch of `a`.
 Factors routed_factors(Router& router, SolverOp op, const Finite& a, const Array* b,
                        std::string_view why) {
+  // Added before the call, the test for NaN can join the kernel that prepares the matrices.
+  router.term_of(a.is_bad);
   const Solver solver = solver_for(op, a, b);
   const auto types = solver.results();
   const std::vector<std::size_t> offsets = packed_offsets(types);

@@ -104,8 +104,11 @@ struct lz_matrix {
     lz_store<1>(first + row * pitch + column, &x);
   }
   // By row-major position.
-  LZ_FUNCTION T get(unsigned at) const { return get(at / columns, at % columns); }
-  LZ_FUNCTION void set(unsigned at, T x) const { set(at / columns, at % columns, x); }
+  LZ_FUNCTION T* address(unsigned at) const {
+    return first + (at + at / columns * (pitch - columns));
+  }
+  LZ_FUNCTION T get(unsigned at) const { return lz_fetch(address(at)); }
+  LZ_FUNCTION void set(unsigned at, T x) const { lz_store<1>(address(at), &x); }
 };
 
 // One thread's rows of a square matrix. A slot past the last row repeats it, and stores nothing.
