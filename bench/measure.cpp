@@ -1,5 +1,6 @@
 #include "bench/measure.hpp"
 
+#include <cmath>
 #include <utility>
 
 #include "samples/support/console.hpp"
@@ -9,6 +10,10 @@ namespace bench {
 Settings& settings() {
   static Settings current;
   return current;
+}
+
+std::int64_t shrunk_side(std::int64_t side) {
+  return std::max<std::int64_t>(std::llround(std::sqrt(shrunk(side * side))), 4);
 }
 
 double median(std::vector<double> values) {
@@ -72,13 +77,13 @@ double bytes_of(const Array& x) {
   return static_cast<double>(x.size()) * static_cast<double>(lz::itemsize(x.dtype()));
 }
 
-Job on_library_route(Job job) {
-  return [written = std::move(job)] {
+Job on_library_route(Job job, const lz::Options& options) {
+  return [written = std::move(job), options] {
     struct Restore {
       lz::Options outer = lz::options();
       ~Restore() { lz::set_options(outer); }
     } const restore;
-    lz::set_options({.fuse_fft = false});
+    lz::set_options(options);
     return written();
   };
 }

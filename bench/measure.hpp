@@ -45,6 +45,8 @@ Settings& settings();
 inline std::int64_t shrunk(std::int64_t extent) {
   return std::max<std::int64_t>(extent / settings().shrink, 1);
 }
+/// The side of a square whose area shrinks with the other sizes.
+std::int64_t shrunk_side(std::int64_t side);
 
 double median(std::vector<double> values);
 /// For one call of `start`, which may return before its work ends. `wait` ends a round.
@@ -61,14 +63,18 @@ Measurement measure(const Job& job, const Check& check, const Arrays& read = {},
 /// Evaluated values from [0, 1) in each part, or from the whole range of an integer type.
 Array input(const lz::Shape& shape, lz::DType dtype = lz::float32);
 double bytes_of(const Array& x);
-/// `job`, with every transform as a library call.
-Job on_library_route(Job job);
+/// `job`, written under options that send its work to a library: by default, every transform.
+Job on_library_route(Job job, const lz::Options& options = {.fuse_fft = false});
 
 // The suites. Listing rows makes no array.
 Rows copy_rows();
-Rows job_rows();
+Rows job_rows();  ///< includes the next three
+Rows transform_job_rows();
+Rows product_job_rows();
+Rows neighbour_job_rows();
 Rows shape_rows();
 Rows fft_rows();
+Rows matrix_rows();
 Rows vendor_rows();
 Rows small_rows();
 Rows startup_rows();
