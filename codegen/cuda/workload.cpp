@@ -55,6 +55,7 @@ int Workload::groups_in_flight(int width) const {
   std::int64_t operations = 0;
   for (const ValueId id : kernel.live()) {
     const Value& value = kernel[id];
+    if (value.is<Map>() && !rows.empty() && !kernel.varies_along_row(id)) continue;  // once a row
     if (value.is<Map>()) instructions += info(value.as<Map>().op).cost;
     if (value.is<Draw>()) instructions += tuning::draw_cost;
     if (!value.is<Field, Literal>()) ++operations;

@@ -247,7 +247,10 @@ class Lowering {
     }
     const ValueIds state = kernel_.apply(rules.start(kernel_.as_inputs(element)), element);
     const Phase phase{combiner, row_of(indices_.variables(input))};
-    const ValueIds fields = kernel_.fields_of(kernel_.add(phase, kernel_[state[0]].type, state));
+    ValueIds fields = kernel_.fields_of(kernel_.add(phase, kernel_[state[0]].type, state));
+    if (rules.takes_count)
+      fields.push_back(
+          kernel_.add(Scalar{none, {graph::extent_of(program_.shape(source), axes)}}, int64));
     const graph::Formula result = rules.finish(kernel_.as_inputs(fields)).as(program_.dtype(id));
     return kernel_.apply({result}, fields)[0];
   }

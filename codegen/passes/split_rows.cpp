@@ -1,6 +1,7 @@
 #include "codegen/passes/split_rows.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace lazuli::codegen {
 namespace {
@@ -88,6 +89,40 @@ class RowSplitter {
     return all_.apply(seed, inputs);
   }
 
+  /// The last position in this part whose element is not `op` 0, or -1. NaN is never `op` 0.
+  ValueId last_not(graph::Op op, ValueId element, std::vector<Store>& totals) {
+    const ValueIds inputs{element, all_.coordinate(row_)};
+    const graph::Formulas x = all_.as_inputs(inputs);
+    const ValueIds position =
+        all_.apply({where(formula(op, {x[0], x[0].constant(0)}), x[1].constant(-1), x[1])}, inputs);
+    const ValueId last = all_.add(Reduce{Combiner::max, set_of(row_)}, all_.index_type, position);
+    return load_state(store_state(last, own_part_, totals), own_part_)[0];
+  }
+
+  /// A part's running sum rounds otherwise than its total, from which the next part starts. So that
+  /// no step appears between them, outputs from the part's last non-zero element on are that seed,
+  /// `end`, and those of a part whose elements have one sign do not pass it.
+  void meet_next_seed(ValueId scan, ValueId end, std::vector<Store>& totals) {
+    const ValueId element = all_[scan].operands[0];
+    const ValueIds fields = all_.live<Field>();
+    const ValueId field =
+        *std::ranges::find(fields, scan, [this](ValueId id) { return all_[id].operands[0]; });
+    const ValueIds inputs{all_.fields_of(scan)[0], end, all_.coordinate(row_),
+                          last_not(graph::Op::less_equal, element, totals),
+                          last_not(graph::Op::greater_equal, element, totals)};
+    const graph::Formulas x = all_.as_inputs(inputs);
+    const graph::Formula &sum = x[0], &seed = x[1], &last_positive = x[3], &last_negative = x[4];
+    const graph::Formula high =
+        where(last_negative < x[2].constant(0), seed, seed.constant(INFINITY));
+    const graph::Formula low =
+        where(last_positive < x[2].constant(0), seed, seed.constant(-INFINITY));
+    const graph::Formula is_early =
+        x[2] < formula(graph::Op::maximum, {last_positive, last_negative});
+    const ValueId output =
+        all_.apply({where(is_early & !(high < sum) & !(sum < low), sum, seed)}, inputs)[0];
+    all_.values[field] = all_[output];
+  }
+
   void seed_scans(SplitKernel& split) {
     std::vector<Store> totals;
     std::vector<Store> seeds;
@@ -98,9 +133,12 @@ class RowSplitter {
       const ValueId running =
           all_.add(Scan{combiner, set_of(states_)}, scan.type,
                    load_state(store_state(total, own_part_, totals), each_part_));
-      for (const ValueId field : seed_from(combiner, store_state(running, each_part_, seeds)))
+      const std::vector<int> scanned = store_state(running, each_part_, seeds);
+      for (const ValueId field : seed_from(combiner, scanned))
         all_.values[id].operands.push_back(field);
       std::get<Scan>(all_.values[id].what).is_seeded = true;
+      if (is_monotone(combiner, scan.type))
+        meet_next_seed(id, load_state(scanned, own_part_)[0], totals);
     }
     if (totals.empty()) return;
     split.totals = with_stores(totals);

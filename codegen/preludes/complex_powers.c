@@ -1,17 +1,11 @@
 // Complex roots, exponentials, logarithms and powers. Branch cuts, signed zeros, infinities and NaN
 // follow Annex G of the C standard, as NumPy's do, and no step overflows unless the result does.
 
-// Whether a length computed from z could overflow.
-LZ_FUNCTION int lz_is_huge$f($complex z) { return lz_isinf$f(4 * z.re) | lz_isinf$f(4 * z.im); }
-
-// Whether a length computed from z could lose digits to underflow.
-LZ_FUNCTION int lz_is_tiny$f($complex z) { return fabs$f(z.re) + fabs$f(z.im) < 0x1p-100$f; }
-
 LZ_FUNCTION $complex lz_csqrt$f($complex z) {
   if (lz_isinf$f(z.im)) return lz_complex$f(lz_infinity$f(), z.im);
   if ((z.re == 0) & (z.im == 0)) return lz_complex$f(0, z.im);
   const $real unscale = lz_is_huge$f(z) ? 2 : lz_is_tiny$f(z) ? 0x1p-32$f : 1;
-  const $complex w = lz_cscale$f(z, lz_is_huge$f(z) ? 0.25$f : lz_is_tiny$f(z) ? 0x1p64$f : 1);
+  const $complex w = lz_cscale$f(z, lz_safe_scale$f(z));
   const $real larger = sqrt$f((fabs$f(w.re) + lz_hypot$f(w.re, w.im)) / 2) * unscale;
   const $real smaller = fabs$f(z.im) / (2 * larger);
   return z.re >= 0 ? lz_complex$f(larger, copysign$f(smaller, z.im))
@@ -45,6 +39,7 @@ LZ_FUNCTION $complex lz_cexp2$f($complex z) {
 }
 
 LZ_OUTLINED $complex lz_cexpm1$f($complex z) {
+  if ((z.re > 1) & lz_isfinite$f(z.re)) return lz_csubtract$f(lz_cexp$f(z), lz_complex$f(1, 0));
   const $complex direction = lz_cis$f(z.im);
   const $real half_sine = sin$f(z.im / 2);
   return lz_complex$f(expm1$f(z.re) * direction.re - 2 * half_sine * half_sine,
@@ -53,7 +48,7 @@ LZ_OUTLINED $complex lz_cexpm1$f($complex z) {
 
 LZ_FUNCTION $real lz_log_length$f($complex z) {
   const $real octaves = lz_is_huge$f(z) ? 2 : lz_is_tiny$f(z) ? -64 : 0;
-  const $complex w = lz_cscale$f(z, lz_is_huge$f(z) ? 0.25$f : lz_is_tiny$f(z) ? 0x1p64$f : 1);
+  const $complex w = lz_cscale$f(z, lz_safe_scale$f(z));
   const $real length = lz_hypot$f(w.re, w.im);
   if ((length > 0.75$f) & (length < 1.5$f)) {
     // Near the unit circle, rounding the length would lose the digits that matter.
@@ -100,7 +95,10 @@ LZ_OUTLINED $complex lz_cpow$f($complex base, $complex exponent) {
   }
   if ((exponent.im == 0) & (fabs$f(exponent.re) < 100) & (exponent.re == rint$f(exponent.re))) {
     const $complex power = lz_cpow_whole$f(base, (int)fabs$f(exponent.re));
-    return exponent.re > 0 ? power : lz_cdivide$f(lz_complex$f(1, 0), power);
+    if (exponent.re > 0) return power;
+    // Inverting last rounds less, but a power that has overflowed cannot be inverted.
+    if (lz_isfinite$f(power.re) & lz_isfinite$f(power.im)) return lz_cdivide$f(lz_complex$f(1, 0), power);
+    return lz_cpow_whole$f(lz_cdivide$f(lz_complex$f(1, 0), base), (int)-exponent.re);
   }
   return lz_cexp$f(lz_cmultiply$f(exponent, lz_clog$f(base)));
 }

@@ -6,6 +6,24 @@ LZ_FUNCTION int lz_isfinite$f($real x) { return fabs$f(x) < lz_infinity$f(); }
 
 LZ_FUNCTION $real lz_sign$f($real x) { return x != x ? x : x == 0 ? 0 : copysign$f(1.0$f, x); }
 
+// Zeros and subnormals count as the least normal number. The greatest numbers, infinities and NaN
+// count as its reciprocal, so that the result can be negated and still be a normal exponent.
+LZ_FUNCTION int lz_exponentf(float x) {
+  const int stored = (int)(lz_to_bitsf(x) >> 23 & 0xff) - 127;
+  const int raised = stored > -126 ? stored : -126;
+  return raised < 126 ? raised : 126;
+}
+
+LZ_FUNCTION int lz_exponent(double x) {
+  const int stored = (int)(lz_to_bits(x) >> 52 & 0x7ff) - 1023;
+  const int raised = stored > -1022 ? stored : -1022;
+  return raised < 1022 ? raised : 1022;
+}
+
+LZ_FUNCTION float lz_power_of_twof(int n) { return lz_from_bitsf((lz_u32)(n + 127) << 23); }
+
+LZ_FUNCTION double lz_power_of_two(int n) { return lz_from_bits((lz_u64)(n + 1023) << 52); }
+
 // IEEE 754's minimum: NaN wins and -0 is below 0, so the operands' order never matters. The two
 // selections differ only in those cases, where the union of their bits is the answer.
 LZ_FUNCTION $real lz_portable_minimum$f($real a, $real b) {

@@ -2,6 +2,7 @@
 // float32, `append(block, {total}, {x})` prints `total = total + (double)x;`.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "codegen/print/value_printer.hpp"
@@ -13,6 +14,8 @@ class AccumulatorPrinter {
   /// For states whose fields are like these values. See `graph::Accumulator`.
   AccumulatorPrinter(const Kernel& kernel, ValuePrinter& printer, Combiner combiner,
                      const ValueIds& state, bool is_long_running);
+  AccumulatorPrinter(ValuePrinter& printer, graph::Accumulator formulas)
+      : printer_(printer), formulas_(std::move(formulas)) {}
 
   /// The types of the accumulator's own fields.
   std::vector<DType> types() const { return graph::types_of(formulas_.empty); }

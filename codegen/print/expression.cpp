@@ -99,8 +99,12 @@ Expr literal(double value, DType dtype) {
     return Expr(specialised("lz_complex$f", dtype))(part, std::isinf(value) ? part : 0);
   }
   if (dtype == boolean) return value > 0 ? 1 : 0;
-  if (!std::isinf(value))
-    return cast(Expr(type_name(dtype)), Expr(text(value), Precedence::prefix));
+  if (!std::isinf(value)) {
+    std::string digits = text(value);
+    // C would read 2^64 as an integer, and wrap it.
+    if (std::abs(value) >= 0x1p63 && digits.find('e') == std::string::npos) digits += ".0";
+    return cast(Expr(type_name(dtype)), Expr(digits, Precedence::prefix));
+  }
   if (graph::is_integer(dtype)) return Expr(specialised(value > 0 ? "$max" : "$min", dtype));
   const Expr infinity(specialised("lz_infinity$f()", dtype));
   return value > 0 ? infinity : -infinity;

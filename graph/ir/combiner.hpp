@@ -15,11 +15,12 @@
 #include <string_view>
 #include <vector>
 
-#include "lazuli/dtype.hpp"
+#include "graph/base/dtypes.hpp"
 
 namespace lazuli::graph {
 
-enum class Combiner : std::uint8_t { sum, prod, min, max, argmin, argmax };
+/// `mean` and `norm`, the 2-norm, take only floating and complex elements.
+enum class Combiner : std::uint8_t { sum, prod, min, max, argmin, argmax, mean, norm };
 
 class Formula;
 /// A formula for each field of a state.
@@ -42,6 +43,8 @@ struct CombinerInfo {
   bool commutes;
   /// Whether `start` gets each element's row-major position too. The result is then an int64.
   bool takes_position = false;
+  /// Whether `finish` gets the number of elements, as an int64 after the state's fields.
+  bool takes_count = false;
 
   /// The state of one element, from the element and, if it is taken, its position.
   State (*start)(const State& element);
@@ -56,12 +59,23 @@ struct CombinerInfo {
   /// Optional: an accumulator that loses less than the state would over millions of elements.
   /// `plain` is the one that is made from the formulas above.
   Accumulator (*long_running)(Accumulator plain) = nullptr;
+  /// Optional: what a scan carries from one step of a row to the next. Every output of a step is
+  /// the `result` of appending its own prefix to a copy, so those two should be cheap.
+  Accumulator (*carried)(Accumulator plain) = nullptr;
 };
 
 const CombinerInfo& info(Combiner combiner);
 
+/// Whether a scan must take care that its rounding moves no output against the sign of its element.
+/// Sampling by the inverse of a `cumsum` of weights relies on that.
+inline bool is_monotone(Combiner combiner, DType type) {
+  return combiner == Combiner::sum && is_float(type);
+}
+
 /// For states with fields of these types.
 Accumulator accumulator_of(Combiner combiner, const std::vector<DType>& fields,
                            bool is_long_running);
+/// The same, for `CombinerInfo::carried`.
+Accumulator carry_of(Combiner combiner, const std::vector<DType>& fields);
 
 }  // namespace lazuli::graph

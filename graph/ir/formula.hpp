@@ -47,6 +47,10 @@ using Formulas = std::vector<Formula>;
 /// Any op of the table. Nothing is promoted: the operands must have one type.
 Formula formula(Op op, Formulas operands);
 Formula where(const Formula& condition, const Formula& a, const Formula& b);
+/// `x` times 2 to the power of the int32 `n`, which must be in the range of `Op::exponent`.
+inline Formula ldexp(const Formula& x, const Formula& n) {
+  return {x.type(), Formula::Apply{Op::ldexp, {x, n}}};
+}
 
 inline Formula operator+(const Formula& a, const Formula& b) { return formula(Op::add, {a, b}); }
 inline Formula operator-(const Formula& a, const Formula& b) {

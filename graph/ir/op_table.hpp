@@ -19,6 +19,9 @@ enum class Op : std::uint8_t {
   add, subtract, multiply,
   scale,  ///< a complex number times a real one, part by part
   multiply_high,  ///< the upper half of a product of two uint64
+  /// floor(log2) of the larger part as an int32, within 126 of 0 for float32 and 1022 for float64
+  exponent,
+  ldexp,  ///< a number times 2 to the power of an int32 in that range
   divide, floor_divide, remainder, fmod, pow, negative, square, abs, abs2, sign, copysign, hypot,
   maximum, minimum,
   equal, not_equal, less, less_equal, greater, greater_equal, isnan, isinf, isfinite,
@@ -40,6 +43,7 @@ enum class TypeRule : std::uint8_t {
   quotient,   ///< booleans and integers become float64
   predicate,  ///< gives a boolean
   part,       ///< gives the real type
+  count,      ///< gives an int32
   pair,       ///< computes as `inexact` does, but never in a half type, and gives the complex type
 };
 
@@ -61,6 +65,7 @@ const OpInfo& info(Op op);
 /// The type of an op's result, from the type that it computes in.
 inline DType given_type(const OpInfo& row, DType computed) {
   if (row.rule == TypeRule::predicate) return boolean;
+  if (row.rule == TypeRule::count) return int32;
   if (row.rule == TypeRule::part) return real_type(computed);
   return row.rule == TypeRule::pair ? complex_type(computed) : computed;
 }

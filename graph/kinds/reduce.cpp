@@ -8,6 +8,7 @@
 #include <bit>
 #include <optional>
 
+#include "graph/ops/reduction.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/estimates.hpp"
 
@@ -25,9 +26,11 @@ std::int64_t rows_in_group(std::int64_t kept, std::int64_t rows, std::int64_t le
   return std::min((wanted + fewest - 1) / fewest * fewest, rows);
 }
 
-/// A combining store keeps one value for each element, so the state must be just that.
+/// A combining store keeps one value for each element, so the state must be just that. A mean folds
+/// as a sum.
 bool can_fold(Combiner combiner) {
-  return combiner == Combiner::sum || combiner == Combiner::min || combiner == Combiner::max;
+  return combiner == Combiner::sum || combiner == Combiner::mean || combiner == Combiner::min ||
+         combiner == Combiner::max;
 }
 
 /// A reduction across rows, such as Welch's `sum(abs2(fft(frames)), 0)`. The kernel that makes the
@@ -46,10 +49,12 @@ Array folded(Router& router, const Reduce& whole, int row_axis) {
   const std::int64_t rows = extent_of(x.shape(), whole.axes);
   const std::int64_t kept = x.size() / rows / length;
   const std::int64_t group = rows_in_group(kept, rows, length, router.target);
+  const Combiner combiner = whole.combiner == Combiner::mean ? Combiner::sum : whole.combiner;
   const Array partial =
-      router.add(Fold{whole.combiner, rows, group}, x.dtype(),
-                 {kept, (rows + group - 1) / group, length}, {reordered(x, order)});
-  const Array total = reduce(whole.combiner, partial, axis_bit(1));
+      router.add(Fold{combiner, rows, group}, x.dtype(), {kept, (rows + group - 1) / group, length},
+                 {reordered(x, order)});
+  Array total = reduce(combiner, partial, axis_bit(1));
+  if (whole.combiner == Combiner::mean) total = divided(total, rows);
   return restored(reshaped(total, reordered(router.shape(), order)), order);
 }
 
@@ -145,7 +150,9 @@ TermId Reduce::route(Router& router) const {
   if (length == 1 || length * rows.count != input.size()) return keep(router);
 
   if (has_axis(axes, rows.axis)) {
-    if (!info(combiner).takes_position) {
+    // The product of one row may overflow or vanish although that of them all fits.
+    const bool loses_range = combiner == Combiner::prod && is_inexact(router.dtype());
+    if (!info(combiner).takes_position && !loses_range) {
       const Array each_row = reduce(combiner, router.operand(0), axis_bit(rows.axis));
       return router.term_of(reduce(combiner, each_row, axes ^ axis_bit(rows.axis)));
     }

@@ -159,7 +159,7 @@ Array blank(const Shape& shape, DType dtype, Device device) {
 
 Array reduce(Combiner op, const Array& x, AxisMask axes) {
   const bool finds = info(op).takes_position;
-  const DType dtype = finds ? int64 : x.dtype();
+  const DType dtype = finds ? int64 : op == Combiner::norm ? real_type(x.dtype()) : x.dtype();
   const AxisMask moving = without_unit_axes(axes, shape_of(x));
   Shape shape = shape_of(x);
   for (int axis = 0; axis < std::ssize(shape); ++axis) {

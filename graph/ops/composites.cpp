@@ -46,12 +46,19 @@ Array rsqrt(const Array& x) {
 Array sinc(const Array& x) {
   return computed_as(promote_weak(type_of(x), float64), x, [](const Array& y) {
     const Array angle = y * std::numbers::pi;
-    return where(angle == 0, 1, sin(angle) / angle);
+    const Array ratio = where(angle == 0, 1, sin(angle) / angle);
+    // A real number so large that the angle overflows is whole.
+    return is_complex(type_of(y)) ? ratio : where(isinf(angle) & isfinite(y), 0, ratio);
   });
 }
 
 Array sigmoid(const Array& x) {
-  return computed_as(inexact_type(type_of(x)), x, [](const Array& y) { return 1 / (1 + exp(-y)); });
+  return computed_as(inexact_type(type_of(x)), x, [](const Array& y) {
+    // The exponential of the other sign could overflow, and give 0 too soon or a complex NaN.
+    const Array is_low = real(y) < 0;
+    const Array small = exp(where(is_low, y, -y));
+    return where(is_low, small, 1) / (1 + small);
+  });
 }
 
 Array angle(const Array& x) {

@@ -19,7 +19,7 @@ using namespace graph;
 
 constexpr int most_axes_a_node = 3;
 
-/// A checked transform. The last of `axes` is the halved one of a real transform.
+/// A checked transform. The first of `axes` is the halved one of a real transform.
 struct Transform {
   std::string_view name;
   FftOp op;
@@ -30,9 +30,11 @@ struct Transform {
 
   bool is_real() const { return op == FftOp::real_forward || op == FftOp::real_inverse; }
   bool is_forward() const { return op == FftOp::forward || op == FftOp::real_forward; }
-  int last_axis() const { return axes[axes.count - 1]; }
+  int halved_axis() const { return axes[0]; }
   /// Whether the input holds only the non-negative frequencies along `axis`.
-  bool input_is_halved(int axis) const { return op == FftOp::real_inverse && axis == last_axis(); }
+  bool input_is_halved(int axis) const {
+    return op == FftOp::real_inverse && axis == halved_axis();
+  }
 
   /// Takes the length from `shape` where none is given.
   void set_length(int axis, std::optional<std::int64_t> given, const Shape& shape) {
@@ -97,17 +99,17 @@ Array unscaled_transform(const Array& x, const Transform& t) {
   // A transform of length 1 changes nothing.
   AxisMask pending = 0;
   for (const int axis : t.axes) pending |= t.lengths[axis] > 1 ? axis_bit(axis) : 0;
-  if (!t.is_real() || !has_axis(pending, t.last_axis())) {
+  if (!t.is_real() || !has_axis(pending, t.halved_axis())) {
     const Array result = complex_transforms(cast(x, complex_dtype), t, pending);
     return t.op == FftOp::real_inverse ? real(result) : result;
   }
 
   // A node halves its highest axis, so only lower ones can share it.
-  const AxisMask halved = axis_bit(t.last_axis());
+  const AxisMask halved = axis_bit(t.halved_axis());
   auto lower = static_cast<AxisMask>(pending & (halved - 1));
   const AxisMask group = halved | take_highest(lower, most_axes_a_node - 1);
   const AxisMask rest = pending ^ group;
-  const std::int64_t length = t.lengths[t.last_axis()];
+  const std::int64_t length = t.lengths[t.halved_axis()];
   if (t.op == FftOp::real_forward) {
     return complex_transforms(graph::fft(t.op, cast(x, real_dtype), group, length, t.batch_size), t,
                               rest);
@@ -134,32 +136,50 @@ Array transformed(const Transform& t, Array x) {
 Array along_one_axis(std::string_view name, FftOp op, const Array& x, const FftOptions& options) {
   Transform t{name, op, options.norm, options.batch_size};
   t.axes.push_back(checked_axis(name, options.axis, shape_of(x)));
-  t.set_length(t.last_axis(), options.n, shape_of(x));
+  t.set_length(t.axes[0], options.n, shape_of(x));
   return transformed(t, x);
+}
+
+/// In their order, with any repeats.
+std::vector<int> listed_axes(std::string_view name, const Axes& axes, const Shape& shape,
+                             int default_count) {
+  std::vector<int> list;
+  for (const int axis : axes) list.push_back(checked_axis(name, axis, shape));
+  if (!axes.is_default()) return list;
+  check_min_rank(name, shape, default_count);
+  for (int back = default_count; back > 0; --back)
+    list.push_back(static_cast<int>(shape.size()) - back);
+  return list;
 }
 
 /// With no axes named, transforms the last `default_count`.
 Array along_axes(std::string_view name, FftOp op, const Array& x, const FftnOptions& options,
                  int default_count) {
   const Shape& shape = shape_of(x);
-  Transform t{name, op, options.norm, options.batch_size};
-  if (options.axes.is_default()) {
-    check_min_rank(name, shape, default_count);
-    for (int back = default_count; back > 0; --back) t.axes.push_back(rank_of(x) - back);
-  } else {
-    t.axes = checked_axes(name, options.axes, shape);
-  }
+  const std::vector<int> axes = listed_axes(name, options.axes, shape, default_count);
+  const auto count = static_cast<int>(axes.size());
   const auto given = static_cast<int>(options.s.size());
-  if (given != 0 && given != t.axes.count) {
-    refuse(name, "s = ", options.s, " must have a length for each of the ", t.axes.count,
+  if (given != 0 && given != count) {
+    refuse(name, "s = ", options.s, " must have a length for each of the ", count,
            " transformed axes");
   }
-  for (int i = 0; i < t.axes.count; ++i) {
+  // A repeated axis starts another transform, and only the one with the last axis may be real.
+  const FftOp complex_op =
+      op == FftOp::forward || op == FftOp::real_forward ? FftOp::forward : FftOp::inverse;
+  std::vector<Transform> steps{{name, op, options.norm, options.batch_size}};
+  for (int i = count - 1; i >= 0; --i) {
+    if (has_axis(steps.back().axes.mask, axes[i]))
+      steps.push_back({name, complex_op, options.norm, options.batch_size});
     std::optional<std::int64_t> length;
-    if (given != 0) length = options.s[i] == -1 ? shape[t.axes[i]] : options.s[i];
-    t.set_length(t.axes[i], length, shape);
+    if (given != 0) length = options.s[i] == -1 ? shape[axes[i]] : options.s[i];
+    steps.back().axes.push_back(axes[i]);
+    steps.back().set_length(axes[i], length, shape);
   }
-  return transformed(t, x);
+  // NumPy goes from the last axis listed to the first, but for `irfftn`.
+  if (op == FftOp::real_inverse) std::reverse(steps.begin(), steps.end());
+  Array result = x;
+  for (const Transform& step : steps) result = transformed(step, result);
+  return result;
 }
 
 Array along_any_axes(std::string_view name, FftOp op, const Array& x, const FftnOptions& options) {
@@ -168,11 +188,11 @@ Array along_any_axes(std::string_view name, FftOp op, const Array& x, const Fftn
 }
 
 Array shifted(std::string_view name, const Array& x, const Axes& axes, int direction) {
-  const AxisList list = checked_axes(name, axes, shape_of(x));
-  if (list.count == 0) return x;
+  const std::vector<int> list = listed_axes(name, axes, shape_of(x), rank_of(x));
+  if (list.empty()) return x;
   Shape shifts;
   for (const int axis : list) shifts.push_back(direction * (shape_of(x)[axis] / 2));
-  return roll(x, shifts, std::vector<int>(list.begin(), list.end()));
+  return roll(x, shifts, list);
 }
 
 void check_frequencies(std::string_view name, std::int64_t n, double spacing, DType dtype) {

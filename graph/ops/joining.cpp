@@ -145,6 +145,12 @@ Array pad(const Array& x, const std::vector<PadWidth>& per_axis, PadOptions opti
   return result;
 }
 
+Array pad(const Array& x, std::initializer_list<SymmetricPadWidth> per_axis, PadOptions options) {
+  std::vector<PadWidth> widths;
+  for (const auto [width] : per_axis) widths.push_back({width, width});
+  return pad(x, widths, options);
+}
+
 Array roll(const Array& x, const Shape& shift, const Axes& axes) {
   const Shape& shape = shape_of(x);
   const auto shifts = static_cast<int>(shift.size());

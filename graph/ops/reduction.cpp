@@ -2,8 +2,14 @@
 
 #include "graph/ops/checks.hpp"
 #include "graph/ops/views.hpp"
+#include "lazuli/elementwise.hpp"
 
 namespace lazuli::graph {
+
+Array divided(const Array& total, std::int64_t count) {
+  return is_complex(type_of(total)) ? make_complex(real(total) / count, imag(total) / count)
+                                    : total / count;
+}
 
 Reduction::Reduction(std::string_view operation, const Array& x, const Axes& axes, bool keepdims)
     : operation_(operation),

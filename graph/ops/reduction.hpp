@@ -22,6 +22,9 @@ inline Array accumulable(const Array& x, DType dtype) {
   return cast(cast(x, dtype), widened(dtype));
 }
 
+/// Divides part by part: complex division would multiply by a rounded reciprocal.
+Array divided(const Array& total, std::int64_t count);
+
 class Reduction {
  public:
   Reduction(std::string_view operation, const Array& x, const Axes& axes, bool keepdims);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <vector>
 
 #include "lazuli/array.hpp"
@@ -38,6 +39,17 @@ struct PadWidth {
 };
 /// One width alone serves every padded axis.
 Array pad(const Array& x, const std::vector<PadWidth>& per_axis, PadOptions options = {});
+struct SymmetricPadWidth {
+  std::int64_t each_end;
+};
+/// `pad(x, {{2}})` and `pad(x, {{1}, {2}})`: as in NumPy, a lone number serves both ends.
+Array pad(const Array& x, std::initializer_list<SymmetricPadWidth> per_axis,
+          PadOptions options = {});
+/// `width` at both ends of every padded axis.
+template <Integer I>
+Array pad(const Array& x, I width, PadOptions options = {}) {
+  return pad(x, {SymmetricPadWidth{detail::to_int64(width)}}, options);
+}
 
 /// Windows of `size` elements, `hop` apart. The window becomes the last axis.
 Array sliding_window(const Array& x, std::int64_t size, std::int64_t hop = 1, int axis = -1);

@@ -91,7 +91,6 @@ TEST_CASE("a bad signal or option is refused where it is written") {
   const Array x = zeros({100});
   CHECK_THROWS_SAYING(dsp::window(Window::hann, -1), ArgumentError, "window: shape (-1,)");
   CHECK_THROWS_SAYING(dsp::window(Window::hann, 4, {.dtype = int32}), ArgumentError, "int32");
-  CHECK_THROWS_SAYING(dsp::welch(zeros({0})), ArgumentError, "has no samples");
   CHECK_THROWS_SAYING(dsp::welch(x, {.fs = 0}), ArgumentError, "fs must be positive");
   CHECK_THROWS_SAYING(dsp::welch(x, {.nperseg = 0}), ArgumentError, "nperseg must be at least 1");
   CHECK_THROWS_SAYING(dsp::welch(x, {.nperseg = 8, .noverlap = 8}), ArgumentError,

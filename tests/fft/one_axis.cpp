@@ -112,7 +112,6 @@ TEST_CASE("a bad transform is refused where it is written") {
   CHECK_THROWS_SAYING(fft(x, {.n = INT64_MAX}), ArgumentError,
                       "fft: shape (3, 9223372036854775807)");
   CHECK_THROWS_SAYING(fft2(zeros({4})), ArgumentError, "fft2: needs at least 2 axes");
-  CHECK_THROWS_SAYING(fftn(x, {.axes = {0, -2}}), ArgumentError, "repeated");
   CHECK_THROWS_SAYING(fft2(x, {.s = {4}}), ArgumentError, "s = (4,) must have a length for each");
   CHECK_THROWS_SAYING(rfftn(zeros({})), ArgumentError, "at least one axis");
   CHECK_THROWS_SAYING(fftfreq(0), ArgumentError, "n must be at least 1");

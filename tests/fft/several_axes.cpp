@@ -10,6 +10,23 @@ using graph::text;
 
 constexpr Match like_an_image_transform{.ulps = 8, .of_largest = true};
 
+TEST_CASE("an axis that is named twice is transformed twice") {
+  ON_EACH_LIBRARY_BACKEND();
+  Oracle numpy;
+  const Array x = numpy.input("x", "sample((4, 6), 'float64')");
+  const auto expect = [&](const Array& result, std::string_view call) {
+    numpy.expect(result, text("np.fft.", call), like_an_image_transform);
+  };
+  expect(rfftn(x, {.axes = {0, 0, 1}}), "rfftn(x, axes=(0, 0, 1))");
+  expect(rfftn(x, {.s = {5, 8}, .axes = {1, -1}}), "rfftn(x, (5, 8), (1, -1))");
+  expect(irfftn(x, {.s = {3, 7, 8}, .axes = {1, 0, 1}}), "irfftn(x, (3, 7, 8), (1, 0, 1))");
+  expect(fftn(x, {.s = {3, 5}, .axes = {0, 0}, .norm = Norm::ortho}),
+         "fftn(x, (3, 5), (0, 0), 'ortho')");
+  expect(ifft2(x, {.s = {3, 5}, .axes = {0, 0}}), "ifft2(x, (3, 5), (0, 0))");
+  expect(fftshift(x, {0, 1, 0}), "fftshift(x, (0, 1, 0))");
+  numpy.check();
+}
+
 TEST_CASE("round trips and spectra of large signals, batches and images") {
   ON_EACH_LIBRARY_BACKEND();
   const auto [shape, rank] = GENERATE(

@@ -158,5 +158,19 @@ TEST_CASE("rearranging moves elements of every width") {
   numpy.check();
 }
 
+TEST_CASE("a lone number pads both ends, unless it is named") {
+  ON_EACH_BACKEND();
+  Oracle numpy;
+  const Array x = numpy.input("x", "sample((2, 3), 'int32')");
+  numpy.expect(pad(x, 2), "np.pad(x, 2)");
+  numpy.expect(pad(x, {{2}}), "np.pad(x, [[2]])");
+  numpy.expect(pad(x, {{1}, {2}}), "np.pad(x, [[1], [2]])");
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+  numpy.expect(pad(x, {{.before = 2}}), "np.pad(x, [[2, 0]])");
+#pragma GCC diagnostic pop
+  numpy.check();
+}
+
 }  // namespace
 }  // namespace lazuli::test

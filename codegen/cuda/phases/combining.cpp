@@ -44,6 +44,13 @@ Expr int_extreme(Combiner combiner, const Expr& a, const Expr& b) {
   return Expr(takes_greatest(combiner) ? "lz_most" : "lz_least")(a, b);
 }
 
+graph::Accumulator running_accumulator(const RowBuilder& builder, const Value& phase) {
+  const std::vector<DType> state = graph::types_of(builder.kernel.as_inputs(phase.state()));
+  if (phase.is<Scan>() && builder.is_streamed && builder.schedule.along > 1)
+    return carry_of(phase.combiner(), state);
+  return accumulator_of(phase.combiner(), state, builder.is_streamed);
+}
+
 }  // namespace
 
 Intake choose_intake(const Kernel& kernel, const RowSchedule& schedule, ValueId reduce,
@@ -69,8 +76,7 @@ CombiningPhase::CombiningPhase(RowBuilder& builder, ValueId id)
     : builder_(builder),
       id_(id),
       phase_(builder.kernel[id]),
-      running_(builder.kernel, builder.printer, phase_.combiner(), phase_.state(),
-               builder.is_streamed),
+      running_(builder.printer, running_accumulator(builder, phase_)),
       plain_(builder.kernel, builder.printer, phase_.combiner(), phase_.state(), false),
       running_type_(declare_struct("state", running_)),
       states_(builder.out().array(running_type_, builder.printer.name(id),
@@ -197,13 +203,22 @@ Sink CombiningPhase::scan_step(const Sweep& sweep, Block& afterwards) {
             }};
   }
   const Expr merge = declare_merge(type, plain_);
-  const Expr carry = braces(running_.result(afterwards, own(0)), type);
-  const Expr scan_row =
-      Expr("lz_scan_row").of(builder_.rows, sweep.layout.groups, sweep.layout.width);
-  const Expr total = afterwards.let(type, builder_.printer.new_name("total"),
-                                    scan_row(scanned_, carry, braces(plain_.empty(), type), merge,
-                                             borrow_exchange(plain_, sweep.layout.groups)));
-  if (builder_.is_streamed) running_.append(afterwards, own(0), members_of(total, plain_));
+  const Expr scan_row = Expr("lz_scan_row")
+                            .of(builder_.rows, sweep.layout.groups, sweep.layout.width,
+                                is_monotone(phase_.combiner(), phase_.type));
+  const Expr total =
+      afterwards.let(type, builder_.printer.new_name("total"),
+                     scan_row(scanned_, merge, borrow_exchange(plain_, sweep.layout.groups)));
+  if (builder_.is_streamed) {
+    const Loop each = afterwards.unrolled("e", sweep.layout.size());
+    const Expr copy = each.body.variable(running_type_, builder_.printer.new_name("carry"));
+    const Exprs carry = members_of(copy, running_),
+                prefix = members_of(scanned_[each.index], plain_);
+    each.body.assign(copy, states_[0]);
+    running_.append(each.body, carry, prefix);
+    assign_each(each.body, prefix, running_.result(each.body, carry));
+    running_.append(afterwards, own(0), members_of(total, plain_));
+  }
   return {phase_.state(), [this](Block& out, const Element& element) {
             assign_each(out, members_of(scanned_[element.index], plain_), element.values);
           }};

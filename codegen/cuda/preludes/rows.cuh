@@ -72,81 +72,86 @@ LZ_FUNCTION State lz_reduce_row(State state, Merge merge, unsigned char* shared)
   }
 }
 
-// For each group: in `before`, from this thread's total to that of the row's earlier threads; in
-// `total`, that of all of them.
-template <class Rows, int groups, class T, class Op>
-LZ_FUNCTION void lz_prefix_by_shuffles(T* before, T* total, T identity, Op op, T* shared) {
+// A scan joins neighbouring runs of elements by putting the left one's last output before each
+// output of the right one (Sklansky's network). Adding up offsets first would take fewer
+// operations, but would round each thread's differently, and a sum of positive numbers could fall.
+template <int width, class T, class Op>
+LZ_FUNCTION void lz_prepend(T earlier, T* x, Op op) {
+  LZ_UNROLLED(l, width) x[l] = op(earlier, x[l]);
+}
+
+// Joins the threads of each group, and gives that group's last output in `total`. Unless the scan
+// must be `monotone`, only each thread's last element goes through the levels within a warp.
+template <class Rows, int groups, int width, bool monotone, class T, class Op>
+LZ_FUNCTION void lz_scan_by_shuffles(T* x, T* total, Op op, T* shared) {
   constexpr int lanes = Rows::row_threads < 32 ? Rows::row_threads : 32;
   constexpr int warps = Rows::row_threads / lanes;
-  const unsigned lane = threadIdx.x % 32, place = lane % lanes;
+  constexpr int late = monotone ? 0 : width - 1;
+  const int lane = threadIdx.x % 32;
+  const T* const last = x + width - 1;
   LZ_UNROLLED(u, groups) {
-    T upto = before[u];
     _Pragma("unroll") for (int reach = 1; reach < lanes; reach *= 2) {
-      const T earlier = lz_shuffle(upto, (lane - reach) % 32);
-      if (place >= reach) upto = op(earlier, upto);
+      const T earlier = lz_shuffle(last[u * width], (lane & -2 * reach) + reach - 1);
+      if (lane & reach) lz_prepend<width - late>(earlier, x + u * width + late, op);
     }
-    const T previous = lz_shuffle(upto, (lane - 1) % 32);
-    before[u] = place == 0 ? identity : previous;
-    total[u] = lz_shuffle(upto, lane - place + lanes - 1);
+    if constexpr (late > 0) {
+      const T earlier = lz_shuffle(last[u * width], (lane + 31) % 32);
+      if (lane % lanes > 0) lz_prepend<late>(earlier, x + u * width, op);
+    }
+    if constexpr (warps == 1) total[u] = lz_shuffle(last[u * width], lane | (lanes - 1));
   }
   if constexpr (warps > 1) {
     T* const totals = shared + Rows::across() * warps * groups;
     const int warp = Rows::along() / 32;
     __syncthreads();
     LZ_UNROLLED(u, groups) {
-      if (lane == 0) totals[u * warps + warp] = total[u];
+      if (lane == 31) totals[u * warps + warp] = last[u * width];
     }
     __syncthreads();
     LZ_UNROLLED(u, groups) {
-      total[u] = totals[u * warps];
-      T earlier = identity;
+      T earlier = total[u] = totals[u * warps];
       _Pragma("unroll 8") for (int other = 1; other < warps; ++other) {
         if (other == warp) earlier = total[u];
         total[u] = op(total[u], totals[u * warps + other]);
       }
-      before[u] = op(earlier, before[u]);
+      if (warp > 0) lz_prepend<width>(earlier, x + u * width, op);
     }
   }
 }
 
-template <class Rows, int groups, class T, class Op>
-LZ_FUNCTION void lz_prefix_in_shared(T* before, T* total, T identity, Op op, T* shared) {
+template <class Rows, int groups, int width, class T, class Op>
+LZ_FUNCTION void lz_scan_in_shared(T* x, T* total, Op op, T* shared) {
   const int along = Rows::along();
-  T* const own = shared + threadIdx.x;
+  T* const row = shared + threadIdx.x - along * Rows::step;
   LZ_UNROLLED(u, groups) {
-    T upto = before[u];
     for (int reach = 1;; reach *= 2) {
       __syncthreads();
-      *own = upto;
+      shared[threadIdx.x] = x[u * width + width - 1];
       __syncthreads();
       if (reach >= Rows::row_threads) break;
-      if (along >= reach) upto = op(own[-reach * Rows::step], upto);
+      if (along & reach) lz_prepend<width>(row[((along & -reach) - 1) * Rows::step], x + u * width, op);
     }
-    before[u] = along == 0 ? identity : own[-Rows::step];
-    total[u] = own[(Rows::row_threads - 1 - along) * Rows::step];
+    total[u] = row[(Rows::row_threads - 1) * Rows::step];
   }
 }
 
-// Scans the row's elements in place, starting from `carry`, and returns their own total.
-template <class Rows, int groups, int width, class T, class Op>
-LZ_FUNCTION T lz_scan_row(T* x, T carry, T identity, Op op, unsigned char* shared) {
-  T before[groups], total[groups];
+// Scans the row's elements in place, and returns the last output.
+template <class Rows, int groups, int width, bool monotone, class T, class Op>
+LZ_FUNCTION T lz_scan_row(T* x, Op op, unsigned char* shared) {
+  T total[groups];
   LZ_UNROLLED(u, groups) {
     LZ_UNROLLED(l, width - 1) x[u * width + l + 1] = op(x[u * width + l], x[u * width + l + 1]);
-    before[u] = x[u * width + width - 1];
   }
   if constexpr (Rows::can_shuffle) {
-    lz_prefix_by_shuffles<Rows, groups>(before, total, identity, op, (T*)shared);
+    lz_scan_by_shuffles<Rows, groups, width, monotone>(x, total, op, (T*)shared);
   } else {
-    lz_prefix_in_shared<Rows, groups>(before, total, identity, op, (T*)shared);
+    lz_scan_in_shared<Rows, groups, width>(x, total, op, (T*)shared);
   }
-  T all = identity;
-  LZ_UNROLLED(u, groups) {
-    const T offset = op(carry, op(all, before[u]));
-    LZ_UNROLLED(l, width) x[u * width + l] = op(offset, x[u * width + l]);
-    all = op(all, total[u]);
+  LZ_UNROLLED(u, groups - 1) {
+    lz_prepend<width>(total[u], x + (u + 1) * width, op);
+    total[u + 1] = op(total[u], total[u + 1]);
   }
-  return all;
+  return total[groups - 1];
 }
 
 // Merges the block's rows, element by element, and stores the `length` results.

@@ -20,17 +20,18 @@ namespace {
 
 using namespace graph;
 
-/// The weights of `1`, `cos(a)` and `cos(2 a)`, as `a` goes once round the circle.
+/// The weights of `1`, `s` and `s * s`, where `s` is the Hann window. Unlike those of the usual sum
+/// of cosines, none is negative, so no rounding takes a window below 0.
 std::array<double, 3> cosine_weights(std::string_view name, Window kind) {
   switch (kind) {
     case Window::boxcar:
       return {1, 0, 0};
     case Window::hann:
-      return {0.5, -0.5, 0};
+      return {0, 1, 0};
     case Window::hamming:
-      return {0.54, -0.46, 0};
+      return {0.08, 0.92, 0};
     case Window::blackman:
-      return {0.42, -0.5, 0.08};
+      return {0, 0.36, 0.64};
   }
   refuse(name, static_cast<int>(kind), " is not a Window");
 }
@@ -42,9 +43,9 @@ Array cosine_window(std::string_view name, Window kind, std::int64_t size,
   const auto period = static_cast<double>(options.periodic ? size : size - 1);
   const Array position = cast(graph::iota(size, device), float64);
   // Measured from the nearer end, so that the window is exactly symmetric.
-  const Array angle = minimum(position, period - position) * (2 * std::numbers::pi / period);
-  const Array two_terms = level + first * cos(angle);
-  return cast(second == 0 ? two_terms : two_terms + second * cos(2 * angle), options.dtype);
+  const Array angle = minimum(position, period - position) * (std::numbers::pi / period);
+  const Array hann = square(sin(angle));
+  return cast(level + hann * (first + second * hann), options.dtype);
 }
 
 /// The checked options of an estimate, and its steps.
@@ -73,6 +74,10 @@ class Estimate {
       refuse(name, "nfft = ", nfft_, " must be at least the ", size_, " samples of a segment");
     }
     hop_ = size_ - std::max(overlap, -max_elements);
+    // The density does not depend on the window's scale. At this one a frame's power is close to
+    // its density, and so is in range where that is.
+    const int exponent = std::ilogb(fs_) + std::ilogb(size_);
+    window_ = scaled(window_, std::ldexp(1.0, std::clamp(-exponent / 2, -50, 50)));
   }
 
   int axis() const { return axis_; }
@@ -80,7 +85,9 @@ class Estimate {
   /// The unscaled power, with frames along the signal's axis and frequencies along a new last one.
   Array frame_power() const {
     Array frames = sliding_window(x_, size_, hop_, axis_);
-    if (detrend_ == Detrend::constant) frames = frames - mean(frames, -1, {.keepdims = true});
+    const auto centred = [](const Array& x) { return x - mean(x, -1, {.keepdims = true}); };
+    // The second time removes the rounding of a large mean.
+    if (detrend_ == Detrend::constant) frames = centred(centred(frames));
     const Array tapered = scaled(frames, window_);
     return abs2(is_one_sided() ? rfft(tapered, {.n = nfft_}) : lazuli::fft(tapered, {.n = nfft_}));
   }
@@ -110,7 +117,6 @@ class Estimate {
   Array checked_window(std::string_view name, const SpectrumOptions& options) const {
     const std::int64_t length = x_.shape(axis_);
     const DType dtype = real_type(type_of(x_));
-    if (length == 0) refuse(name, "axis ", axis_, " of shape ", shape_of(x_), " has no samples");
     if (options.nperseg < 1) refuse(name, "nperseg must be at least 1, but is ", options.nperseg);
     if (const auto* kind = std::get_if<Window>(&options.window)) {
       return cosine_window(name, *kind, std::min(options.nperseg, length), {.dtype = dtype},
@@ -140,6 +146,15 @@ class Estimate {
   std::int64_t size_, nfft_, hop_ = 0;
 };
 
+/// Frequencies or times, of which a signal with no samples has none.
+Array no_coordinates(const Array& x) { return buffer(nullptr, {0}, float64, device_of(x)); }
+
+/// The power of a signal with no samples, as in SciPy, or nothing if it has some.
+std::optional<Array> empty_power(std::string_view name, const Array& x, int axis) {
+  if (x.shape(checked_axis(name, axis, shape_of(x))) != 0) return {};
+  return buffer(nullptr, shape_of(x), real_type(promote(type_of(x), float32)), device_of(x));
+}
+
 }  // namespace
 
 Array window(Window kind, std::int64_t size, WindowOptions options) {
@@ -151,12 +166,15 @@ Array window(Window kind, std::int64_t size, WindowOptions options) {
 }
 
 Spectrum welch(const Array& x, SpectrumOptions options) {
+  if (const auto power = empty_power("welch", x, options.axis)) return {no_coordinates(x), *power};
   const Estimate estimate("welch", x, options);
   const Array power = estimate.as_density(mean(estimate.frame_power(), estimate.axis()));
   return {estimate.frequencies(), moveaxis(power, -1, estimate.axis())};
 }
 
 Spectrogram spectrogram(const Array& x, SpectrumOptions options) {
+  if (const auto power = empty_power("spectrogram", x, options.axis))
+    return {no_coordinates(x), no_coordinates(x), expand_dims(*power, -1)(ellipsis, Slice{0, 0})};
   const Estimate estimate("spectrogram", x, options);
   const Array power = estimate.as_density(estimate.frame_power());
   return {estimate.frequencies(), estimate.times(power.shape(estimate.axis())),
