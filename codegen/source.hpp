@@ -13,7 +13,6 @@
 //   Compile with contraction off, and link with the C maths library.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -30,15 +29,9 @@ struct Source {
   std::size_t shared_bytes = 0;  ///< dynamic shared memory
 };
 
-/// The C library functions that CPU kernels call on whole arrays, by position.
-inline constexpr std::array<std::string_view, 24> array_functions = {
-    "exp",   "exp2",  "expm1", "log",  "log2", "log10", "log1p", "sin",
-    "cos",   "tan",   "asin",  "acos", "atan", "sinh",  "cosh",  "tanh",
-    "asinh", "acosh", "atanh", "cbrt", "erf",  "erfc",  "atan2", "pow"};
-
 /// What a CPU kernel calls back for. An element's bits do not depend on its position or on `count`.
 struct HostFunctions {
-  /// `out[i] = f(a[i])` or `f(a[i], b[i])`, where `f` is `array_functions[function]`.
+  /// `out[i] = f(a[i])` or `f(a[i], b[i])`, where `f` is the `graph::Op` numbered `function`.
   void (*map_float)(int function, float* out, const float* a, const float* b, long long count);
   void (*map_double)(int function, double* out, const double* a, const double* b, long long count);
   /// `out[i]` is element `positions[i]`, of `width` bytes, of the draw that starts at

@@ -8,8 +8,9 @@
 namespace lazuli::codegen::cpu {
 namespace {
 
-std::string_view function_of(const Value& value) {
-  return value.is<Map>() ? array_function(value.as<Map>().op, value.type) : std::string_view();
+bool calls_libm(const Value& value) {
+  return value.is<Map>() && graph::info(value.as<Map>().op).is_libm &&
+         (value.type == float32 || value.type == float64);
 }
 
 Held held_in(const Expr& array) {
@@ -65,9 +66,7 @@ class ChunkPrinter {
     return varies_[id] = result;
   }
 
-  bool is_call(ValueId id) const {
-    return kernel_[id].is<Draw>() || !function_of(kernel_[id]).empty();
-  }
+  bool is_call(ValueId id) const { return kernel_[id].is<Draw>() || calls_libm(kernel_[id]); }
 
   /// Whether an index goes up by one with each lane: the coordinate, or a remainder of it.
   bool counts_lanes(ValueId id) {
@@ -130,10 +129,9 @@ class ChunkPrinter {
                                   draw->pointer == none ? 0 : printer_.pointer(draw->pointer)}));
       return;
     }
-    const auto position =
-        std::ranges::find(array_functions, function_of(value)) - array_functions.begin();
+    const auto function = static_cast<int>(value.as<Map>().op);
     out_.run(host(text("map_", type_name(value.type)))(
-        position, results, operands[0], operands.size() > 1 ? operands[1] : 0, count));
+        function, results, operands[0], operands.size() > 1 ? operands[1] : 0, count));
   }
 
   /// Computed ahead of the loops.

@@ -20,7 +20,7 @@ LZ_FUNCTION $int lz_index_reflect_$s($int i, $int n) {
   return turn < n ? turn : 2 * n - 2 - turn;
 }
 
-LZ_FUNCTION $int lz_index_mirror_$s($int i, $int n) {
+LZ_FUNCTION $int lz_index_symmetric_$s($int i, $int n) {
   const $int turn = lz_index_wrap_$s(i, 2 * n);
   return turn < n ? turn : 2 * n - 1 - turn;
 }

@@ -110,11 +110,4 @@ Expr literal(double value, DType dtype) {
   return value > 0 ? infinity : -infinity;
 }
 
-std::string_view array_function(Op op, DType dtype) {
-  if (dtype != float32 && dtype != float64) return {};
-  const auto* found =
-      std::find(array_functions.begin(), array_functions.end(), graph::info(op).name);
-  return found != array_functions.end() ? *found : std::string_view();
-}
-
 }  // namespace lazuli::codegen

@@ -28,8 +28,4 @@ Expr expression(graph::Op op, DType result, std::span<const Typed> operands);
 /// A number, which saturates in an integer type. A complex infinity has two infinite parts.
 Expr literal(double value, DType dtype);
 
-/// The C library function, without its `f` suffix, that alone computes `op` on float32 or float64
-/// and that is worth a call on whole arrays ("exp", "pow"); otherwise empty.
-std::string_view array_function(graph::Op op, DType dtype);
-
 }  // namespace lazuli::codegen

@@ -13,22 +13,6 @@ namespace {
 
 using From = Argument::From;
 
-std::string_view rule_name(Border rule) {
-  switch (rule) {
-    case Border::rotate:
-      return "rotate";
-    case Border::wrap:
-      return "wrap";
-    case Border::clamp:
-      return "clamp";
-    case Border::reflect:
-      return "reflect";
-    case Border::symmetric:
-      return "mirror";
-  }
-  LAZULI_UNREACHABLE();
-}
-
 /// The multiplier `m` for which `n / divisor` is the high half of `n * m`, shifted right by
 /// `shift`, for every `n` that is not negative.
 std::int64_t reciprocal(std::int64_t divisor, int bits, int shift) {
@@ -168,7 +152,8 @@ Expr ValuePrinter::expression(ValueId id, const Exprs& operands) {
       value.what, [&](const Affine&) { return affine(id, operands); },
       [&](const Division&) { return division(id, operands[0]); },
       [&](const Bound& bound) {
-        const Expr helper(specialised(text("lz_index_", rule_name(bound.rule), "_$i"), value.type));
+        const Expr helper(
+            specialised(text("lz_index_", graph::name_of(bound.rule), "_$i"), value.type));
         return helper(operands[0], extent(name(id) + "_extent", bound.extent));
       },
       [&](const DataIndex& index) {

@@ -4,6 +4,8 @@
 // lowering widens them to float32 around every op but `copy`, `cast` and `where`.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -56,11 +58,160 @@ struct OpInfo {
   /// The C expression for each class of first operand, or empty where the op does not take it.
   /// `$0` to `$2` are the operands; codegen/print/placeholders.hpp lists the other placeholders.
   std::string_view boolean, integer, real, complex;
+  /// Whether the C library's function of this name computes it for real numbers, and is slow enough
+  /// that the CPU gains by calling its vector version on whole arrays.
+  bool is_libm = false;
 
-  std::string_view form(DType operand) const;
+  std::string_view form(DType operand) const {
+    if (is_float(operand)) return real;
+    if (is_inexact(operand)) return complex;
+    return is_integer(operand) ? integer : boolean;
+  }
 };
 
-const OpInfo& info(Op op);
+// Signed arithmetic goes through `$wrap`, an unsigned type, so that overflow is defined.
+// clang-format off
+inline constexpr std::array<OpInfo, op_count> op_table = [] {
+using enum TypeRule;
+constexpr bool libm = true;
+return std::array<OpInfo, op_count>{{
+  // op, name, rule, cost,
+  //   boolean, integer, real, complex, libm
+  {Op::copy, "copy", common, 0,
+     "$0", "$0", "$0", "$0"},
+  {Op::cast, "cast", common, 1,  // depends on two types, so the printer writes it
+     "", "", "", ""},
+  {Op::where, "where", common, 1,  // by the class of the values
+     "$0 ? $1 : $2", "$0 ? $1 : $2", "$0 ? $1 : $2", "lz_cwhere$f($0, $1, $2)"},
+
+  {Op::add, "add", common, 1,
+     "$0 | $1", "($wrap)$0 + ($wrap)$1", "$0 + $1", "lz_cadd$f($0, $1)"},
+  {Op::subtract, "subtract", common, 1,
+     "", "($wrap)$0 - ($wrap)$1", "$0 - $1", "lz_csubtract$f($0, $1)"},
+  {Op::multiply, "multiply", common, 1,
+     "$0 & $1", "($wrap)$0 * ($wrap)$1", "$0 * $1", "lz_cmultiply$f($0, $1)"},
+  {Op::scale, "scale", common, 1,
+     "", "", "", "lz_cscale$f($0, $1)"},
+  {Op::multiply_high, "multiply_high", common, 4,
+     "", "lz_multiply_high($0, $1)", "", ""},
+  {Op::exponent, "exponent", count, 4,
+     "", "", "lz_exponent$f($0)", "lz_cexponent$f($0)"},
+  {Op::ldexp, "ldexp", common, 2,
+     "", "", "$0 * lz_power_of_two$f($1)", "lz_cscale$f($0, lz_power_of_two$f($1))"},
+  {Op::divide, "divide", quotient, 6,
+     "", "", "$0 / $1", "lz_cdivide$f($0, $1)"},
+  {Op::floor_divide, "floor_divide", numeric, 30,
+     "", "lz_floor_divide_$i($0, $1)", "lz_floor_divide$f($0, $1)", ""},
+  {Op::remainder, "remainder", numeric, 24,
+     "", "lz_remainder_$i($0, $1)", "lz_remainder$f($0, $1)", ""},
+  {Op::fmod, "fmod", numeric, 20,
+     "", "lz_fmod_$i($0, $1)", "fmod$f($0, $1)", ""},
+  {Op::pow, "pow", numeric, 40,
+     "", "lz_pow_$i($0, $1)", "pow$f($0, $1)", "lz_cpow$f($0, $1)", libm},
+  {Op::negative, "negative", common, 1,
+     "", "lz_opaque_$i(($int)(0 - ($wrap)$0))", "-$0", "lz_complex$f(-$0.re, -$0.im)"},
+  {Op::square, "square", numeric, 1,
+     "", "($wrap)$0 * ($wrap)$0", "$0 * $0", "lz_cmultiply$f($0, $0)"},
+  {Op::abs, "abs", part, 1,
+     "$0", "lz_abs_$i($0)", "fabs$f($0)", "lz_hypot$f($0.re, $0.im)"},
+  {Op::abs2, "abs2", part, 1,
+     "$0", "($wrap)$0 * ($wrap)$0", "$0 * $0", "$0.re * $0.re + $0.im * $0.im"},
+  {Op::sign, "sign", common, 3,
+     "", "lz_sign_$i($0)", "lz_sign$f($0)", "lz_csign$f($0)"},
+  {Op::copysign, "copysign", inexact, 1,
+     "", "", "copysign$f($0, $1)", ""},
+  {Op::hypot, "hypot", inexact, 12,
+     "", "", "lz_hypot$f($0, $1)", ""},
+  {Op::maximum, "maximum", common, 1,
+     "$0 | $1", "$0 > $1 ? $0 : $1", "lz_maximum$f($0, $1)", "lz_cmaximum$f($0, $1)"},
+  {Op::minimum, "minimum", common, 1,
+     "$0 & $1", "$0 < $1 ? $0 : $1", "lz_minimum$f($0, $1)", "lz_cminimum$f($0, $1)"},
+
+  {Op::equal, "equal", predicate, 1,
+     "$0 == $1", "$0 == $1", "$0 == $1", "($0.re == $1.re) & ($0.im == $1.im)"},
+  {Op::not_equal, "not_equal", predicate, 1,
+     "$0 != $1", "$0 != $1", "$0 != $1", "($0.re != $1.re) | ($0.im != $1.im)"},
+  {Op::less, "less", predicate, 1,
+     "$0 < $1", "$0 < $1", "$0 < $1", "lz_cless$f($0, $1)"},
+  {Op::less_equal, "less_equal", predicate, 1,
+     "$0 <= $1", "$0 <= $1", "$0 <= $1", "lz_cless_equal$f($0, $1)"},
+  {Op::greater, "greater", predicate, 1,
+     "$0 > $1", "$0 > $1", "$0 > $1", "lz_cless$f($1, $0)"},
+  {Op::greater_equal, "greater_equal", predicate, 1,
+     "$0 >= $1", "$0 >= $1", "$0 >= $1", "lz_cless_equal$f($1, $0)"},
+  {Op::isnan, "isnan", predicate, 1,
+     "0", "0", "$0 != $0", "lz_cisnan$f($0)"},
+  {Op::isinf, "isinf", predicate, 1,
+     "0", "0", "lz_isinf$f($0)", "lz_isinf$f($0.re) | lz_isinf$f($0.im)"},
+  {Op::isfinite, "isfinite", predicate, 1,
+     "1", "1", "lz_isfinite$f($0)", "lz_isfinite$f($0.re) & lz_isfinite$f($0.im)"},
+
+  {Op::bit_and, "bitwise_and", common, 1,
+     "$0 & $1", "$0 & $1", "", ""},
+  {Op::bit_or, "bitwise_or", common, 1,
+     "$0 | $1", "$0 | $1", "", ""},
+  {Op::bit_xor, "bitwise_xor", common, 1,
+     "$0 ^ $1", "$0 ^ $1", "", ""},
+  {Op::invert, "invert", common, 1,
+     "$0 ^ 1", "~$0", "", ""},
+  {Op::left_shift, "left_shift", numeric, 2,
+     "", "lz_left_shift_$i($0, $1)", "", ""},
+  {Op::right_shift, "right_shift", numeric, 2,
+     "", "lz_right_shift_$i($0, $1)", "", ""},
+
+  {Op::floor, "floor", common, 1,
+     "$0", "$0", "floor$f($0)", ""},
+  {Op::ceil, "ceil", common, 1,
+     "$0", "$0", "ceil$f($0)", ""},
+  {Op::trunc, "trunc", common, 1,
+     "$0", "$0", "trunc$f($0)", ""},
+  {Op::round, "round", common, 1,
+     "$0", "$0", "rint$f($0)", "lz_complex$f(rint$f($0.re), rint$f($0.im))"},
+
+  {Op::real, "real", part, 0,
+     "$0", "$0", "$0", "$0.re"},
+  {Op::imag, "imag", part, 0,
+     "0", "0", "($real)0", "$0.im"},
+  {Op::conj, "conj", numeric, 1,
+     "", "$0", "$0", "lz_complex$f($0.re, -$0.im)"},
+  {Op::make_complex, "make_complex", pair, 0,
+     "", "", "lz_complex$f($0, $1)", ""},
+
+  {Op::sqrt,   "sqrt",   inexact,  6, "", "", "sqrt$f($0)",      "lz_csqrt$f($0)"},
+  {Op::cbrt,   "cbrt",   inexact, 16, "", "", "cbrt$f($0)",      "", libm},
+  {Op::exp,    "exp",    inexact,  8, "", "", "exp$f($0)",       "lz_cexp$f($0)", libm},
+  {Op::exp2,   "exp2",   inexact,  4, "", "", "exp2$f($0)",      "lz_cexp2$f($0)", libm},
+  {Op::expm1,  "expm1",  inexact, 20, "", "", "expm1$f($0)",     "lz_cexpm1$f($0)", libm},
+  {Op::log,    "log",    inexact, 20, "", "", "log$f($0)",       "lz_clog$f($0)", libm},
+  {Op::log2,   "log2",   inexact, 20, "", "", "log2$f($0)",      "lz_clog2$f($0)", libm},
+  {Op::log10,  "log10",  inexact, 20, "", "", "log10$f($0)",     "lz_clog10$f($0)", libm},
+  {Op::log1p,  "log1p",  inexact, 24, "", "", "log1p$f($0)",     "lz_clog1p$f($0)", libm},
+  {Op::sin,    "sin",    inexact, 24, "", "", "sin$f($0)",       "lz_csin$f($0)", libm},
+  {Op::cos,    "cos",    inexact, 24, "", "", "cos$f($0)",       "lz_ccos$f($0)", libm},
+  {Op::tan,    "tan",    inexact, 28, "", "", "tan$f($0)",       "lz_ctan$f($0)", libm},
+  {Op::asin,   "asin",   inexact, 24, "", "", "asin$f($0)",      "lz_casin$f($0)", libm},
+  {Op::acos,   "acos",   inexact, 24, "", "", "acos$f($0)",      "lz_cacos$f($0)", libm},
+  {Op::atan,   "atan",   inexact, 20, "", "", "atan$f($0)",      "lz_catan$f($0)", libm},
+  {Op::atan2,  "atan2",  inexact, 36, "", "", "atan2$f($0, $1)", "", libm},
+  {Op::sinh,   "sinh",   inexact, 24, "", "", "sinh$f($0)",      "lz_csinh$f($0)", libm},
+  {Op::cosh,   "cosh",   inexact, 16, "", "", "cosh$f($0)",      "lz_ccosh$f($0)", libm},
+  {Op::tanh,   "tanh",   inexact, 16, "", "", "tanh$f($0)",      "lz_ctanh$f($0)", libm},
+  {Op::asinh,  "asinh",  inexact, 40, "", "", "asinh$f($0)",     "lz_casinh$f($0)", libm},
+  {Op::acosh,  "acosh",  inexact, 40, "", "", "acosh$f($0)",     "lz_cacosh$f($0)", libm},
+  {Op::atanh,  "atanh",  inexact, 32, "", "", "atanh$f($0)",     "lz_catanh$f($0)", libm},
+  {Op::erf,    "erf",    inexact, 24, "", "", "erf$f($0)",       "", libm},
+  {Op::erfc,   "erfc",   inexact, 40, "", "", "erfc$f($0)",      "", libm},
+  {Op::lgamma, "lgamma", inexact, 80, "", "", "lz_lgamma$f($0)", ""},
+}};
+}();
+// clang-format on
+static_assert(std::ranges::all_of(op_table,
+                                  [](const OpInfo& row) {
+                                    return &row == &op_table[static_cast<std::size_t>(row.op)];
+                                  }),
+              "the rows must follow the order of Op");
+
+inline const OpInfo& info(Op op) { return op_table[static_cast<std::size_t>(op)]; }
 
 /// The type of an op's result, from the type that it computes in.
 inline DType given_type(const OpInfo& row, DType computed) {

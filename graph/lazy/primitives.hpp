@@ -97,8 +97,9 @@ Array update(const Array& base, const Array& value, const PerAxis& start, const 
 Array blank(const Shape& shape, DType dtype, Device device);
 
 /// The reduced axes stay, with extent 1. The result has the dtype of `x`, or is int64 for the
-/// positions. Half types are not taken, and `sum` and `prod` do not take booleans. Complex numbers
-/// are ordered by real part, then imaginary. Only `sum` and `prod` may reduce an empty axis.
+/// positions, or real for `norm`. Half types are not taken, and `sum` and `prod` do not take
+/// booleans. Complex numbers are ordered by real part, then imaginary. Only `sum` and `prod` may
+/// reduce an empty axis. One element is its own result, with no call of the combiner.
 Array reduce(Combiner op, const Array& x, AxisMask axes);
 /// An inclusive running total, under the type rules of `reduce`.
 Array scan(Combiner op, const Array& x, int axis);

@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <string>
 
-#include "codegen/source.hpp"
 #include "graph/base/text.hpp"
+#include "graph/ir/op_table.hpp"
 #include "runtime/system/shared_library.hpp"
 
 #ifdef __x86_64__
@@ -98,12 +98,14 @@ void vectorise([[maybe_unused]] Function& function, [[maybe_unused]] const std::
 
 auto find_functions(std::string_view suffix, int element_bytes) {
   const SharedLibrary libm("the C maths library", {"libm.so.6"}, "Lazuli needs glibc");
-  std::array<Function, codegen::array_functions.size()> functions;
-  for (std::size_t i = 0; i < functions.size(); ++i) {
-    const std::string_view stem = codegen::array_functions[i];
-    const std::string name = graph::text(stem, suffix);
-    functions[i] = {libm.require(name.c_str()), stem == "atan2" || stem == "pow"};
-    vectorise(functions[i], name, element_bytes);
+  std::array<Function, graph::op_count> functions;
+  for (const graph::OpInfo& row : graph::op_table) {
+    if (!row.is_libm) continue;
+    const std::string name = graph::text(row.name, suffix);
+    Function& function = functions[static_cast<std::size_t>(row.op)];
+    function = {.entry = libm.require(name.c_str()),
+                .is_binary = row.real.find("$1") != std::string_view::npos};
+    vectorise(function, name, element_bytes);
   }
   return functions;
 }

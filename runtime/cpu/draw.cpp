@@ -11,8 +11,8 @@
 #include <immintrin.h>
 #endif
 
-#include "codegen/source.hpp"
 #include "graph/base/philox.hpp"
+#include "graph/ir/op_table.hpp"
 #include "runtime/cpu/array_maths.hpp"
 
 namespace lazuli::runtime::cpu {
@@ -45,13 +45,9 @@ struct Source {
   const unsigned* words;  ///< if they have been made already
 };
 
-constexpr int function_named(std::string_view name) {
-  const auto& names = codegen::array_functions;
-  return static_cast<int>(std::find(names.begin(), names.end(), name) - names.begin());
-}
-
-template <int function, class T>
+template <graph::Op op, class T>
 void apply(T* out, const T* x, int count) {
+  constexpr int function = static_cast<int>(op);
   if constexpr (sizeof(T) == sizeof(float)) {
     map_float(function, out, x, nullptr, count);
   } else {
@@ -174,9 +170,9 @@ template <class T>
   alignas(64) std::array<T, 2 * most_pairs> normals;
 
   for (int i = 0; i < pairs; ++i) read_pair(&tile.words[pair_words * i], logs[i], cosines[i]);
-  apply<function_named("log")>(logs.data(), logs.data(), pairs);
-  apply<function_named("sin")>(sines.data(), cosines.data(), pairs);
-  apply<function_named("cos")>(cosines.data(), cosines.data(), pairs);
+  apply<graph::Op::log>(logs.data(), logs.data(), pairs);
+  apply<graph::Op::sin>(sines.data(), cosines.data(), pairs);
+  apply<graph::Op::cos>(cosines.data(), cosines.data(), pairs);
   for (int i = 0; i < pairs; ++i) {
     const T radius = std::sqrt(-2 * logs[i]);
     normals[2 * i] = sines[i] * radius;

@@ -96,12 +96,13 @@ TEST_CASE("a sum across the rows of a transform is folded in the transform's ker
 TEST_CASE("a narrow product is computed where it is reduced") {
   ON_PLANNED_H100();
   CHECK(mentions(route_of_one_kernel(nearest(1 << 20, 32)), "a narrow product"));
-  plan_of(nearest(1 << 20, 33), {StepKind::gemm, kernel});
-  plan_of(nearest(1 << 16, 32), {StepKind::gemm, kernel});
+  // These products are stored: by a kernel while the matrix is small, and by cuBLAS beyond.
+  plan_of(nearest(1 << 20, 33), {kernel, kernel});
+  plan_of(nearest(1 << 16, 32), {kernel, kernel});
+  plan_of(nearest(1 << 20, 128), {StepKind::gemm, kernel});
 
   const Array held = lz::matmul(stored({1 << 20, 32}), stored({32, 64}));
-  CHECK(plan_of(lz::argmin(held, 1), {StepKind::gemm, kernel})[0].reason ==
-        "an array still holds it");
+  CHECK(plan_of(lz::argmin(held, 1), {kernel, kernel})[0].reason == "an array still holds it");
 }
 
 TEST_CASE("a product reads views in place, and splits a long inner extent for few columns") {

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "codegen/source.hpp"
+#include "graph/ir/op_table.hpp"
 #include "runtime/system/shared_library.hpp"
 #include "tests/support/test.hpp"
 
@@ -28,8 +28,9 @@ long double in_long_double(const std::string& name, long double a, long double b
 }  // namespace
 
 TEMPLATE_TEST_CASE("array maths is accurate, and the same at any position", "", float, double) {
-  const int function = GENERATE(range(0, static_cast<int>(lz::codegen::array_functions.size())));
-  const std::string name(lz::codegen::array_functions[function]);
+  const int function = GENERATE(filter([](int op) { return lz::graph::op_table[op].is_libm; },
+                                       range(0, lz::graph::op_count)));
+  const std::string name(lz::graph::op_table[function].name);
   CAPTURE(name);
   constexpr int count = 53;
   std::vector<TestType> a(count);
