@@ -33,6 +33,8 @@ inline constexpr int sector_bytes = 32;    ///< the least that moves to or from 
 inline constexpr int line_bytes = 128;     ///< of cache; also one row of shared memory's banks
 /// The shared memory that a block gets on every card, while leaving room for another block.
 inline constexpr int plain_shared_bytes = 48 << 10;
+/// The arguments of one kernel. Only CUDA 12.1 and later take more.
+inline constexpr std::size_t most_parameter_bytes = 4096;
 
 }  // namespace gpu
 

@@ -1,8 +1,8 @@
 // The lazy graph: reference-counted nodes, each one operation and its inputs.
 //
-// `operation`, `values` and `device` never change. `inputs`, `memory`, `computed` and
-// the place on a tape change only under the device's evaluation lock. Nothing recurses over the
-// graph.
+// `operation`, `values` and `device` never change. `inputs`, `memory`, `computed`,
+// `forced_operations` and the place on a tape change only under the device's evaluation lock.
+// Nothing recurses over the graph.
 #pragma once
 
 #include <atomic>
@@ -54,6 +54,9 @@ struct Node {
   std::uint64_t watch_ticket = 0;
   /// Links the nodes that `release` has yet to free.
   Node* next_doomed = nullptr;
+
+  /// If the lazy policy evaluated it: the operations that it has run, unasked, to get this far.
+  std::int32_t forced_operations = 0;
 
   // Estimates for the lazy policy, made when the node is.
   std::int32_t depth = 0;         ///< the longest chain of unevaluated nodes

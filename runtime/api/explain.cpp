@@ -20,7 +20,9 @@ class Reporter {
   Reporter(const runtime::Executable& executable, bool is_gpu, Report& report)
       : executable_(executable), plan_(executable.plan), is_gpu_(is_gpu), report_(report) {}
 
-  void run() {
+  /// `already_run` counts the operations that came before the plan, unasked.
+  void run(std::int32_t already_run) {
+    const std::size_t first = report_.steps.size();
     for (std::size_t id = 0; id < plan_.stages.size(); ++id) {
       const std::vector<Action>& actions = executable_.stages[id];
       for (auto action = actions.begin(); action != actions.end(); ++action) {
@@ -30,6 +32,12 @@ class Reporter {
       }
     }
     report_.peak_bytes += executable_.peak_bytes;
+    if (first == report_.steps.size()) return;
+    std::string& route = report_.steps[first].route;
+    if (executable_.concessions.fallback != runtime::Fallback::as_written)
+      route += "; this plan fuses less, because a kernel did not fit the device";
+    if (already_run > 0)
+      route += text("; at least ", already_run, " earlier operations have already run");
   }
 
  private:
@@ -135,10 +143,24 @@ class Reporter {
   std::map<TermId, std::size_t> stored_;
 };
 
-graph::Program program_of(runtime::Context& context, std::span<graph::Node* const> roots) {
+/// What evaluating some roots would start from.
+struct PendingWork {
+  graph::Program program;
+  runtime::Fallback fallback;  ///< only loading shows a refusal, so a cached plan knows best
+};
+
+PendingWork pending_work(runtime::Context& context, std::span<graph::Node* const> roots) {
   const std::scoped_lock lock(context.evaluation);
   context.tape.record(roots, graph::Trigger::user);
-  return context.tape.program();
+  const auto cached = context.plans.find(context.tape.key());
+  return {context.tape.program(),
+          cached ? cached->concessions.fallback : runtime::Fallback::as_written};
+}
+
+std::int32_t already_run_for(runtime::Context& context, std::span<graph::Node* const> roots) {
+  const std::scoped_lock lock(context.evaluation);
+  context.tape.record(roots, graph::Trigger::user);
+  return runtime::forced_operations(context.tape);
 }
 
 }  // namespace
@@ -147,9 +169,10 @@ Report explain(const std::vector<Array>& arrays) {
   Report report{{}, 0};
   for (const std::vector<graph::Node*>& roots : runtime::roots_by_device(arrays)) {
     runtime::Context& context = runtime::context_of(roots[0]->device);
-    const auto executable = runtime::make_executable(
-        context, graph::make_plan(program_of(context, roots), context.target, 0));
-    Reporter(*executable, context.target.gpu, report).run();
+    const PendingWork work = pending_work(context, roots);
+    const auto executable =
+        runtime::make_executable(context, work.program, {.fallback = work.fallback});
+    Reporter(*executable, context.target.gpu, report).run(already_run_for(context, roots));
   }
   return report;
 }
@@ -158,11 +181,12 @@ Report profile(const std::vector<Array>& arrays) {
   Report report{{}, 0};
   for (const std::vector<graph::Node*>& roots : runtime::roots_by_device(arrays)) {
     runtime::Context& context = runtime::context_of(roots[0]->device);
+    const std::int32_t already_run = already_run_for(context, roots);
     std::vector<runtime::Timings> timings;
     const auto executable = runtime::evaluate({.roots = roots, .timings = &timings});
     if (executable == nullptr) continue;
     std::size_t step = report.steps.size();
-    Reporter(*executable, context.target.gpu, report).run();
+    Reporter(*executable, context.target.gpu, report).run(already_run);
     for (const runtime::Timings& calls : timings) {
       double seconds = 0;
       for (const auto& [start, stop] : calls) {

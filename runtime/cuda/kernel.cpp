@@ -80,13 +80,18 @@ Kernel::Kernel(const Site& site, const std::string& binary, const codegen::Sourc
 
   const int most_threads = attribute_of(function_, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   if (source.threads > most_threads) {
-    throw DeviceError(graph::text("CUDA: a kernel needs blocks of ", source.threads,
-                                  " threads, and its registers allow ", most_threads));
+    throw KernelRefused(graph::text("CUDA: a kernel needs blocks of ", source.threads,
+                                    " threads, and its registers allow ", most_threads));
   }
   if (shared_bytes_ > 0) {
-    check(api.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                 static_cast<int>(shared_bytes_)),
-          "cuFuncSetAttribute");
+    const CUresult result =
+        api.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                               static_cast<int>(shared_bytes_));
+    if (result == CUDA_ERROR_INVALID_VALUE) {
+      throw KernelRefused(
+          graph::text("CUDA: a block cannot have ", shared_bytes_, " bytes of shared memory"));
+    }
+    check(result, "cuFuncSetAttribute");
   }
   may_start_early_ = attribute_of(function_, CU_FUNC_ATTRIBUTE_PTX_VERSION) >= 90;
   if (!source.table.empty()) fill_table(source.table, site.stream);

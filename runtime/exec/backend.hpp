@@ -15,8 +15,14 @@
 #include "codegen/source.hpp"
 #include "graph/ir/library_call.hpp"
 #include "graph/target.hpp"
+#include "lazuli/errors.hpp"
 
 namespace lazuli::runtime {
+
+/// A kernel needs more than the device gives one block, so a smaller kernel may still load.
+struct KernelRefused : DeviceError {
+  using DeviceError::DeviceError;
+};
 
 /// Handles that mean something to their backend alone. The shared ones free themselves.
 using Stream = void*;

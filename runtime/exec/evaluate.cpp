@@ -99,17 +99,16 @@ class Evaluation {
     return allocate([this](std::size_t bytes) { return context_.pool.try_allocate(bytes); });
   }
 
-  std::shared_ptr<Executable> build(graph::Plan plan, int halvings) {
-    std::shared_ptr<Executable> executable = make_executable(context_, std::move(plan));
-    executable->scratch_halvings = halvings;
-    context_.counters.plans_built.fetch_add(1, std::memory_order_relaxed);
-    if (graph::is_logging()) {
-      graph::log("plan", graph::text(executable->plan.program.terms.size(), " operations in ",
-                                     executable->plan.tasks.size(), " steps, needing ",
-                                     graph::byte_size(executable->peak_bytes)));
-    }
-    load_kernels(context_, *executable);
-    return executable;
+  std::shared_ptr<Executable> build(const graph::Program& program, Concessions concessions) {
+    return make_executable(context_, program, concessions, [this](Executable& executable) {
+      context_.counters.plans_built.fetch_add(1, std::memory_order_relaxed);
+      if (graph::is_logging()) {
+        graph::log("plan", graph::text(executable.plan.program.terms.size(), " operations in ",
+                                       executable.plan.tasks.size(), " steps, needing ",
+                                       graph::byte_size(executable.peak_bytes)));
+      }
+      load_kernels(context_, executable);
+    });
   }
 
   /// Plans, compiles and allocates, with no lock held.
@@ -117,7 +116,7 @@ class Evaluation {
     for (bool has_cleared = false;;) {
       try {
         if (executable_ == nullptr) {
-          executable_ = build(graph::make_plan(program, context_.target, 0), 0);
+          executable_ = build(program, {});
           const std::scoped_lock lock(context_.evaluation);
           for (auto& plan : context_.plans.insert(key_, executable_, executable_->weight()))
             dropped_.push_back(std::move(plan));
@@ -144,10 +143,10 @@ class Evaluation {
     if (std::none_of(executable_->plan.program.terms.begin(), executable_->plan.program.terms.end(),
                      is_transform))
       return false;
-    for (int halvings = executable_->scratch_halvings + 1; halvings <= most_halvings; ++halvings) {
-      graph::Plan plan = graph::make_plan(program, context_.target, halvings);
+    for (Concessions next = executable_->concessions; ++next.scratch_halvings <= most_halvings;) {
+      const graph::Plan plan = plan_with(program, context_.target, next);
       if (total_turns(plan) <= total_turns(executable_->plan)) continue;
-      std::shared_ptr<Executable> smaller = build(std::move(plan), halvings);
+      std::shared_ptr<Executable> smaller = build(program, next);
       const std::scoped_lock lock(context_.evaluation);
       dropped_.push_back(std::exchange(executable_->low_memory_variant, smaller));
       dropped_.push_back(std::exchange(executable_, smaller));
@@ -198,8 +197,20 @@ class Evaluation {
     return blocks_[std::count_if(buffers.begin(), buffers.begin() + which, is_output)];
   }
 
+  /// Leaves on the results what `explain` needs to say how much of a loop has run.
+  void count_forced_operations() {
+    const std::int64_t count =
+        forced_operations(tape_) +
+        std::ranges::count(tape_.entries(), false, &graph::Tape::Entry::is_leaf);
+    for (const graph::Output& output : executable_->plan.program.outputs) {
+      tape_.entries()[output.entry].node->forced_operations =
+          static_cast<std::int32_t>(std::min<std::int64_t>(count, INT32_MAX));
+    }
+  }
+
   void publish() {
     const graph::Plan& plan = executable_->plan;
+    if (request_.trigger == graph::Trigger::policy) count_forced_operations();
     for (const graph::Tape::Entry& entry : tape_.entries()) entry.node->computed = true;
     // Inputs are released last, since a later output may share the memory of one.
     std::vector<Node*>& inputs = context_.former_inputs;
@@ -237,6 +248,14 @@ std::shared_ptr<Executable> evaluate(const Request& request) {
   std::shared_ptr<Executable> executable = Evaluation(request).run();
   pool.collect();
   return executable;
+}
+
+std::int32_t forced_operations(const graph::Tape& tape) {
+  // The arrays of one loop share their past, so a sum would count it many times.
+  std::int32_t most = 0;
+  for (const graph::Tape::Entry& entry : tape.entries())
+    most = std::max(most, entry.node->forced_operations);
+  return most;
 }
 
 std::vector<std::vector<Node*>> roots_by_device(std::span<const Array> arrays) {

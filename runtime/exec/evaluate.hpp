@@ -26,6 +26,9 @@ struct Request {
 /// The plan that was used; null if there was nothing to do, or if a destination overlaps an input.
 std::shared_ptr<Executable> evaluate(const Request& request);
 
+/// The operations that the lazy policy has run to make a tape's inputs, at least. Needs the lock.
+std::int32_t forced_operations(const graph::Tape& tape);
+
 /// The unevaluated nodes of some arrays, by device.
 std::vector<std::vector<graph::Node*>> roots_by_device(std::span<const Array> arrays);
 

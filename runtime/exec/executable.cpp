@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/base/log.hpp"
+#include "graph/base/text.hpp"
 #include "graph/plan/describe.hpp"
 #include "runtime/exec/context.hpp"
 
@@ -13,6 +15,16 @@ using graph::round_up;
 /// Work over this many bytes outlasts its launches.
 constexpr std::size_t long_running_bytes = 16 << 20;
 constexpr std::size_t fewest_graph_launches = 4;
+
+void require_fit(const codegen::GeneratedKernel& code, const graph::Target& target) {
+  const auto require = [](std::size_t needed, std::size_t most, std::string_view what) {
+    if (needed > most)
+      throw KernelRefused(graph::text("a kernel needs ", needed, what, ", and may have ", most));
+  };
+  require(code.source.shared_bytes, target.shared_bytes, " bytes of shared memory");
+  require(code.arguments.size() * sizeof(std::uint64_t), graph::gpu::most_parameter_bytes,
+          " bytes of arguments");
+}
 
 class Assembler {
  public:
@@ -30,6 +42,7 @@ class Assembler {
     if (task.copies_base) actions.push_back({id, work_offset, CopyAction{}});
     codegen::GeneratedTask generated = codegen::generate(plan_, stage, task, context_.target);
     for (codegen::GeneratedKernel& code : generated.kernels) {
+      if (context_.target.gpu) require_fit(code, context_.target);
       KernelAction action{std::move(code)};
       for (const codegen::Argument& argument : action.code.arguments)
         action.words.push_back(static_cast<std::uint64_t>(argument.number));
@@ -113,19 +126,7 @@ void classify(Executable& executable) {
       only_launches && launches >= fewest_graph_launches && !executable.is_long_running;
 }
 
-}  // namespace
-
-std::size_t Executable::weight() const {
-  constexpr std::size_t plain = 4;
-  constexpr std::size_t with_library_plans = 32;
-  const bool has_transform =
-      std::any_of(plan.tasks.begin(), plan.tasks.end(), [](const graph::Task& task) {
-        return task.call && std::holds_alternative<graph::FftCall>(*task.call);
-      });
-  return (has_transform ? with_library_plans : plain) + plan.program.terms.size() / 16;
-}
-
-std::shared_ptr<Executable> make_executable(Context& context, graph::Plan plan) {
+std::shared_ptr<Executable> assemble(Context& context, graph::Plan plan) {
   auto executable = std::make_shared<Executable>();
   executable->plan = std::move(plan);
   Assembler assembler(context, executable->plan);
@@ -145,6 +146,53 @@ std::shared_ptr<Executable> make_executable(Context& context, graph::Plan plan) 
   }
   classify(*executable);
   return executable;
+}
+
+}  // namespace
+
+std::size_t Executable::weight() const {
+  constexpr std::size_t plain = 4;
+  constexpr std::size_t with_library_plans = 32;
+  const bool has_transform =
+      std::any_of(plan.tasks.begin(), plan.tasks.end(), [](const graph::Task& task) {
+        return task.call && std::holds_alternative<graph::FftCall>(*task.call);
+      });
+  return (has_transform ? with_library_plans : plain) + plan.program.terms.size() / 16;
+}
+
+graph::Plan plan_with(graph::Program program, const graph::Target& target,
+                      Concessions concessions) {
+  for (graph::Term& term : program.terms) {
+    std::uint8_t& flags = term.operation.flags;
+    if (concessions.fallback >= Fallback::library_transforms) flags &= ~graph::may_fuse_fft;
+    if (concessions.fallback >= Fallback::unfused) flags &= ~graph::may_fuse;
+  }
+  return graph::make_plan(std::move(program), target, concessions.scratch_halvings);
+}
+
+std::shared_ptr<Executable> make_executable(Context& context, const graph::Program& program,
+                                            Concessions concessions,
+                                            const std::function<void(Executable&)>& finish) {
+  const auto is_transform = [](const graph::Term& term) {
+    return term.operation.is<graph::kind::Fft>();
+  };
+  while (true) {
+    try {
+      std::shared_ptr<Executable> executable =
+          assemble(context, plan_with(program, context.target, concessions));
+      executable->concessions = concessions;
+      if (finish) finish(*executable);
+      return executable;
+    } catch (const KernelRefused& refusal) {
+      Fallback& fallback = concessions.fallback;
+      if (fallback == Fallback::unfused) throw;
+      graph::log("plan", graph::text("planning again with less fusion: ", refusal.what()));
+      fallback =
+          fallback == Fallback::as_written && std::ranges::any_of(program.terms, is_transform)
+              ? Fallback::library_transforms
+              : Fallback::unfused;
+    }
+  }
 }
 
 void load_kernels(Context& context, Executable& executable) {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -43,6 +44,15 @@ struct Action {
   std::string label{};  ///< for reports and profilers
 };
 
+/// How much fusion a plan gives up, because the device cannot run a kernel of the one before.
+enum class Fallback : std::uint8_t { as_written, library_transforms, unfused };
+
+/// The ways in which a plan is smaller than the best one.
+struct Concessions {
+  Fallback fallback = Fallback::as_written;
+  int scratch_halvings = 0;  ///< as given to `make_plan`
+};
+
 struct Executable {
   graph::Plan plan;
   std::vector<std::vector<Action>> stages;
@@ -50,7 +60,7 @@ struct Executable {
   std::size_t peak_bytes = 0;     ///< with the results too
   bool is_long_running = false;
   bool suits_graph = false;
-  int scratch_halvings = 0;  ///< as given to `make_plan`
+  Concessions concessions;
 
   // The rest changes, under the evaluation lock.
   std::int64_t runs = 0;
@@ -62,8 +72,14 @@ struct Executable {
   std::size_t weight() const;
 };
 
-/// Generates source and prepares library calls. Compiles nothing.
-std::shared_ptr<Executable> make_executable(Context& context, graph::Plan plan);
+graph::Plan plan_with(graph::Program program, const graph::Target& target, Concessions concessions);
+
+/// Plans, generates source, prepares library calls, and calls `finish`, which may load the kernels.
+/// If a kernel does not fit the target, or `finish` throws `KernelRefused`, it starts again with
+/// the next fallback.
+std::shared_ptr<Executable> make_executable(Context& context, const graph::Program& program,
+                                            Concessions concessions,
+                                            const std::function<void(Executable&)>& finish = {});
 void load_kernels(Context& context, Executable& executable);
 
 /// What one run works on.

@@ -17,6 +17,14 @@ void cover_rows(const Workload& work, int width, ResidentSchedule& schedule) {
   }
 }
 
+/// The shared memory in which the rows of a block meet for a combining store.
+std::size_t exchange_bytes(const Kernel& kernel, const ResidentSchedule& schedule) {
+  const Store* store = kernel.combining_store();
+  if (store == nullptr || schedule.across == 1) return 0;
+  const int elements = schedule.threads() * schedule.layouts.at(kernel.row_in(store->axes)).size();
+  return static_cast<std::size_t>(elements) * itemsize(kernel[store->value].type);
+}
+
 ResidentSchedule hold_along(const Workload& work) {
   const std::int64_t length = work.kernel.extent(work.rows[0]);
   const int width = work.row_vector_width();
@@ -35,6 +43,7 @@ ResidentSchedule hold_along(const Workload& work) {
                gpu::warp / schedule.along);
   schedule.across = std::clamp(tuning::block_threads / schedule.along, 1, useful);
   cover_rows(work, width, schedule);
+  fit_combined_rows(work, schedule);
   return schedule;
 }
 
@@ -53,6 +62,7 @@ ResidentSchedule hold_across(const Workload& work) {
   schedule.across = std::min(std::max(tuning::block_threads / schedule.along, 2 * rows_in_sector),
                              gpu::most_threads / schedule.along);
   cover_rows(work, 1, schedule);
+  fit_combined_rows(work, schedule);
   return schedule;
 }
 
@@ -112,9 +122,7 @@ Grid print_combining_rows(RowBuilder& builder, const ResidentSchedule& schedule,
     }
   });
 
-  const int exchanged = schedule.across > 1 ? schedule.threads() * layout.size() : 0;
-  const Expr shared = builder.borrow_shared(static_cast<std::size_t>(exchanged) *
-                                            itemsize(kernel[store.value].type));
+  const Expr shared = builder.borrow_shared(exchange_bytes(kernel, schedule));
   const Expr length = printer.end(row);
   out.run(Expr("lz_store_combined")
               .of(builder.rows, layout.groups, layout.width)(
@@ -128,6 +136,10 @@ Grid print_combining_rows(RowBuilder& builder, const ResidentSchedule& schedule,
 std::int64_t most_rows_to_combine(const Kernel& kernel) {
   const AxisId parts = kernel.parts_of(outer_axis);
   return parts == none ? gpu::most_threads : kernel.axes[parts].split.span;
+}
+
+void fit_combined_rows(const Workload& work, ResidentSchedule& schedule) {
+  while (exchange_bytes(work.kernel, schedule) > work.target.shared_bytes) schedule.across /= 2;
 }
 
 ResidentSchedule choose_resident(const Workload& work) {

@@ -27,5 +27,8 @@ ResidentSchedule choose_threads_for_transforms(const Workload& work);
 
 /// The most rows in a block, for a kernel that combines rows in groups: no more than a group has.
 std::int64_t most_rows_to_combine(const Kernel& kernel);
+/// Takes rows out of a block until a combining store can merge them in shared memory. What is
+/// stored may be much wider than what the threads were chosen for.
+void fit_combined_rows(const Workload& work, ResidentSchedule& schedule);
 
 }  // namespace lazuli::codegen::cuda

@@ -112,6 +112,7 @@ ResidentSchedule choose_threads_for_transforms(const Workload& work) {
     const int width = paired_lengths.contains(kernel.extent(row)) ? 2 : 1;
     best.layouts[row] = {static_cast<int>(ceil_div(kernel.extent(row) / width, best.along)), width};
   }
+  fit_combined_rows(work, best);
   for (auto& [size, plan] : best.transforms) {
     pad_passes(plan, best.along, best.across, best.is_strided);
     // Transforms of two sizes lay their rows out differently, so one warp's could overlap
