@@ -101,7 +101,7 @@ void plan_each_form() {
 TEST_CASE("transforms fit other cards") {
   const Card card = GENERATE(from_range(other_cards()));
   const PlannedCard planned(card);
-  for (const std::int64_t length : {60, 1024, 2048, 3125, 4096, 6250, 8192, 16384}) {
+  for (const std::int64_t length : {60, 1024, 2048, 3000, 4096, 6250, 8192, 16384}) {
     CAPTURE(card.name, length);
     PlannedCard::plan(wide_sum_of_transforms(length));
     for (const lz::DType dtype : {lz::complex64, lz::complex128}) {
