@@ -41,12 +41,14 @@ class PlannedCard {
   explicit PlannedCard(const Card& card)
       : scope_(planning_device(card.target, {.on_launch = checker(card.target)})) {}
 
-  /// Gives the route of the first step. A fallback would hide a schedule that does not fit.
+  /// Gives the routes of all steps. A fallback would hide a schedule that does not fit.
   static std::string plan(const lz::Array& result) {
     const lz::Report report = lz::profile({result});
     INFO(report);
     CHECK(!mentions(report.steps.at(0).route, "did not fit"));
-    return report.steps[0].route;
+    std::string routes;
+    for (const lz::Step& step : report.steps) routes += step.route + "\n";
+    return routes;
   }
 
   const std::set<std::string>& sources() const { return *sources_; }
