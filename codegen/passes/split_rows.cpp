@@ -54,15 +54,19 @@ class RowSplitter {
     return all_.affine({all_.coordinate(outer_axis), part}, {{count_, 1}});
   }
 
+  /// A pointer to a new array of the work area, with an element for each part of each row.
+  int work_array(DType type) {
+    const std::int64_t count = all_.outer() * count_;
+    all_.pointers.push_back({.type = type, .offset = work_bytes_, .count = count});
+    work_bytes_ += graph::round_up(static_cast<std::size_t>(count) * itemsize(type));
+    return static_cast<int>(all_.pointers.size()) - 1;
+  }
+
   /// Stores each field of a phase's state in an array of the work area, and gives their pointers.
   std::vector<int> store_state(ValueId phase, ValueId part, std::vector<Store>& stores) {
     std::vector<int> pointers;
     for (const ValueId field : all_.fields_of(phase)) {
-      const DType type = all_[field].type;
-      const std::int64_t count = all_.outer() * count_;
-      pointers.push_back(static_cast<int>(all_.pointers.size()));
-      all_.pointers.push_back({.type = type, .offset = work_bytes_, .count = count});
-      work_bytes_ += graph::round_up(static_cast<std::size_t>(count) * itemsize(type));
+      pointers.push_back(work_array(all_[field].type));
       stores.push_back(
           {pointers.back(), address(part), field, set_of(outer_axis) | all_[part].axes});
     }
@@ -96,7 +100,13 @@ class RowSplitter {
     const ValueIds position =
         all_.apply({where(formula(op, {x[0], x[0].constant(0)}), x[1].constant(-1), x[1])}, inputs);
     const ValueId last = all_.add(Reduce{Combiner::max, set_of(row_)}, all_.index_type, position);
-    return load_state(store_state(last, own_part_, totals), own_part_)[0];
+    // No kernel runs along the parts of this array, so rows lie side by side: in a scan down
+    // columns, that is where neighbouring threads are.
+    const ValueId cell = all_.affine({all_.coordinate(outer_axis), own_part_}, {{1, all_.outer()}});
+    const int pointer = work_array(all_.index_type);
+    totals.push_back(
+        {pointer, cell, all_.fields_of(last)[0], set_of(outer_axis) | all_[own_part_].axes});
+    return all_.add(Load{pointer}, all_.index_type, {cell});
   }
 
   /// A part's running sum rounds otherwise than its total, from which the next part starts. So that

@@ -1,6 +1,7 @@
 #include "graph/ir/combiner.hpp"
 
 #include <array>
+#include <cmath>
 #include <limits>
 
 #include "graph/base/check.hpp"
@@ -120,39 +121,34 @@ Formula finish_mean(const State& state) {
                                      : part(Op::real);
 }
 
-// The 2-norm, by Blue's method. Its state is three sums of squares: of the small elements scaled
-// up, of the middling ones, and of the large ones scaled down.
+// The 2-norm. Its state is three sums of squares: of the elements, of the elements scaled up, which
+// serves where the first loses digits to underflow, and scaled down, for where it overflows.
 
-/// The exponents of the middling elements. 2^46 of their squares fit, and none is subnormal.
-struct Band {
-  explicit Band(DType type)
-      : low(real_type(type) == float32 ? -50 : -400), high(real_type(type) == float32 ? 40 : 320) {}
-  Formula up() const { return whole(high - low); }
-  Formula down() const { return whole(low - high); }
-
-  int low, high;
-};
+/// Scaled up, the least number has a normal square. Scaled down, 2^46 squares of the greatest fit.
+int norm_shift(DType type) { return real_type(type) == float32 ? 90 : 720; }
 
 State start_norm(const State& x) {
-  const Band band(x[0].type());
-  const Formula exponent = formula(Op::exponent, {x[0]});
-  const Formula is_small = exponent < whole(band.low), is_large = whole(band.high) < exponent;
-  const Formula shift = where(is_small, band.up(), where(is_large, band.down(), whole(0)));
-  const Formula square = formula(Op::abs2, {ldexp(x[0], shift)}), zero = square.constant(0);
-  return {where(is_small, square, zero), where(is_small | is_large, zero, square),
-          where(is_large, square, zero)};
+  const int shift = norm_shift(x[0].type());
+  const auto squares = [&](Op op) {
+    const Formula part = formula(op, {x[0]}), up = ldexp(part, whole(shift));
+    // A subnormal square would be slow on a CPU. Next to a sum that overflows, this floor is
+    // nothing.
+    const Formula floor = part.constant(part.type() == float32 ? 0x1p27 : 0x1p209);
+    const Formula down =
+        ldexp(formula(Op::maximum, {formula(Op::abs, {part}), floor}), whole(-shift));
+    return State{part * part, up * up, down * down};
+  };
+  return is_complex(x[0].type()) ? add_fields(squares(Op::real), squares(Op::imag))
+                                 : squares(Op::real);
 }
 
-/// Works at the scale of the largest elements. Those two bands below them are too small to count.
 Formula finish_norm(const State& sums) {
-  const Band band(sums[0].type());
-  const auto has = [&](int i) { return formula(Op::not_equal, {sums[i], sums[i].constant(0)}); };
-  const auto from = [&](int i) {
-    return sums[i] + ldexp(ldexp(sums[i - 1], band.down()), band.down());
-  };
-  const Formula total = where(has(2), from(2), where(has(1), from(1), sums[0]));
-  return ldexp(formula(Op::sqrt, {total}),
-               where(has(2), band.up(), where(has(1), whole(0), band.down())));
+  const Formula& plain = sums[0];
+  const int shift = norm_shift(plain.type());
+  const Formula is_small = plain < plain.constant(std::ldexp(1.0, -2 * shift / 3));
+  const Formula is_large = formula(Op::isinf, {plain});
+  return ldexp(formula(Op::sqrt, {where(is_small, sums[1], where(is_large, sums[2], plain))}),
+               where(is_small, whole(-shift), where(is_large, whole(shift), whole(0))));
 }
 
 // Products. The state of a floating one is a mantissa and a power of two, since the product of some
