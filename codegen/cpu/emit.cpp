@@ -166,7 +166,7 @@ class CpuEmitter {
                 accumulator(id).result(rows.body, at_lane(states, rows.index)));
     for (const ValueId field : kernel_.live<Field>()) {
       if (kernel_[field].operands[0] != id) continue;
-      const Expr array = results[kernel_[field].as<Field>().position];
+      const Expr& array = results[kernel_[field].as<Field>().position];
       chunk_.known[field] = [this, array](const Expr& lane) {
         return array[schedule_.lanes_across ? lane : 0];
       };

@@ -18,7 +18,7 @@ void RowSchedule::plan_loops(const Kernel& kernel, bool is_streamed) {
   }
 }
 
-std::string RowSchedule::describe(const Kernel& kernel) const {
+std::string RowSchedule::describe_rows(const Kernel& kernel) const {
   constexpr std::array methods = {"", "in batches", "as an int", "as an int", "by keys"};
   std::string words = text(across * rows_in_thread, " rows a block, ", along, " threads a row");
   for (const auto& [row, layout] : layouts)

@@ -54,7 +54,7 @@ struct RowSchedule {
     return !is_strided && (along & (along - 1)) == 0 && threads() % gpu::warp == 0;
   }
   void plan_loops(const Kernel& kernel, bool is_streamed);
-  std::string describe(const Kernel& kernel) const;
+  std::string describe_rows(const Kernel& kernel) const;
 };
 
 class RowBuilder : public KernelBuilder {

@@ -200,9 +200,10 @@ Formula finish_product(const State& state) {
   return ldexp(ldexp(state[0], all - last), last);
 }
 
-/// With an int32 exponent that has room for a step's more. Past that, the product is 0 or infinite.
+/// With an exponent so small that those of all the parts of a split row add up within an int32.
+/// Past that, the product is 0 or infinite: a run of elements is that far out only if a prefix is.
 State bounded_product(const State& state) {
-  const Formula fits = formula(Op::equal, {state[1], clamped(state[1], 1 << 29)});
+  const Formula fits = formula(Op::equal, {state[1], clamped(state[1], 1 << 18)});
   return {where(fits, state[0], finish_product(state)), where(fits, state[1].as(int32), whole(0))};
 }
 

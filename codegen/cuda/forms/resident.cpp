@@ -184,7 +184,7 @@ std::string ResidentSchedule::name() const {
 }
 
 std::string ResidentSchedule::describe(const Kernel& kernel) const {
-  std::string words = RowSchedule::describe(kernel);
+  std::string words = describe_rows(kernel);
   for (const auto& [size, plan] : transforms) {
     words += text("\n  ", size.points, " points by radix");
     for (const FftPass& pass : plan.passes) words += text(" ", pass.radix);

@@ -187,7 +187,7 @@ std::string StreamedSchedule::name() const {
 }
 
 std::string StreamedSchedule::describe(const Kernel& kernel) const {
-  return RowSchedule::describe(kernel) +
+  return describe_rows(kernel) +
          (shared_vectors.empty() ? "" : "\n  a product's right operand is in shared memory");
 }
 
