@@ -7,6 +7,7 @@
 #include "codegen/cuda/schedule.hpp"
 #include "codegen/passes/lower.hpp"
 #include "codegen/passes/split_rows.hpp"
+#include "codegen/passes/unnest.hpp"
 #include "graph/base/dump.hpp"
 
 namespace lazuli::codegen {
@@ -22,9 +23,7 @@ void count_bytes(const Kernel& kernel, GeneratedKernel& generated) {
   for (const ValueId id : kernel.live()) {
     const Value& value = kernel[id];
     if (value.pointer() == none) continue;
-    const std::int64_t each = value.is<LoadVector>() ? value.as<LoadVector>().length
-                              : value.is<Draw>()     ? 4  // a whole block of words
-                                                     : 1;
+    const std::int64_t each = value.is<Draw>() ? 4 : 1;  // a draw reads a whole block of words
     std::int64_t& visits = reads[value.pointer()];
     visits = std::min(visits + kernel.extent_of(value.axes) * each,
                       kernel.pointers[value.pointer()].count);
@@ -58,6 +57,7 @@ GeneratedTask generate_for(const Kernel& kernel, const graph::Target& target) {
   const std::optional<std::int64_t> span = whole.split_span();
   if (!span) {
     add(whole);
+    task.work_bytes = kernel.work_bytes();
     return task;
   }
 
@@ -74,20 +74,48 @@ GeneratedTask generate_for(const Kernel& kernel, const graph::Target& target) {
   return task;
 }
 
+GeneratedTask generate_merged(const LoopNest& nest, const graph::Target& target) {
+  const Kernel kernel = graph::checked("merge_axes", merge_axes(nest));
+  return target.gpu ? generate_for<cuda::Scheduled>(kernel, target)
+                    : generate_for<cpu::Scheduled>(kernel, target);
+}
+
+GeneratedTask generate_unmerged(const Kernel& kernel, const cuda::Schedule& schedule) {
+  return {{generate_kernel(cuda::Scheduled(kernel, schedule))}, kernel.work_bytes()};
+}
+
+/// The kernels of `first`, and then those that finish its nested reductions.
+GeneratedTask finished(GeneratedTask first, const LoopNest& finish, const graph::Target& target) {
+  const GeneratedTask second = generate_merged(graph::checked("unnest", finish), target);
+  first.kernels.insert(first.kernels.end(), second.kernels.begin(), second.kernels.end());
+  first.work_bytes = std::max(first.work_bytes, second.work_bytes);
+  return first;
+}
+
+/// `narrow` is the same kernel, with the narrowest indices that serve while its axes stay apart.
+GeneratedTask generate_for_gpu(const LoopNest& nest, const LoopNest& narrow,
+                               const graph::Target& target) {
+  if (const auto tiled = cuda::choose_tiled(narrow, target)) {
+    if (narrow.across == 0) return generate_unmerged(narrow.kernel, *tiled);
+    const auto [parts, finish] = unnest_by_parts(narrow, tiled->parts(narrow.kernel));
+    return finished(generate_unmerged(graph::checked("unnest", parts).kernel, *tiled), finish,
+                    target);
+  }
+  if (nest.across == 0) return generate_merged(nest, target);
+  const auto [elements, finish] = unnest_by_elements(nest);
+  return finished(generate_for_gpu(graph::checked("unnest", elements), elements, target), finish,
+                  target);
+}
+
 }  // namespace
 
 GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const graph::Task& task,
                        const graph::Target& target) {
   const LoopNest nest = graph::checked("lower", lower(plan, stage, task, target));
-  if (target.gpu) {
-    const bool can_narrow = nest.kernel.index_type != int32 && nest.fits_32_bits_unmerged;
-    const LoopNest unmerged = can_narrow ? lower(plan, stage, task, target, int32) : nest;
-    if (const auto tiled = cuda::choose_tiled(unmerged, target))
-      return {{generate_kernel(cuda::Scheduled(unmerged.kernel, *tiled))}};
-  }
-  const Kernel kernel = graph::checked("merge_axes", merge_axes(nest));
-  return target.gpu ? generate_for<cuda::Scheduled>(kernel, target)
-                    : generate_for<cpu::Scheduled>(kernel, target);
+  if (!target.gpu) return generate_merged(nest, target);
+  const bool can_narrow = nest.kernel.index_type != int32 && nest.fits_32_bits_unmerged;
+  return generate_for_gpu(nest, can_narrow ? lower(plan, stage, task, target, int32) : nest,
+                          target);
 }
 
 }  // namespace lazuli::codegen

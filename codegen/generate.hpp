@@ -1,6 +1,6 @@
 // From a task of the plan to source, with all that a launch needs.
 //
-//   lower -> merge_axes -> schedule -> [split_rows] -> emit
+//   lower -> [unnest] -> [merge_axes] -> schedule -> [split_rows] -> emit
 #pragma once
 
 #include <cstddef>

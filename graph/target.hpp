@@ -73,7 +73,6 @@ inline constexpr int index_weight = 2;       ///< a view or an update: some inde
 inline constexpr int access_weight = 8;      ///< a load or a store: a pointer and its strides
 inline constexpr int phase_weight = 16;      ///< a reduction or a scan: shuffles and barriers
 inline constexpr int transform_weight = 80;  ///< unrolled butterflies; five fill a kernel
-inline constexpr int dot_weight = most_weight / 2;  ///< holds whole rows in registers
 /// How many of the latest kernels a stored value tries to join. It keeps fusion linear in time.
 inline constexpr int join_window = 8;
 /// How many terms a route looks at around its own. It keeps routing linear in time.
@@ -105,6 +104,9 @@ inline constexpr std::int64_t sub_batch_granule = 16;
 
 /// A sum of this many elements of a cheap broadcast, such as x, y, z and w, becomes additions.
 inline constexpr std::int64_t most_unrolled_terms = 4;
+/// A sum of this many taps becomes additions too where a transform or a second window reads it.
+/// Each tap is then a load from the first-level cache, and with more a pass over memory is quicker.
+inline constexpr std::int64_t most_unrolled_taps = 16;
 /// A fold's groups are multiples of this many rows. Fewer would hardly shrink what is stored.
 inline constexpr std::int64_t fewest_folded_rows = 16;
 /// Longer groups than this save no further time.
@@ -124,19 +126,15 @@ inline constexpr std::int64_t small_half_side_bytes = 16;
 /// With an inner extent up to a quarter of that, a product of any size is bound by writing its
 /// result, which a kernel does as fast and fusion may save.
 inline constexpr std::int64_t short_inner_share = 4;
-/// A sum of broadcast products goes to the library if it is a product with no side under this.
-inline constexpr std::int64_t large_matrix = 96;
+/// A product that is only reduced is never stored if its inner extent is up to this long. Past it,
+/// the library's quicker arithmetic makes up for a store and a load. It does so sooner in float64,
+/// where it has tensor cores.
+inline constexpr std::int64_t longest_reduced_float32 = 256, longest_reduced_float64 = 48;
+/// The shortest side of a sum of broadcast products that is worth a call to the library.
+inline constexpr std::int64_t shortest_library_side = 8;
+/// On the CPU, a call for each matrix takes as long as this many multiply-adds in a kernel.
+inline constexpr double fewest_cpu_library_terms = 4096;
 
-// Two further routes of products. Both rules were fitted to single jobs of the benchmark, and
-// follow from no cost model.
-
-/// A thread holds rows of a narrow product's left operand in registers. This is exactly the 32
-/// floats of the job nearest_centre, and 33 go to the library.
-inline constexpr std::size_t narrow_row_bytes = 128;
-/// The right operand goes in shared memory.
-inline constexpr std::size_t narrow_right_bytes = gpu::plain_shared_bytes;
-/// A narrow product is parallel over its rows alone, so it needs this many to fill the device.
-inline constexpr std::int64_t narrow_rows_per_processor = 1024;
 /// Split-K. For 4 to 32 columns cuBLAS gives a block 128 rows, which leaves multiprocessors idle.
 inline constexpr std::int64_t split_k_tile_rows = 128;
 inline constexpr std::int64_t split_k_fewest_columns = 4, split_k_most_columns = 32;
@@ -194,6 +192,24 @@ inline constexpr int most_groups = 8;
 /// Past this many unrolled operations, more of them only slow the compiler.
 inline constexpr int most_unrolled = 768;
 
+// Stencils.
+
+/// A shift of up to this many elements is part of a plan, if the plan has several on large arrays.
+/// So a loop over shifts makes a bounded number of plans. Slices may differ by the length of a
+/// filter.
+inline constexpr std::int64_t most_fixed_roll = 8, most_fixed_slice = 64;
+/// A smaller array is in cache and its kernel is bound by the launch, so a stencil gains nothing.
+inline constexpr std::int64_t fewest_stencil_elements = 1 << 18;
+/// A value that a stencil reads at up to this many places may be computed there, and not stored.
+inline constexpr int most_stencil_places = 9;
+/// A thread computes such a value for its patch and the halo round it, which is two to three times
+/// for each result. With more instructions than this, a store and a load are cheaper.
+inline constexpr int most_inner_stencil_cost = 40;
+/// The weight of one more load near another of the same array.
+inline constexpr int neighbour_weight = 1;
+/// The most values in a thread's patch, all its halo counted. More would spill from registers.
+inline constexpr int most_patch_values = 1600;
+
 // Transposes.
 
 /// One array's tile: small enough for several blocks at once, and long enough to fill whole lines.
@@ -225,21 +241,22 @@ inline constexpr int split_waves = 4;
 inline constexpr std::int64_t most_parts = 4096;
 /// A row's threads that store no more than this at once write parts of sectors, so are staged.
 inline constexpr int short_store_bytes = 64;
-/// A narrow product: the threads of a block, and the rows of the left operand that each holds. A
-/// row of the right operand is read from shared memory once for all of those.
-inline constexpr int product_threads = 128, product_rows = 4;
 
 // Reductions with their inputs in tiles. Costs are instructions of one thread.
 
 /// With less work for each multiprocessor, the launch takes most of the time, and a kernel that
 /// serves every size is worth more than one that is built for this one.
 inline constexpr std::int64_t tiled_terms_per_processor = 4096;
+/// The fewest times that a reduction reads each input, for the planner to count on tiles.
+inline constexpr int least_reuse = 2;
 /// A box spans this many of the last outer axes. Each further one would multiply the search.
 inline constexpr int tiled_axes = 3;
 /// The most terms that a thread adds up in plain arithmetic, so that a long sum stays accurate.
 inline constexpr std::int64_t tiled_plain_terms = 256;
 /// Rows up to this long are held whole if they fit, and chunks are not tried.
 inline constexpr std::int64_t tiled_whole_terms = 64;
+/// Windows that skip more elements than this share too few of them within a block.
+inline constexpr std::int64_t tiled_most_dilation = 64;
 /// A thread's registers for its results, and again for its share of the tiles on their way in.
 inline constexpr int tiled_state_words = 64;
 /// In one pass of a loop. More would outgrow the instruction cache, and slow the compiler.
@@ -254,6 +271,9 @@ inline constexpr double tiled_gather_cost = 8, tiled_barrier_cost = 60;
 inline constexpr int tiled_fewest_threads = 384;
 /// Blocks are not dealt out evenly, so a kernel ends about this many blocks' time late.
 inline constexpr double tiled_tail_blocks = 0.7;
+/// Where a block's results are reduced again, it takes boxes in turn until each multiprocessor has
+/// about this many blocks: enough to share the work evenly, and few partial results.
+inline constexpr int tiled_blocks_per_processor = 24;
 /// With this many threads at once, a multiprocessor idles for half of its time.
 inline constexpr double tiled_idle_threads = 128;
 

@@ -81,8 +81,7 @@ std::string to_string(const Scheduled& scheduled) {
 
 void verify(const Scheduled& scheduled) {
   const Kernel& kernel = scheduled.kernel;
-  LAZULI_CHECK(kernel.live<Transform>().empty() && kernel.live<Dot>().empty() &&
-                   kernel.combining_store() == nullptr,
+  LAZULI_CHECK(kernel.live<Transform>().empty() && kernel.combining_store() == nullptr,
                "the planner gave the CPU work that only a GPU kernel can do");
 }
 

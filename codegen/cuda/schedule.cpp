@@ -31,7 +31,7 @@ std::optional<std::int64_t> Scheduled::split_span() const {
 Scheduled Scheduled::for_parts(Kernel parts) const {
   Scheduled same = *this;
   same.kernel = std::move(parts);
-  complete_streamed(same.kernel, std::get<StreamedSchedule>(same.schedule));
+  std::get<StreamedSchedule>(same.schedule).plan_loops(same.kernel, true);
   return same;
 }
 

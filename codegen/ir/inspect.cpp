@@ -81,7 +81,7 @@ void verify_value(const Kernel& kernel, const Value& value) {
   const std::string_view name = name_of(value);
   LAZULI_CHECK(!value.is_index() || value.type == kernel.index_type, "an index is ", value.type);
   LAZULI_CHECK(value.pointer() < std::ssize(kernel.pointers), name, " has no pointer");
-  if (value.is<Load, Draw, LoadVector, Division, Bound>())
+  if (value.is<Load, Draw, Division, Bound>())
     LAZULI_CHECK(operand(0).is_index(), name, " at a value that is no index");
   if (value.is<Affine>())
     LAZULI_CHECK(value.as<Affine>().factors.size() == value.operands.size(), "a factor is missing");
@@ -93,7 +93,9 @@ void verify_value(const Kernel& kernel, const Value& value) {
   }
   if (!value.is_phase()) return;
   const AxisSet rows = kernel.axes_with(Axis::Role::row);
-  LAZULI_CHECK(value.phase_row() != 0 && (value.phase_row() & ~rows) == 0, name, " has no row");
+  const bool is_across = value.is<Reduce>() && (value.phase_row() & rows) == 0;
+  LAZULI_CHECK(value.phase_row() != 0 && ((value.phase_row() & ~rows) == 0 || is_across), name,
+               " has no row");
   LAZULI_CHECK((operand(0).axes & rows & ~value.phase_row()) == 0, name, " reads another row");
   LAZULI_CHECK(!value.is<Reduce>() || info(value.combiner()).commutes, name, " cannot reduce");
 }
@@ -109,7 +111,6 @@ std::string_view name_of(const Value& value) {
       [](const Scalar&) { return Name("scalar"); }, [](const Literal&) { return Name("literal"); },
       [](const Load&) { return Name("load"); }, [](const Draw&) { return Name("draw"); },
       [](const Map& map) { return info(map.op).name; },
-      [](const LoadVector&) { return Name("vector"); }, [](const Dot&) { return Name("dot"); },
       [](const Reduce& reduce) { return info(reduce.combiner).name; },
       [](const Scan&) { return Name("scan"); }, [](const Field&) { return Name("field"); },
       [](const Elimination& how) { return graph::name_of(how.op); },

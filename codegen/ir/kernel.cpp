@@ -16,8 +16,7 @@ AxisSet Value::phase_row() const {
 
 int Value::pointer() const {
   if (is<Load>()) return as<Load>().pointer;
-  if (is<Draw>()) return as<Draw>().pointer;
-  return is<LoadVector>() ? as<LoadVector>().pointer : none;
+  return is<Draw>() ? as<Draw>().pointer : none;
 }
 
 ValueIds Value::state() const {
@@ -54,8 +53,10 @@ ValueId Kernel::add(Instruction what, DType type, ValueIds operands) {
   Value value{std::move(what), type, std::move(operands)};
   if (value.is<Coordinate>()) value.axes = set_of(value.as<Coordinate>().axis);
   for (const ValueId operand : value.operands) value.axes |= values[operand].axes;
-  if (value.is_phase())
-    value.axes = axes_with(Axis::Role::outer) | (value.is<Scan>() ? value.phase_row() : 0);
+  if (value.is_phase()) {
+    const AxisSet outer = axes_with(Axis::Role::outer);
+    value.axes = value.is<Scan>() ? outer | value.phase_row() : outer & ~value.phase_row();
+  }
   values.push_back(std::move(value));
   return static_cast<ValueId>(values.size()) - 1;
 }
@@ -80,6 +81,20 @@ ValueId Kernel::divide(ValueId index, const Division& division) {
 ValueId Kernel::affine(const ValueIds& operands, const Affine& sum) {
   if (operands.size() == 1 && sum.factors[0] == 1 && sum.offset.is_zero()) return operands[0];
   return add(sum, index_type, operands);
+}
+
+int Kernel::add_work_array(DType type, std::int64_t count) {
+  pointers.push_back({.type = type, .offset = work_bytes(), .count = count});
+  return static_cast<int>(pointers.size()) - 1;
+}
+
+std::size_t Kernel::work_bytes() const {
+  std::size_t bytes = 0;
+  for (const Pointer& array : pointers) {
+    if (array.buffer == none)
+      bytes += graph::round_up(static_cast<std::size_t>(array.count) * itemsize(array.type));
+  }
+  return bytes;
 }
 
 ValueIds Kernel::apply(const graph::Formulas& formulas, const ValueIds& inputs) {
@@ -122,6 +137,12 @@ ValueIds Kernel::live() const {
   ValueIds roots;
   for (const Store& store : stores) roots.insert(roots.end(), {store.value, store.address});
   return needs(roots);
+}
+
+ValueIds Kernel::reductions_along(Axis::Role role) const {
+  ValueIds ids = live<Reduce>();
+  std::erase_if(ids, [&](ValueId id) { return (values[id].phase_row() & axes_with(role)) == 0; });
+  return ids;
 }
 
 const Store* Kernel::combining_store() const {

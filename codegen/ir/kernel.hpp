@@ -119,17 +119,11 @@ struct Draw {
 struct Map {
   graph::Op op;
 };
-/// `length` consecutive elements from the operand on, as one value.
-struct LoadVector {
-  int pointer;
-  std::int64_t length;
-};
-/// The sum of the products of two such vectors.
-struct Dot {};
 
 // Phases, and the values that read their results.
 
-/// Its operands are the fields of each element's state.
+/// Its operands are the fields of each element's state. In a kernel with nested reductions, the
+/// second runs across outer axes: see codegen/passes/unnest.hpp.
 struct Reduce {
   Combiner combiner;
   AxisSet row;
@@ -159,9 +153,8 @@ struct Elimination {
 /// The element at the second operand of the first, which is a transform or an elimination.
 struct Bin {};
 
-using Instruction =
-    std::variant<Coordinate, Affine, Division, Bound, DataIndex, Scalar, Literal, Load, Draw, Map,
-                 LoadVector, Dot, Reduce, Scan, Field, Transform, Elimination, Bin>;
+using Instruction = std::variant<Coordinate, Affine, Division, Bound, DataIndex, Scalar, Literal,
+                                 Load, Draw, Map, Reduce, Scan, Field, Transform, Elimination, Bin>;
 
 struct Value {
   Instruction what;
@@ -244,6 +237,8 @@ struct Kernel {
   ValueId coordinate(AxisId axis);
   ValueId divide(ValueId index, const Division& division);
   ValueId affine(const ValueIds& operands, const Affine& sum);
+  /// Adds a pointer to a new array of the task's work area.
+  int add_work_array(DType type, std::int64_t count);
   /// Inlines formulas, with these values as their inputs.
   ValueIds apply(const graph::Formulas& formulas, const ValueIds& inputs);
   graph::Formulas as_inputs(const ValueIds& ids) const;
@@ -261,7 +256,9 @@ struct Kernel {
     std::erase_if(ids, [this](ValueId id) { return !values[id].is<Kind>(); });
     return ids;
   }
+  ValueIds reductions_along(Axis::Role role) const;
   const Store* combining_store() const;
+  std::size_t work_bytes() const;
 
   // The rest are for a kernel whose axes have been merged.
   std::int64_t outer() const { return extent(outer_axis); }

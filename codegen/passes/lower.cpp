@@ -39,8 +39,7 @@ class Lowering {
     kernel_.is_resident = space_.is_resident();
     kernel_.index_type = index_type.value_or(target.gpu && fits_32_bits() ? int32 : int64);
     nest_.outer = add_axes(space_.outer(), Axis::Role::outer);
-    for (const std::vector<int>& row : space_.rows())
-      nest_.rows.push_back(add_axes(row, Axis::Role::row));
+    add_rows();
     if (task_.batch_loop != graph::BatchLoop::unbatched) {
       const AxisSet axes = kernel_.axes_with(
           task_.batch_loop == graph::BatchLoop::outer ? Axis::Role::outer : Axis::Role::row);
@@ -72,6 +71,7 @@ class Lowering {
     const auto axes_fit = [&](TermId id) { return std::ranges::all_of(program_.shape(id), fits); };
     return kernel_.live<Division>().empty() && std::ranges::all_of(task_.terms, axes_fit) &&
            std::ranges::all_of(kernel_.pointers, fits, &Pointer::count) &&
+           fits(space_.extent(space_.inner())) &&
            std::ranges::all_of(space_.rows(),
                                [&](const auto& row) { return fits(space_.extent(row)); });
   }
@@ -83,6 +83,19 @@ class Lowering {
       axes.push_back(axis_of_[variable] = kernel_.add_axis({name, role, space_.extent(variable)}));
     }
     return axes;
+  }
+
+  void add_rows() {
+    if (space_.inner().empty()) {
+      for (const std::vector<int>& row : space_.rows())
+        nest_.rows.push_back(add_axes(row, Axis::Role::row));
+      return;
+    }
+    for (const AxisId axis : add_axes(space_.rows()[0], Axis::Role::outer)) {
+      nest_.outer.push_back(axis);
+      nest_.across |= set_of(axis);
+    }
+    nest_.rows.push_back(add_axes(space_.inner(), Axis::Role::row));
   }
 
   /// The row axes among some loop variables.
@@ -283,12 +296,6 @@ class Lowering {
     return kernel_.add(Bin{}, term.operation.dtype, {transforms_[id], index(at[how.axis])});
   }
 
-  ValueId load_row(TermId matrix, IndexId row) {
-    const ValueId address = index(address_of({matrix, {row}}));
-    return kernel_.add(LoadVector{pointer(matrix), program_.shape(matrix)[1]},
-                       program_.dtype(matrix), {address});
-  }
-
   /// A term's value at one position. Each kind that a kernel can compute has a case here.
   ValueId compute(TermId id, const Position& at) {
     const Term& term = program_[id];
@@ -317,10 +324,6 @@ class Lowering {
           return lower_transform(id, at, fft.op, std::countr_zero(fft.axes));
         },
         [&](const kind::Eliminate& how) { return lower_elimination(how, id, at); },
-        [&](const kind::Dot&) {
-          return kernel_.add(Dot{}, type,
-                             {load_row(term.inputs[0], at[0]), load_row(term.inputs[1], at[1])});
-        },
         [&](const kind::Random& draw) { return lower_draw(draw.op, id, at); },
         [&](const kind::NormalsFromWords&) {
           return lower_draw(graph::RandomOp::normal64, id, at);
@@ -343,7 +346,7 @@ class Lowering {
 
   void add_store(const graph::Access& store) {
     const Term& term = program_[store.term];
-    const AxisSet outer = kernel_.axes_with(Axis::Role::outer);
+    const AxisSet outer = kernel_.axes_with(Axis::Role::outer) & ~nest_.across;
     const AxisSet row = row_of(indices_.variables(store.position));
     if (const auto* fold = std::get_if<kind::Fold>(&term.operation.kind)) {
       const AxisId part = kernel_.split({outer, fold->rows, fold->group});

@@ -24,6 +24,8 @@ struct LoopNest {
   Kernel kernel;
   std::vector<AxisId> outer;
   std::vector<std::vector<AxisId>> rows;
+  /// The outer axes that a second reduction runs across: see unnest.hpp.
+  AxisSet across = 0;
   /// Whether 32-bit indices would do if its axes were never merged. The windows of a long signal
   /// may have 2^32 elements in all, although no address is near that.
   bool fits_32_bits_unmerged = false;

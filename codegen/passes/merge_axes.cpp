@@ -136,6 +136,9 @@ void verify(const LoopNest& nest) {
   LAZULI_CHECK(std::popcount(walked) == std::ssize(nest.kernel.axes), "an axis is not walked once");
 }
 
-Kernel merge_axes(const LoopNest& nest) { return AxisMerger(nest).run(); }
+Kernel merge_axes(const LoopNest& nest) {
+  LAZULI_CHECK(nest.across == 0, "nested reductions must be parted before their axes are merged");
+  return AxisMerger(nest).run();
+}
 
 }  // namespace lazuli::codegen

@@ -1,7 +1,9 @@
 #include "codegen/passes/reuse.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
+#include <numeric>
 
 #include "codegen/passes/traffic.hpp"
 
@@ -14,7 +16,7 @@ class ReuseFinder {
 
   std::optional<Reuse> run() {
     ValueIds elements;
-    for (const ValueId id : kernel_.live<Reduce>())
+    for (const ValueId id : kernel_.reductions_along(Axis::Role::row))
       elements.insert(elements.end(), kernel_[id].operands.begin(), kernel_[id].operands.end());
     for (const ValueId id : kernel_.needs(elements)) classify(id);
 
@@ -38,9 +40,9 @@ class ReuseFinder {
                                [this](ValueId id) { return kernel_[id].is<DataIndex>(); });
   }
 
-  /// The `step` for which these values see two axes only as `step * outer + row`; otherwise 0.
-  std::int64_t window_step(const ValueIds& ids, AxisId outer, AxisId row) const {
-    std::int64_t step = 0;
+  /// A side, if these values see two axes only through one sum, in which windows overlap.
+  std::optional<TileSide> window_side(const ValueIds& ids, AxisId outer, AxisId row) const {
+    std::optional<TileSide> found;
     for (const ValueId id : ids) {
       const Value& value = kernel_[id];
       std::int64_t of_outer = 0;
@@ -48,15 +50,21 @@ class ReuseFinder {
       for (std::size_t i = 0; i < value.operands.size(); ++i) {
         const Value& operand = kernel_[value.operands[i]];
         if (!operand.is_coordinate(outer) && !operand.is_coordinate(row)) continue;
-        if (!value.is<Affine>()) return 0;
+        if (!value.is<Affine>()) return {};
         (operand.is_coordinate(outer) ? of_outer : of_row) = value.as<Affine>().factors[i];
       }
       if (of_outer == 0 && of_row == 0) continue;
-      if (of_row == 0 || of_outer % of_row != 0 || of_outer / of_row < 1) return 0;
-      if (step != 0 && step != of_outer / of_row) return 0;
-      step = of_outer / of_row;
+      if (of_outer == 0 || of_row == 0) return {};
+      const std::int64_t unit = std::gcd(of_outer, of_row) * (of_outer < 0 ? -1 : 1);
+      const std::int64_t step = of_outer / unit, dilation = of_row / unit;
+      const bool overlaps = std::abs(dilation) == 1
+                                ? step < kernel_.extent(row)
+                                : step == 1 && std::abs(dilation) <= tuning::tiled_most_dilation;
+      const TileSide side{outer, row, static_cast<int>(step), static_cast<int>(dilation)};
+      if (!overlaps || side != found.value_or(side)) return {};
+      found = side;
     }
-    return step;
+    return found;
   }
 
   std::vector<TileSide> sides_of(ValueId id, const ValueIds& parts) const {
@@ -66,8 +74,7 @@ class ReuseFinder {
       if (!kernel_[id].varies(row)) continue;
       TileSide side{row};
       for (const AxisId outer : nest_.outer) {
-        const std::int64_t step = (left & set_of(outer)) == 0 ? 0 : window_step(parts, outer, row);
-        if (step != 0 && step < kernel_.extent(row)) side = {outer, row, static_cast<int>(step)};
+        if ((left & set_of(outer)) != 0) side = window_side(parts, outer, row).value_or(side);
       }
       left &= ~set_of(side.axis);
       sides.push_back(side);
@@ -100,7 +107,8 @@ class ReuseFinder {
     if (varies_with_all && std::ranges::none_of(sides, is_window)) return;
     const auto stride = [&](const TileSide& side) {
       const std::int64_t step =
-          stride_of(kernel_, value.operands[0], is_window(side) ? side.window : side.axis);
+          stride_of(kernel_, value.operands[0], is_window(side) ? side.window : side.axis) /
+          std::abs(side.dilation);
       return step == 0 ? INT64_MAX : step;  // that of a gather is unknown, and likely large
     };
     std::ranges::sort(sides, [&](const TileSide& a, const TileSide& b) {
@@ -120,11 +128,11 @@ std::optional<Reuse> find_reuse(const LoopNest& nest) {
   const Kernel& kernel = nest.kernel;
   const AxisSet outer = kernel.axes_with(Axis::Role::outer);
   const auto is_per_row = [&](const Store& store) {
-    return store.axes == outer && !store.combiner;
+    return store.axes == (outer & ~nest.across) && !store.combiner;
   };
   const auto is_other_work = [&](ValueId id) {
     const Value& value = kernel[id];
-    return (value.is_phase() && !value.is<Reduce>()) || value.is<Draw, Dot>();
+    return (value.is_phase() && !value.is<Reduce>()) || value.is<Draw>();
   };
   if (nest.outer.empty() || nest.rows.size() != 1 || kernel.batching.axes != 0 ||
       !std::ranges::all_of(kernel.stores, is_per_row) ||

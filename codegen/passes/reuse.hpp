@@ -15,11 +15,12 @@
 namespace lazuli::codegen {
 
 /// One side of a tile. Its coordinate is that of `axis` or, for a window, `step` times that of the
-/// outer `axis` plus that of the row axis `window`.
+/// outer `axis` plus `dilation` times that of the row axis `window`. One of those is 1, but that a
+/// flipped window's `dilation` is negative.
 struct TileSide {
   AxisId axis;
   AxisId window = none;
-  int step = 1;
+  int step = 1, dilation = 1;
 
   bool operator==(const TileSide&) const = default;
 };

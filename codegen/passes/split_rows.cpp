@@ -39,7 +39,7 @@ class RowSplitter {
       split.finish = with_stores(row_stores);
       if (all_.is_batched(row_)) split.finish->batching = {};
     }
-    split.work_bytes = work_bytes_;
+    split.work_bytes = all_.work_bytes();
     return split;
   }
 
@@ -55,12 +55,7 @@ class RowSplitter {
   }
 
   /// A pointer to a new array of the work area, with an element for each part of each row.
-  int work_array(DType type) {
-    const std::int64_t count = all_.outer() * count_;
-    all_.pointers.push_back({.type = type, .offset = work_bytes_, .count = count});
-    work_bytes_ += graph::round_up(static_cast<std::size_t>(count) * itemsize(type));
-    return static_cast<int>(all_.pointers.size()) - 1;
-  }
+  int work_array(DType type) { return all_.add_work_array(type, all_.outer() * count_); }
 
   /// Stores each field of a phase's state in an array of the work area, and gives their pointers.
   std::vector<int> store_state(ValueId phase, ValueId part, std::vector<Store>& stores) {
@@ -160,7 +155,6 @@ class RowSplitter {
   AxisId states_;  // a row with an element for each part
   std::int64_t count_;
   ValueId own_part_, each_part_;
-  std::size_t work_bytes_ = 0;
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "codegen/print/expression.hpp"
 #include "codegen/print/placeholders.hpp"
@@ -32,8 +31,6 @@ const std::string& ValuePrinter::name(ValueId id) {
 
 Expr ValuePrinter::type(ValueId id) const {
   const Value& value = kernel_[id];
-  if (value.is<LoadVector>())
-    return Expr("lz_vector").of(type_of(value.type), value.as<LoadVector>().length);
   return value.is_index() ? index_type() : type_of(value.type);
 }
 
@@ -71,7 +68,6 @@ Expr ValuePrinter::earlier_parts(AxisId row) {
 }
 
 Expr ValuePrinter::pointer(int which) {
-  if (const auto copy = copies_.find(which); copy != copies_.end()) return copy->second;
   const Pointer& memory = kernel_.pointers[which];
   const bool is_written = std::ranges::count(kernel_.stores, which, &Store::pointer) != 0;
   const auto [entry, is_new] =
@@ -134,11 +130,6 @@ Expr ValuePrinter::load(ValueId id, const Expr& address) {
   const Value& value = kernel_[id];
   const Expr memory = pointer(value.pointer());
   const bool is_aligned = kernel_.pointers[value.pointer()].is_aligned;
-  if (const auto* vector = std::get_if<LoadVector>(&value.what)) {
-    const std::size_t most = is_aligned ? gpu::vector_bytes / itemsize(value.type) : 1;
-    return Expr("lz_fetch_vector")
-        .of(vector->length, std::gcd(vector->length, most))(memory + address);
-  }
   // A complex number is aligned only as its parts, so the compiler would load them apart.
   const bool is_pair = dialect_ == Dialect::cuda && is_complex(value.type) && is_aligned;
   return is_pair ? Expr("lz_fetch")(memory + address) : memory[address];
@@ -164,8 +155,6 @@ Expr ValuePrinter::expression(ValueId id, const Exprs& operands) {
       [&](const Scalar&) { return scalar(id); },
       [&](const Literal& number) { return literal(number.value, value.type); },
       [&](const Load&) { return load(id, operands[0]); },
-      [&](const LoadVector&) { return load(id, operands[0]); },
-      [&](const Dot&) { return Expr("lz_dot").call(operands); },
       [&](const Map& map) {
         std::vector<Typed> typed;
         for (std::size_t i = 0; i < operands.size(); ++i)

@@ -37,8 +37,6 @@ class ValuePrinter {
   /// The parameter or variable that the kernel must keep its arguments in.
   static Declaration arguments() { return {Expr("lz_arguments"), "a"}; }
   Expr pointer(int which);
-  /// From here on, a pointer's memory is read from a copy.
-  void redirect(int which, const Expr& copy) { copies_[which] = copy; }
   /// An argument of the index type. Equal names are the same argument.
   Expr extent(const std::string& name, const Argument& argument);
   Expr extent(const std::string& name, std::int64_t number) {
@@ -69,7 +67,6 @@ class ValuePrinter {
   int names_given_ = 0;
   std::map<ValueId, std::string> names_;
   std::map<int, std::string> pointers_;
-  std::map<int, Expr> copies_;
   std::map<std::pair<ValueId, std::int64_t>, std::string> divisors_;
   std::vector<Declaration> members_;
   std::vector<Argument> words_;

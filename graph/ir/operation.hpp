@@ -37,7 +37,7 @@ using Kinds = KindList<
     kind::Extend, kind::Gather, kind::Update, kind::Blank, kind::Reduce, kind::Scan, kind::Fft,
     kind::Gemm, kind::Random, kind::Solve, kind::Solver, kind::Result,
     // Made only by routes.
-    kind::Patch, kind::Fold, kind::Dot, kind::LibraryFft, kind::LibraryRandom,
+    kind::Patch, kind::Fold, kind::LibraryFft, kind::LibraryRandom,
     kind::NormalsFromWords, kind::Eliminate>;
 // clang-format on
 using Kind = Kinds::Variant;

@@ -85,8 +85,6 @@ std::string_view words_for(Reason reason) {
       return "feeds a library call";
     case Reason::library_result:
       return "comes from a library call";
-    case Reason::product_input:
-      return "feeds a product";
     case Reason::reinterpreted:
       return "is viewed as another type";
     case Reason::patched:

@@ -69,7 +69,6 @@ enum class Reason : std::uint8_t {
   held,
   library_input,
   library_result,
-  product_input,
   reinterpreted,
   patched,
   outside_row,

@@ -6,80 +6,20 @@
 #include <array>
 #include <bit>
 
+#include "graph/kinds/contraction.hpp"
 #include "graph/ops/checks.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/operands.hpp"
-#include "graph/plan/reads.hpp"
 
 namespace lazuli::graph::kind {
 namespace {
 
-/// Whether all that reads the product is a little elementwise work, reduced along the last axis.
-bool is_only_reduced(const Router& router) {
-  const Program& program = router.written;
-  std::vector<TermId> pending{router.id()};
-  for (int steps = 0; !pending.empty(); ++steps) {
-    const TermId current = pending.back();
-    pending.pop_back();
-    if (steps == tuning::route_search_steps || program[current].is_output()) return false;
-    const int last = program[current].operation.rank() - 1;
-    for (const TermId reader : router.readers(current)) {
-      const Operation& operation = program[reader].operation;
-      if (operation.is<Reduce>() && operation.as<Reduce>().axes == axis_bit(last)) continue;
-      const bool is_elementwise = operation.is<Map>() || operation.is<Reshape>();
-      if (!is_elementwise || program[reader].size() != program[current].size() ||
-          operation.shape[-1] != router.shape()[-1])
-        return false;
-      pending.push_back(reader);
-    }
-  }
-  return true;
-}
-
-/// What both special routes need: one product, on a GPU, at full precision.
-bool may_be_rewritten(const Router& router) {
-  return router.target.gpu && router.has(may_fuse) && !router.has(may_use_tf32) &&
-         router.shape().size() == 2;
-}
-
-/// Whether a thread can hold rows of the left operand, the right one fits shared memory, and there
-/// are rows enough to fill the device: the distances from many points to a few centres.
-bool is_narrow(const Router& router) {
-  const DType dtype = router.dtype();
-  if (!may_be_rewritten(router) || (dtype != float32 && dtype != float64)) return false;
-  const Operation& right = router.routed()[router.input(1)].operation;
-  const std::int64_t inner = right.shape[0];
-  return static_cast<std::size_t>(inner) * itemsize(dtype) <= tuning::narrow_row_bytes &&
-         byte_count(right) <= tuning::narrow_right_bytes &&
-         right.shape[1] >= std::max<std::int64_t>(inner, 2) &&
-         router.shape()[0] >= tuning::narrow_rows_per_processor * router.target.processors;
-}
-
-/// The transpose of a matrix. That of `x.T()` is `x` itself, which then needs no copy.
-TermId transpose_of(Router& router, TermId matrix) {
-  const RoutedTerm& term = router.routed()[matrix];
-  const Shape& shape = term.operation.shape;
-  const auto* view = std::get_if<Strided>(&term.operation.kind);
-  const bool is_transpose = view != nullptr && view->source[0] == 1 && view->source[1] == 0 &&
-                            view->steps[0] == 1 && view->steps[1] == 1 &&
-                            router.routed().shape(term.inputs[0]) == Shape{shape[1], shape[0]};
-  return is_transpose ? term.inputs[0]
-                      : router.term_of(reordered(router.array_of(matrix), std::array{1, 0}));
-}
-
-Array as_dot(Router& router) {
-  const TermId right = transpose_of(router, router.input(1));
-  router.store(router.input(0), Reason::product_input);
-  router.store(right, Reason::product_input);
-  return router.add(Dot{}, router.dtype(), router.shape(),
-                    {router.operand(0), router.array_of(right)},
-                    "a narrow product is computed where it is reduced");
-}
-
 /// Into how many parts to cut the inner extent of a large matrix times a few columns, so that each
 /// multiprocessor gets about two tiles.
 std::int64_t split_k_parts(const Router& router) {
-  if (!may_be_rewritten(router) || router.dtype() != float32) return 1;
+  if (!router.target.gpu || !router.has(may_fuse) || router.has(may_use_tf32) ||
+      router.shape().size() != 2 || router.dtype() != float32)
+    return 1;
   const std::int64_t processors = router.target.processors;
   const std::int64_t rows = router.shape()[0];
   const std::int64_t columns = router.shape()[1];
@@ -116,21 +56,14 @@ bool is_computed(const RoutedProgram& program, TermId id) {
 std::string_view reason_to_write_out(const Router& router) {
   const Shape& shape = router.shape();
   const std::int64_t m = shape[-2], n = shape[-1];
-  const std::int64_t k = router.routed().shape(router.input(0))[-1];
-  const double terms = static_cast<double>(element_count(shape)) * static_cast<double>(k);
-  if (!router.target.gpu || !router.has(may_fuse) || shape.size() == max_rank ||
-      terms < 1.0 * tuning::tiled_terms_per_processor * router.target.processors ||
-      terms > static_cast<double>(max_elements))
+  const Contraction product{element_count(shape) / (m * n), m, n,
+                            router.routed().shape(router.input(0))[-1]};
+  if (shape.size() == max_rank || product.terms() > static_cast<double>(max_elements) ||
+      !product.fills_gpu(router))
     return "";
-  const std::int64_t small =
-      (is_half(router.dtype()) ? tuning::small_half_side_bytes : tuning::small_side_bytes) /
-      static_cast<std::int64_t>(itemsize(router.dtype()));
-  if (k <= small && std::min(m, n) <= small) return "small matrices are multiplied in a kernel";
-  if (k * tuning::short_inner_share <= small)
-    return "a few products for each result are added in a kernel";
   if (std::min(m, n) == 1 && is_computed(router.routed(), router.input(n == 1 ? 0 : 1)))
     return "a matrix that multiplies a vector is not stored";
-  return "";
+  return product.reason_for_kernel(router);
 }
 
 Array written_out(Router& router, std::string_view why) {
@@ -150,7 +83,6 @@ Array written_out(Router& router, std::string_view why) {
 }  // namespace
 
 TermId Gemm::route(Router& router) {
-  if (is_narrow(router) && is_only_reduced(router)) return router.term_of(as_dot(router));
   if (const std::string_view why = reason_to_write_out(router); !why.empty())
     return router.term_of(written_out(router, why));
   if (const std::int64_t parts = split_k_parts(router); parts > 1)
@@ -172,10 +104,6 @@ LibraryCall Gemm::call(Operands& operands) {
                   .a = operands.read_matrix(0),
                   .b = operands.read_matrix(1),
                   .allow_tf32 = result.has(may_use_tf32)};
-}
-
-std::vector<Position> Dot::reads(const ReadSite& site) {
-  return {Position{site.at[0]}, Position{site.at[1]}};
 }
 
 }  // namespace lazuli::graph::kind

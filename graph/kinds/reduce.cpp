@@ -8,6 +8,7 @@
 #include <bit>
 #include <optional>
 
+#include "graph/kinds/contraction.hpp"
 #include "graph/ops/reduction.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/estimates.hpp"
@@ -72,14 +73,44 @@ bool is_cheap_broadcast(const RoutedProgram& program, TermId id) {
   return program[id].arithmetic <= tuning::memory_cost / 2;
 }
 
+/// Whether a term is read through windows that overlap.
+bool is_window(const Program& program, TermId id) {
+  const auto* view = std::get_if<Strided>(&program[id].operation.kind);
+  return view != nullptr &&
+         program[id].size() >= tuning::least_reuse * program[program[id].inputs[0]].size() &&
+         std::ranges::count(std::span(view->source).first(program.shape(id).size()), no_axis) ==
+             std::ranges::count(program.shape(id), 1);
+}
+
+/// Whether a reduction is read only by a transform or through a window, each of which loads every
+/// element once, and can as well compute it.
+bool feeds_loads(const Router& router) {
+  const Program& program = router.written;
+  TermId id = router.id();
+  for (int steps = 0; steps < tuning::route_search_steps; ++steps) {
+    if (program[id].is_output() || router.readers(id).size() != 1) return false;
+    id = router.readers(id)[0];
+    const Operation& reader = program[id].operation;
+    if (reader.is<Fft>() || is_window(program, id)) return true;
+    if (!reader.is_view() && reader.fusion() != Fusion::pointwise) return false;
+  }
+  return false;
+}
+
 /// The sum over x, y and z in the distances between all pairs of points would, as a phase, make the
-/// kernel's rows 3 long. A later reduction of the distances would then need them all in memory.
+/// kernel's rows 3 long, and a later sum over the points could not join it. The taps of a polyphase
+/// bank, and the first pass of a separable filter, would keep out what reads them in the same way.
 bool is_better_unrolled(const Router& router, const Reduce& sum) {
-  return router.has(may_fuse) && sum.combiner == Combiner::sum && !is_half(router.dtype()) &&
-         std::has_single_bit(sum.axes) &&
-         extent_of(router.routed().shape(router.input(0)), sum.axes) <=
-             tuning::most_unrolled_terms &&
-         !router.is_output() && is_cheap_broadcast(router.routed(), router.input(0));
+  if (!router.has(may_fuse) || sum.combiner != Combiner::sum || is_half(router.dtype()) ||
+      !std::has_single_bit(sum.axes) || router.is_output())
+    return false;
+  const RoutedTerm& terms = router.routed()[router.input(0)];
+  const std::int64_t count = extent_of(terms.operation.shape, sum.axes);
+  if (count <= tuning::most_unrolled_terms && is_cheap_broadcast(router.routed(), router.input(0)))
+    return true;
+  return router.target.gpu && count <= tuning::most_unrolled_taps && !terms.is_stored() &&
+         !std::getenv("LZX_NOTAPS") && terms.row_hint.count == 0 &&
+         terms.arithmetic <= tuning::memory_cost / 2 && feeds_loads(router);
 }
 
 Array unrolled_sum(const Array& x, int axis) {
@@ -95,7 +126,7 @@ bool is_compact(const RoutedProgram& program, TermId id) {
   return program[id].size() <= program[source].size();
 }
 
-/// `sum(a[:, :, None] * b, 1)` as the matrix product that it is, if that is large.
+/// `sum(a[:, :, None] * b, 1)` as the matrix product that it is, if the library would be quicker.
 std::optional<Array> as_library_product(Router& router, const Reduce& sum) {
   const RoutedTerm product = router.routed()[router.input(0)];
   const Operation& operation = product.operation;
@@ -122,7 +153,9 @@ std::optional<Array> as_library_product(Router& router, const Reduce& sum) {
     axes[role].push_back(axis);
     extents[role] *= operation.shape[axis];
   }
-  if (std::min({extents[row], extents[inner], extents[column]}) < tuning::large_matrix) return {};
+  if (!Contraction{extents[batch], extents[row], extents[column], extents[inner]}.suits_library(
+          router))
+    return {};
   std::vector<int> order;
   for (const std::vector<int>& group : axes) order.insert(order.end(), group.begin(), group.end());
   const Array result =

@@ -67,6 +67,30 @@ void estimate(RoutedTerm& term, const RoutedProgram& program, const Target& targ
   }
 }
 
+bool reads_only_reused(const RoutedProgram& program, TermId id) {
+  std::vector<TermId> pending{id};
+  bool reads_any = false;
+  for (int steps = 0; !pending.empty(); ++steps) {
+    const RoutedTerm& term = program[pending.back()];
+    pending.pop_back();
+    if (term.size() * tuning::least_reuse <= program[id].size()) {
+      reads_any |= term.size() > 1;
+      continue;
+    }
+    const bool is_inline = term.operation.is_view() || term.operation.fusion() == Fusion::pointwise;
+    if (steps >= 2 * tuning::route_search_steps || term.is_stored() || !is_inline) return false;
+    pending.insert(pending.end(), term.inputs.begin(), term.inputs.end());
+  }
+  return reads_any;
+}
+
+bool runs_in_tiles(const RoutedProgram& program, TermId id, const Target& target) {
+  if (!target.gpu || !program[id].operation.is<kind::Reduce>()) return false;
+  const TermId elements = program[id].inputs[0];
+  return program[elements].size() >= tuning::tiled_terms_per_processor * target.processors &&
+         reads_only_reused(program, elements);
+}
+
 std::int64_t longest_resident_row(const Target& target, DType dtype, bool is_contiguous) {
   constexpr std::size_t register_bytes = 4;
   const std::size_t bytes =

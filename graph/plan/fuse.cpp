@@ -87,8 +87,42 @@ class Fuser {
     if (!term.is_phase()) return is_cheaper_stored(id) ? Reason::recomputed : Reason::not_stored;
     if (reads.size() > 1) return Reason::outside_row;
     const auto& [task, places] = *reads.begin();
-    return tasks_[task].space.admit(program_, id, places, target_) ? Reason::not_stored
-                                                                   : Reason::outside_row;
+    const bool fits = tasks_[task].space.admit(program_, id, places, target_) || nest(task, id);
+    return fits ? Reason::not_stored : Reason::outside_row;
+  }
+
+  /// Takes a reduction that will run in tiles into a kernel that does nothing but reduce it again.
+  bool nest(int which, TermId id) {
+    GrowingTask& task = tasks_[which];
+    Space& space = task.space;
+    if (!runs_in_tiles(program_, id, target_) || space.rows().size() != 1) return false;
+    const auto is_per_row = [&](const Access& store) {
+      return space.row_of(space.indices.variables(store.position)) == nullptr &&
+             program_[store.term].operation.fusion() != Fusion::combining_store;
+    };
+    const auto takes_any_order = [&](TermId member) {
+      const auto* reduction = std::get_if<kind::Reduce>(&program_[member].operation.kind);
+      if (reduction == nullptr) return !program_[member].is_phase();
+      // Boxes of several axes do not come in the order of their elements, which decides a tie.
+      return !info(reduction->combiner).takes_position || space.rows()[0].size() == 1;
+    };
+    if (!std::ranges::all_of(task.stores, is_per_row) ||
+        !std::ranges::all_of(task.terms, takes_any_order) ||
+        !space.nest(program_, id, demands_[id].reads[which], target_))
+      return false;
+    task.is_open = false;
+    return true;
+  }
+
+  /// Whether a read is through overlapping windows, which a GPU computes once, into a tile.
+  bool is_in_tile(const Space& space, const Read& read) const {
+    const Space::Loop* taps = space.row_of(space.indices.variables(read.position));
+    if (!target_.gpu || taps == nullptr || space.is_resident()) return false;
+    return space.evaluations(set_of(*taps)) >=
+               tuning::tiled_terms_per_processor * target_.processors &&
+           std::ranges::any_of(read.position, [&](IndexId index) {
+             return space.indices.is_window(index, set_of(*taps));
+           });
   }
 
   bool is_cheaper_stored(TermId id) {
@@ -100,7 +134,10 @@ class Fuser {
       for (const Read& read : reads) {
         const VariableSet variables = space.indices.variables(read.position);
         ++places;
-        evaluations += variables == 0 ? 1 : static_cast<double>(space.evaluations(variables));
+        evaluations +=
+            static_cast<double>(variables == 0            ? 1
+                                : is_in_tile(space, read) ? term.size()
+                                                          : space.evaluations(variables));
       }
     }
     // Read at several places, as in a stencil: the extra computations, against one store and a load

@@ -1,6 +1,8 @@
 #include "graph/plan/index.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstdlib>
 #include <tuple>
 
 #include "graph/base/check.hpp"
@@ -164,6 +166,19 @@ VariableSet IndexTable::variables(const Position& position) const {
 bool IndexTable::reads_data(const Position& position) const {
   return std::any_of(position.begin(), position.end(),
                      [this](IndexId id) { return exprs_[id].reads_data; });
+}
+
+bool IndexTable::is_window(IndexId id, VariableSet taps) const {
+  const IndexExpr& expr = exprs_[id];
+  if (expr.form == Form::bound) return is_window(expr.subject, taps);
+  IndexExpr::Parts moving = expr.parts;
+  std::erase_if(moving, [this](const auto& part) { return exprs_[part.first].variables == 0; });
+  if (moving.size() == 1) return is_window(moving[0].first, taps);
+  const auto steps_by_one = [this](const auto& part) {
+    return exprs_[part.first].form == Form::variable && std::abs(part.second) == 1;
+  };
+  return moving.size() == 2 && std::ranges::all_of(moving, steps_by_one) &&
+         std::has_single_bit(expr.variables & taps);
 }
 
 bool IndexTable::is_one_to_one(const Position& position, const Shape& shape) {

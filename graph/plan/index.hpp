@@ -71,6 +71,8 @@ class IndexTable {
   IndexExpr as_sum(IndexId id) const;
   VariableSet variables(const Position& position) const;
   bool reads_data(const Position& position) const;
+  /// Whether an index, or what a border rule is applied to, adds one of `taps` to another variable.
+  bool is_window(IndexId id, VariableSet taps) const;
   /// Whether a position names each element once as its variables run through their values.
   bool is_one_to_one(const Position& position, const Shape& shape);
 

@@ -17,6 +17,7 @@ std::string heading(const Task& task) {
   if (task.call) return "library call";
   std::string line = "kernel over " + loop_text(task.space, task.space.outer());
   for (const Space::Loop& row : task.space.rows()) line += ", rows " + loop_text(task.space, row);
+  if (!task.space.inner().empty()) line += ", inner " + loop_text(task.space, task.space.inner());
   return task.space.is_resident() ? line + ", resident" : line;
 }
 

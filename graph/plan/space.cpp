@@ -60,6 +60,7 @@ std::int64_t Space::extent(VariableSet variables) const {
 }
 
 const Space::Loop* Space::row_of(VariableSet variables) const {
+  if ((set_of(inner_) & variables) != 0) return &inner_;
   const auto row = std::find_if(rows_.begin(), rows_.end(),
                                 [&](const Loop& loop) { return (set_of(loop) & variables) != 0; });
   return row == rows_.end() ? nullptr : &*row;
@@ -67,7 +68,8 @@ const Space::Loop* Space::row_of(VariableSet variables) const {
 
 std::int64_t Space::evaluations(VariableSet variables) const {
   const Loop* row = row_of(variables);
-  return extent(outer_) * (row == nullptr ? 1 : extent(*row));
+  return extent(outer_) * (row == nullptr ? 1 : extent(*row)) *
+         (row == &inner_ ? extent(rows_[0]) : 1);
 }
 
 IndexId Space::flat(std::span<const int> loop) {
@@ -79,12 +81,13 @@ IndexId Space::flat(std::span<const int> loop) {
   return index;
 }
 
+bool Space::has_extents(const Loop& loop, const std::vector<std::int64_t>& extents) const {
+  return std::ranges::equal(loop, extents, {}, [this](int variable) { return extent(variable); });
+}
+
 const Space::Loop* Space::find_row(const std::vector<std::int64_t>& extents) const {
-  const auto row = std::find_if(rows_.begin(), rows_.end(), [&](const Loop& loop) {
-    return std::equal(
-        loop.begin(), loop.end(), extents.begin(), extents.end(),
-        [this](int variable, std::int64_t wanted) { return extent(variable) == wanted; });
-  });
+  const auto row =
+      std::ranges::find_if(rows_, [&](const Loop& loop) { return has_extents(loop, extents); });
   return row == rows_.end() ? nullptr : &*row;
 }
 
@@ -149,6 +152,7 @@ bool Space::admit(const RoutedProgram& program, TermId phase, std::span<const Re
   const std::int64_t length = extent_of(input, axes);
 
   const std::string_view tag = program[phase].operation.tag();
+  if (!inner_.empty()) return false;
   if (use == Phase::Row::whole && !whole_row_kind_.empty() && whole_row_kind_ != tag) return false;
 
   // Each turn of the outer loop must need one row of the phase, and no two turns the same one.
@@ -196,10 +200,33 @@ bool Space::admit(const RoutedProgram& program, TermId phase, std::span<const Re
   return true;
 }
 
+bool Space::nest(const RoutedProgram& program, TermId reduction, std::span<const Read> reads,
+                 const Target& target) {
+  const AxisMask axes = program[reduction].operation.phase().axes;
+  const Shape& input = program.shape(program[reduction].inputs[0]);
+  const std::vector<std::int64_t> extents = moving_extents(input, axes);
+  const bool has_room = inner_.empty() ? !is_resident_ && extents_.size() <= most_variables
+                                       : has_extents(inner_, extents);
+  if (rows_.size() != 1 || reads.size() != 1 || !has_room) return false;
+  const auto& [position, context] = reads[0];
+  const VariableSet both = set_of(outer_) | set_of(rows_[0]);
+  if (indices.variables(position) != both || indices.reads_data(position) ||
+      extent(both) > program[reduction].size())
+    return false;
+  if ((context & set_of(inner_)) != 0) {  // as the mean of a window is, by its variance
+    if (extent(inner_) > longest_resident_row(target, program[reduction], program)) return false;
+    is_resident_ = true;
+  }
+  if (inner_.empty()) inner_ = add_loop(extents);
+  nested_.push_back(reduction);
+  return true;
+}
+
 Position Space::phase_input(const RoutedProgram& program, TermId phase, Position at, int which) {
   const AxisMask axes = program[phase].operation.phase().axes;
   const Shape& input = program.shape(program[phase].inputs[which]);
-  auto variable = find_row(moving_extents(input, axes))->begin();
+  const bool is_nested = std::ranges::count(nested_, phase) != 0;
+  auto variable = (is_nested ? inner_ : *find_row(moving_extents(input, axes))).begin();
   for (int axis = 0; axis < std::ssize(input); ++axis) {
     if (has_axis(axes, axis)) at[axis] = indices.variable(*variable++, input[axis]);
   }

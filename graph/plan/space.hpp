@@ -4,6 +4,10 @@
 // The first phase that it takes in splits them: a sum along the last axis of (64, 1000) leaves
 // i0 < 64 outer, and runs along the row i1 < 1000. A later phase must agree on the outer variables.
 // It shares a row of the same extents, or adds its own, as a real transform adds its half spectrum.
+//
+// On a GPU, a kernel that only reduces its row may have an inner loop too. That is for a second
+// reduction, of which each element of the row needs one result: `argmin(matmul(a, b), 1)` has the
+// rows of `a` as its outer loop, the columns of `b` as its row, and the inner extent inside that.
 #pragma once
 
 #include <cstdint>
@@ -40,8 +44,9 @@ class Space {
 
   const Loop& outer() const { return outer_; }
   const std::vector<Loop>& rows() const { return rows_; }
+  const Loop& inner() const { return inner_; }
   /// Whether rows stay on chip from one phase to the next. Otherwise there is at most one row, of
-  /// any length, and no element depends on a reduction.
+  /// any length, and no element depends on a reduction. With an inner loop, this is said of that.
   bool is_resident() const { return is_resident_; }
 
   std::int64_t extent(int variable) const { return extents_[variable]; }
@@ -49,7 +54,7 @@ class Space {
   std::int64_t extent(VariableSet variables) const;
   /// How often a value that depends on these variables is computed.
   std::int64_t evaluations(VariableSet variables) const;
-  /// The row that these variables run along; null if they are all outer.
+  /// The innermost loop that these variables run along; null if they are all outer.
   const Loop* row_of(VariableSet variables) const;
   /// The row-major count of a loop's variables.
   IndexId flat(std::span<const int> loop);
@@ -64,6 +69,10 @@ class Space {
   /// Takes in a phase that is read in these places, if it fits.
   bool admit(const RoutedProgram& program, TermId phase, std::span<const Read> reads,
              const Target& target);
+  /// Takes in a reduction along the inner loop, if each element of the row reads a result of its
+  /// own.
+  bool nest(const RoutedProgram& program, TermId reduction, std::span<const Read> reads,
+            const Target& target);
   /// Makes `variables` the outer ones, if that is undecided and the rest make a row that fits.
   bool make_outer(VariableSet variables, std::int64_t longest_row);
   /// Where an admitted phase reads an input. Its inputs may differ only along its own axes.
@@ -71,6 +80,7 @@ class Space {
 
  private:
   Loop add_loop(const std::vector<std::int64_t>& extents);
+  bool has_extents(const Loop& loop, const std::vector<std::int64_t>& extents) const;
   const Loop* find_row(const std::vector<std::int64_t>& extents) const;
   void partition(VariableSet outer);
   std::optional<Position> place(const Loop& loop, const Shape& shape);
@@ -79,6 +89,8 @@ class Space {
   Loop first_;  // the variables of the first result
   Loop outer_;
   std::vector<Loop> rows_;
+  Loop inner_;
+  std::vector<TermId> nested_;
   std::vector<std::pair<Shape, Position>> phase_inputs_;
   std::int64_t hinted_rows_ = 0;
   std::int64_t longest_row_ = INT64_MAX;

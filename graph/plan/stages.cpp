@@ -139,7 +139,8 @@ class StageFormer {
           staged_.program[load.term].size() == staged_.program[staged_.root(task).inputs[0]].size();
       return staged_.owner[load.term] != term || is_whole ? BatchLoop::outer : BatchLoop::unbatched;
     }
-    if (staged_.root(task).operation.fusion() == Fusion::combining_store)
+    if (staged_.root(task).operation.fusion() == Fusion::combining_store ||
+        !task.space.inner().empty())
       return BatchLoop::unbatched;
     if (walks_batch(task, task.space.outer(), term, batch)) return BatchLoop::outer;
     // A reduction across the batch can take its row a sub-batch at a time.

@@ -95,6 +95,59 @@ TEST_CASE("windows over an image take padding and other work into their tiles") 
         "window(x.astype('int8'), 7, 0).max(2)");
 }
 
+TEST_CASE("flipped and dilated windows run in tiles") {
+  ON_EACH_BACKEND();
+  TileCheck check;
+  const Array x = check.input("x", {TileCheck::enough(3001)});
+  const Array h = check.input("h", {301});
+  const Slice backwards{{}, {}, -1}, every_third{{}, {}, 3};
+  check(lz::sum(lz::sliding_window(x, 21)(Slice{}, backwards) * h(Slice{0, 21}), 1),
+        "np.convolve(x, h[:21], 'valid')");
+  check(lz::sum(lz::sliding_window(x, 301)(Slice{}, backwards) * h, 1),
+        "np.convolve(x, h, 'valid')");
+  check(lz::sum(lz::sliding_window(x, 31)(Slice{}, every_third) * h(Slice{0, 11}), 1),
+        "(window(x, 31)[:, ::3] * h[:11]).sum(1)");
+}
+
+TEST_CASE("a separable filter is one kernel") {
+  ON_EACH_BACKEND();
+  TileCheck check;
+  const Array x = check.input("x", {TileCheck::enough(53), 91});
+  const Array h = check.input("h", {7});
+  const Array blurred = [&] {
+    const Array along_rows = lz::sum(lz::sliding_window(x, 7, 1, 1) * h, 2);
+    return lz::sum(lz::sliding_window(along_rows, 7, 1, 0) * h, 2);
+  }();
+  if (plans_for_gpu()) CHECK(lz::explain({blurred}).steps.size() == 1);
+  check(blurred, "(window(x, (7, 7)) * np.outer(h, h)).sum((2, 3))");
+}
+
+TEST_CASE("results that are only reduced again are never stored") {
+  ON_EACH_BACKEND();
+  TileCheck check;
+  const Array a = check.input("a", {TileCheck::enough(30), 19});
+  const Array b = check.input("b", {203, 19});
+  const auto distances = [&] { return lz::sum(lz::abs(a(Slice{}, newaxis) - b), 2); };
+  const std::string python = "abs(a[:, None] - b).sum(2)";
+  const auto check_unstored = [&](const Array& result, const std::string& rest) {
+    if (plans_for_gpu()) CHECK(lz::explain({result}).steps[0].route.ends_with("reduced again"));
+    check(result, python + rest);
+  };
+  for (const int axis : {0, 1}) {
+    const Array nearest = lz::argmin(distances(), axis);
+    check_unstored(nearest, text(".argmin(", axis, ")"));
+    const Array total = lz::sum(distances(), axis) + 1;
+    check_unstored(total, text(".sum(", axis, ") + 1"));
+  }
+  const Array farthest = lz::max(distances());
+  check_unstored(farthest, ".max()");
+
+  const Array x = check.input("x", {TileCheck::enough(7001)}, lz::complex64);
+  const Array pulse = check.input("pulse", {33}, lz::complex64);
+  const Array peak = lz::argmax(lz::abs2(lz::sum(lz::sliding_window(x, 33) * pulse, 1)));
+  check(peak, "((y := (window(x, 33) * pulse).sum(1)).real**2 + y.imag**2).argmax()");
+}
+
 TEST_CASE("a reduction over windows can need another's result") {
   ON_EACH_BACKEND();
   TileCheck check;

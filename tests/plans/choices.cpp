@@ -93,13 +93,17 @@ TEST_CASE("a sum across the rows of a transform is folded in the transform's ker
   CHECK(unfolded[0].reason == "is read outside its row");
 }
 
-TEST_CASE("a narrow product is computed where it is reduced") {
+TEST_CASE("a product that is only reduced is not stored, unless the library makes up for that") {
   ON_PLANNED_H100();
-  CHECK(mentions(route_of_one_kernel(nearest(1 << 20, 32)), "a narrow product"));
-  // These products are stored: by a kernel while the matrix is small, and by cuBLAS beyond.
-  plan_of(nearest(1 << 20, 33), {kernel, kernel});
-  plan_of(nearest(1 << 16, 32), {kernel, kernel});
-  plan_of(nearest(1 << 20, 128), {StepKind::gemm, kernel});
+  const auto is_nested = [](const Array& x) {
+    return mentions(lz::explain({x}).steps[0].route, "reduced again");
+  };
+  for (const std::int64_t dimensions : {3, 33, 256}) {
+    const Array labels = nearest(1 << 20, dimensions);
+    CHECK(is_nested(labels));
+  }
+  const Array labels = nearest(1 << 20, 257);
+  plan_of(labels, {StepKind::gemm, kernel});
 
   const Array held = lz::matmul(stored({1 << 20, 32}), stored({32, 64}));
   CHECK(plan_of(lz::argmin(held, 1), {kernel, kernel})[0].reason == "an array still holds it");
@@ -122,7 +126,7 @@ TEST_CASE("a short sum of a broadcast becomes additions") {
     return lz::min(lz::sum(lz::square(lz::expand_dims(p, 1) - p), 2), 1);
   };
   CHECK(mentions(plan_of(closest(4), {kernel})[0].summary, "add"));
-  CHECK(plan_of(closest(5), {kernel, kernel})[0].reason == "is read outside its row");
+  CHECK(mentions(lz::explain({closest(5)}).steps[0].route, "reduced again"));
 }
 
 TEST_CASE("a small update of an array that nothing else holds is written in place") {
@@ -221,8 +225,8 @@ TEST_CASE("a product is routed by its sizes, whichever way it was written") {
   const auto written_out = [](std::int64_t inner) {
     return lz::sum(stored({1000, inner, 1}) * stored({inner, 1000}), 1);
   };
-  CHECK(mentions(route_of_one_kernel(written_out(95)), "inputs in tiles"));
-  plan_of(written_out(96), {StepKind::gemm});
+  CHECK(mentions(route_of_one_kernel(written_out(16)), "inputs in tiles"));
+  plan_of(written_out(17), {StepKind::gemm});
 }
 
 TEST_CASE("a reduction gets tiles where it reuses its inputs and fills the device") {

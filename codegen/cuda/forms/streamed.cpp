@@ -97,39 +97,6 @@ StreamedSchedule stream_across(const Workload& work) {
   return schedule;
 }
 
-/// A thread keeps a few rows of the left operand in registers, and the whole warp reads each row of
-/// the right one together, from shared memory.
-StreamedSchedule stream_products(const Workload& work) {
-  StreamedSchedule schedule;
-  schedule.is_strided = true;
-  schedule.across = tuning::product_threads;
-  if (work.outer >= tuning::product_rows && !work.kernel.is_batched(outer_axis))
-    schedule.rows_in_thread = tuning::product_rows;
-  schedule.layouts[work.rows[0]] = {.groups = 2};
-  schedule.span = work.kernel.extent_in_launch(work.rows[0]);
-  schedule.shares_vectors = true;
-  return schedule;
-}
-
-std::size_t bytes_of(const Pointer& pointer) {
-  return static_cast<std::size_t>(pointer.count) * itemsize(pointer.type);
-}
-
-void share_vectors(RowBuilder& builder, const ValueIds& vectors) {
-  ValuePrinter& printer = builder.printer;
-  for (const ValueId id : vectors) {
-    const int which = builder.kernel[id].pointer();
-    const Pointer& pointer = builder.kernel.pointers[which];
-    const std::string name = printer.new_name("copy");
-    const Expr memory = printer.pointer(which);
-    const Expr copy =
-        Expr("lz_share")
-            .of(builder.schedule.threads())(builder.reserve_shared(bytes_of(pointer)), memory,
-                                            printer.extent(name + "_count", pointer.count));
-    printer.redirect(which, builder.out().let(pointer_to(auto_type(), true), name, copy));
-  }
-}
-
 /// Computes ahead of the loop what a row's elements share. The compiler will not move loads there.
 void hoist_row_values(RowBuilder& builder) {
   const Kernel& kernel = builder.kernel;
@@ -159,36 +126,15 @@ void hoist_row_values(RowBuilder& builder) {
 
 std::optional<StreamedSchedule> choose_streamed(const Workload& work) {
   if (work.kernel.is_resident) return {};
-  const bool has_products = !work.has_scan() && !work.kernel.live<Dot>().empty();
-  std::optional<StreamedSchedule> schedule = has_products        ? stream_products(work)
-                                             : work.is_strided() ? stream_across(work)
-                                                                 : stream_along(work);
-  if (schedule) complete_streamed(work.kernel, *schedule);
+  std::optional<StreamedSchedule> schedule =
+      work.is_strided() ? stream_across(work) : stream_along(work);
+  if (schedule) schedule->plan_loops(work.kernel, true);
   return schedule;
-}
-
-void complete_streamed(const Kernel& kernel, StreamedSchedule& schedule) {
-  schedule.plan_loops(kernel, true);
-  schedule.shared_vectors.clear();
-  std::size_t used = 0;
-  for (const ValueId id : kernel.live<LoadVector>()) {
-    const std::size_t bytes = graph::round_up(bytes_of(kernel.pointers[kernel[id].pointer()]));
-    if (!schedule.shares_vectors || kernel[id].varies(outer_axis) ||
-        used + bytes > gpu::plain_shared_bytes)
-      continue;
-    schedule.shared_vectors.push_back(id);
-    used += bytes;
-  }
 }
 
 std::string StreamedSchedule::name() const {
   return text(is_strided ? "strided " : "", "rows streamed",
               parts > 1 ? text(" in ", parts, " parts") : "");
-}
-
-std::string StreamedSchedule::describe(const Kernel& kernel) const {
-  return describe_rows(kernel) +
-         (shared_vectors.empty() ? "" : "\n  a product's right operand is in shared memory");
 }
 
 void StreamedSchedule::verify(const Kernel& kernel) const {
@@ -229,7 +175,6 @@ GeneratedKernel StreamedSchedule::emit(const Kernel& kernel) const {
     for (const ValueId id : loop.phases) phases.try_emplace(id, builder, id);
   }
   hoist_row_values(builder);
-  share_vectors(builder, shared_vectors);
   const Loop steps =
       out.loop(index, "next", begin, builder.row_end, along * layouts.at(row).size(), "LZ_ROLLED");
   builder.step_start = steps.index;

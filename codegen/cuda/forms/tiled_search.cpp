@@ -7,7 +7,10 @@
 #include <numeric>
 #include <utility>
 
+#include <cstdlib>
+#include <map>
 #include "codegen/cuda/forms/tiled.hpp"
+#include "codegen/passes/traffic.hpp"
 
 namespace lazuli::codegen::cuda {
 namespace {
@@ -26,31 +29,76 @@ double instructions(const Value& value) {
   return value.is_index() ? static_cast<double>(value.operands.size()) : 0;
 }
 
+double instructions(const Kernel& kernel, const ValueIds& ids) {
+  double count = 0;
+  for (const ValueId id : ids) count += instructions(kernel[id]);
+  return count;
+}
+
+/// The cells of a tile that one aligned load could bring in.
+int widest_load(const Kernel& kernel, ValueId id, const std::vector<TileSide>& sides) {
+  const Value& value = kernel[id];
+  if (!value.is<Load>() || sides.empty() || sides.back().window != none ||
+      !kernel.pointers[value.pointer()].is_aligned || std::getenv("LZX_NOVEC"))
+    return 1;
+  const AxisId axis = sides.back().axis;
+  for (int width = gpu::vector_bytes / bytes_of(value.type); width > 1; width /= 2) {
+    const LaneAnalysis analysis(kernel, {axis, width});
+    if (kernel.extent(axis) % width == 0 && analysis.is_aligned(value.operands[0]) &&
+        analysis.lanes(value.operands[0]) == Lanes::consecutive)
+      return width;
+  }
+  return 1;
+}
+
+/// The reductions along the row, in loops. Each comes after those whose results it needs.
+std::vector<ValueIds> order_reductions(const Kernel& kernel) {
+  std::vector<ValueIds> loops;
+  std::map<ValueId, std::size_t> loop_of;
+  for (const ValueId id : kernel.reductions_along(Axis::Role::row)) {
+    std::size_t loop = 0;
+    for (const ValueId part : kernel.needs(kernel[id].operands)) {
+      if (loop_of.contains(part)) loop = std::max(loop, loop_of[part] + 1);
+    }
+    loops.resize(std::max(loops.size(), loop + 1));
+    loops[loop_of[id] = loop].push_back(id);
+  }
+  return loops;
+}
+
 class TileSearch {
  public:
   TileSearch(const LoopNest& nest, const Reuse& reuse, const graph::Target& target)
-      : kernel_(nest.kernel), reuse_(reuse), target_(target) {
+      : kernel_(nest.kernel), target_(target) {
     trial_.outer = nest.outer;
     std::ranges::sort(trial_.outer);  // the order of the result's memory
     trial_.row = nest.rows[0];
     trial_.shares.resize(kernel_.axes.size());
-    for (const AxisId axis : trial_.outer) trial_.results.sides.push_back({axis});
+    trial_.across = nest.across;
+    for (const AxisId axis : trial_.outer) {
+      if ((nest.across & set_of(axis)) == 0) trial_.results.sides.push_back({axis});
+    }
     for (const auto& [value, sides] : reuse.values) {
       trial_.reused.push_back(value);
       trial_.tiles.push_back({sides});
-      double& work = fill_work_.emplace_back();
-      for (const ValueId id : kernel_.needs({&value, 1})) work += instructions(kernel_[id]);
+      fill_work_.push_back(instructions(kernel_, kernel_.needs({&value, 1})));
+      widest_loads_.push_back(widest_load(kernel_, value, sides));
       for (const TileSide& side : sides) windows_ |= side.window == none ? 0 : set_of(side.axis);
+      if (sides.empty() || sides.back().window != none) continue;
+      int& lanes = vector_lanes_[sides.back().axis];
+      lanes = std::max(lanes, gpu::vector_bytes / bytes_of(kernel_[value].type));
     }
-    for (const RowLoop& loop : order_row_loops(kernel_, false)) {
-      if (!loop.phases.empty()) trial_.loops.push_back(loop.phases);
-    }
-    for (const ValueId id : kernel_.live<Reduce>()) {
+    trial_.loops = order_reductions(kernel_);
+    for (const ValueId id : kernel_.reductions_along(Axis::Role::row)) {
       takes_position_ |= info(kernel_[id].combiner()).takes_position;
       for (const ValueId field : kernel_[id].operands)
         state_words_ += words_of(kernel_[field].type);
     }
-    for (const ValueId id : reuse.per_element) gathers_ |= kernel_[id].is<Load>();
+    for (const ValueId id : reuse.per_element) {
+      gathers_ |= kernel_[id].is<Load>();
+      if ((kernel_[id].axes & kernel_.axes_with(Axis::Role::row)) != 0) along_row_.push_back(id);
+    }
+    count_results();
   }
 
   std::optional<TiledSchedule> run() {
@@ -61,10 +109,39 @@ class TileSearch {
       try_boxes(std::ssize(trial_.outer) - 1, 1);
     }
     if (!best_ || length > tuning::tiled_whole_terms) try_chunks(length);
+    if (const char* rank = std::getenv("LZX_RANK"); rank && best_) {
+      auto it = all_.begin();
+      std::advance(it, std::min<int>(std::atoi(rank), all_.size() - 1));
+      best_ = it->second;
+      if (std::getenv("LZX_SHOW")) {
+        std::string d = best_->describe(kernel_);
+        std::ranges::replace(d, '\n', ';');
+        std::fprintf(stdout, "  [%.3f %s]\n", it->first / least_, d.c_str());
+      }
+    }
+    if (const char* regs = std::getenv("LZX_REGS"); regs && best_)
+      best_->blocks_per_processor = gpu::registers / std::atoi(regs) / best_->threads();
     return best_;
   }
 
  private:
+  std::map<double, TiledSchedule> all_;
+  /// What a result takes in shared memory and, where it is reduced again, in instructions.
+  void count_results() {
+    result_bytes_ = 4 * state_words_;
+    if (trial_.across == 0) return;
+    result_bytes_ = 0;
+    for (const ValueId id : kernel_.reductions_along(Axis::Role::outer)) {
+      const ValueIds& state = kernel_[id].operands;
+      const graph::Accumulator total =
+          accumulator_of(kernel_[id].combiner(), graph::types_of(kernel_.as_inputs(state)), true);
+      for (const DType type : graph::types_of(total.empty)) result_bytes_ += bytes_of(type);
+      for (const ValueId part :
+           kernel_.needs(state, [&](ValueId x) { return kernel_[x].is<Field>(); }))
+        per_result_.push_back(part);
+    }
+  }
+
   void try_chunks(std::int64_t length) {
     std::vector<AxisId>& row = trial_.row;
     // Positions must rise as a thread goes, so then the order of the axes must stay.
@@ -81,12 +158,13 @@ class TileSearch {
     trial_.chunked = row[0];
     for (const AxisId axis : row) trial_.shares[axis].each = static_cast<int>(kernel_.extent(axis));
     for (const int slices : {1, 4, 16}) {
-      for (const int each : {1, 4, 16, 64, 256}) {
+      if (slices > 1 && trial_.across != 0) return;
+      for (const int each : {1, 4, 8, 16, 32, 64, 256}) {
         const bool is_too_long =
             each * rest > tuning::tiled_plain_terms || slices * each / 4 >= extent;
-        const bool is_too_short = each * rest < 16 && 4 * each * rest <= tuning::tiled_plain_terms;
+        const bool is_too_short = each * rest < 8 && 4 * each * rest <= tuning::tiled_plain_terms;
         if (is_too_long || is_too_short) continue;
-        trial_.shares[row[0]] = {slices, each};
+        trial_.shares[row[0]] = {slices, each, each};
         try_boxes(std::ssize(trial_.outer) - 1, slices);
       }
     }
@@ -96,7 +174,6 @@ class TileSearch {
   void try_boxes(std::ptrdiff_t position, int threads) {
     const AxisId axis = trial_.outer[position];
     const std::int64_t extent = kernel_.extent(axis);
-    const bool is_last = position + 1 == std::ssize(trial_.outer);
     const bool is_slowest =
         position == 0 || position + tuning::tiled_axes == std::ssize(trial_.outer);
     const bool is_window = (windows_ & set_of(axis)) != 0;
@@ -108,7 +185,7 @@ class TileSearch {
       const auto to_cover = static_cast<int>(std::min<std::int64_t>(ceil_div(extent, each), room));
       for (int wanted = is_slowest ? std::max(room / 2, 1) : 1;; wanted *= 2) {
         const int count = std::min(wanted, to_cover);
-        trial_.shares[axis] = {count, each, is_window || (is_last && !gathers_ && each <= 4)};
+        trial_.shares[axis] = {count, each, is_window || count == 1 ? each : run_along(axis, each)};
         if (trial_.results_per_thread() * state_words_ > tuning::tiled_state_words) break;
         is_slowest ? consider() : try_boxes(position - 1, threads * count);
         if (count == to_cover) break;
@@ -117,9 +194,16 @@ class TileSearch {
     trial_.shares[axis] = {};
   }
 
+  /// A thread takes as many neighbours as one read of a tile brings. Gathers coalesce only if
+  /// neighbours go to neighbouring threads.
+  int run_along(AxisId axis, int each) {
+    return gathers_ ? 1 : std::gcd(each, std::max(vector_lanes_[axis], 1));
+  }
+
   void consider() {
     if (trial_.threads() < tuning::block_threads / 4) return;
     const double time = estimate();
+    if (std::getenv("LZX_RANK") && time < 1.5 * least_) all_.emplace(time, trial_);
     if (time < least_) {
       least_ = time;
       best_ = trial_;
@@ -142,9 +226,11 @@ class TileSearch {
         const int unit = stride % vector == 0 || tile.sides.back().window != none ? vector : 1;
         stride = static_cast<int>(ceil_div(stride, unit) | (share.threads > 1 ? 1 : 0)) * unit;
       }
-      const int length = side.window == none ? share.length()
-                                             : side.step * (share.length() - 1) +
-                                                   trial_.shares[side.window].length();
+      const int length =
+          side.window == none
+              ? share.length()
+              : side.step * (share.length() - 1) +
+                    std::abs(side.dilation) * (trial_.shares[side.window].length() - 1) + 1;
       tile.lengths[i] = length;
       tile.strides[i] = stride;
       // A tile that cannot fit need not be counted exactly.
@@ -153,13 +239,6 @@ class TileSearch {
       tile.padded_cells =
           static_cast<int>(std::min<std::int64_t>(std::int64_t{stride} * length, 1 << 20));
     }
-  }
-
-  /// The coordinates that a thread has of some axes.
-  int each_of(AxisSet axes) const {
-    int count = 1;
-    for (; axes != 0; axes &= axes - 1) count *= trial_.shares[std::countr_zero(axes)].each;
-    return count;
   }
 
   /// Unrolls the row's loops from the innermost out, as far as the compiler can bear.
@@ -191,8 +270,7 @@ class TileSearch {
       for (auto other = trial_.outer.rbegin(); other != trial_.outer.rend() && *other != axis;
            ++other)
         faster *= trial_.shares[*other].threads;
-      const int bytes = (share.is_consecutive ? share.each : 1) * tile.sides[i].step *
-                        tile.strides[i] * item_bytes;
+      const int bytes = share.run * tile.sides[i].step * tile.strides[i] * item_bytes;
       for (int lane = 0; lane < gpu::warp; ++lane)
         pieces[lane] += lane / faster % share.threads * bytes;
     }
@@ -213,9 +291,7 @@ class TileSearch {
     const TileSide& fastest = tile.sides.back();
     const Share& share = trial_.shares[fastest.axis];
     const bool is_row = kernel_.axes[fastest.axis].role == Axis::Role::row;
-    const int run = is_row                                       ? share.unrolled
-                    : share.is_consecutive || share.threads == 1 ? share.each * fastest.step
-                                                                 : 1;
+    const int run = is_row ? share.unrolled : share.run * fastest.step;
     return std::gcd(run * item_bytes, gpu::vector_bytes);
   }
 
@@ -228,7 +304,8 @@ class TileSearch {
         cells *= share.each;
       } else {
         const Share& taps = trial_.shares[side.window];
-        const int overlapping = side.step * (share.each - 1) + taps.unrolled;
+        const int overlapping =
+            side.step * (share.each - 1) + std::abs(side.dilation) * (taps.unrolled - 1) + 1;
         cells *=
             1.0 * std::min(overlapping, share.each * taps.unrolled) * taps.each / taps.unrolled;
       }
@@ -242,7 +319,7 @@ class TileSearch {
   double copy_cost(const Tile& tile, int item_bytes, double work) const {
     // On average a run of memory wastes half a sector at each end.
     const double waste = 1.0 * gpu::sector_bytes / static_cast<double>(contiguous_cells(tile));
-    return tile.cells * (work + tuning::tiled_byte_cost * (item_bytes + waste));
+    return tile.cells * (work / tile.width + tuning::tiled_byte_cost * (item_bytes + waste));
   }
 
   /// The cells of a tile that lie end to end in memory, as far as its shape tells.
@@ -255,77 +332,130 @@ class TileSearch {
     return cells;
   }
 
+  /// A thread's instructions for these values, each once for each coordinate that it has.
+  double thread_cost(const ValueIds& ids) const {
+    const AxisSet outer = kernel_.axes_with(Axis::Role::outer);
+    double cost = 0;
+    for (const ValueId id : ids)
+      cost += instructions(kernel_[id]) * trial_.each_of(kernel_[id].axes & outer);
+    return cost;
+  }
+
+  /// What a block spends and needs.
+  struct Budget {
+    double instructions = 0;
+    int shared_bytes = 0, staged_words = 0;
+  };
+
+  /// Lays out the tiles of the inputs, and counts what one box takes of them.
+  Budget budget_inputs() {
+    const AxisSet row = kernel_.axes_with(Axis::Role::row);
+    const int threads = trial_.threads();
+    const double turn = trial_.results_per_thread() * state_words_ + thread_cost(along_row_);
+    choose_unrolling(turn);
+    const auto chunks = static_cast<double>(
+        trial_.chunked == none ? 1 : trial_.boxes(kernel_, set_of(trial_.chunked)));
+    Budget box{(turn * trial_.each_of(row) + tuning::tiled_barrier_cost) * threads * chunks};
+    for (std::size_t i = 0; i < trial_.tiles.size(); ++i) {
+      Tile& tile = trial_.tiles[i];
+      const Value& value = kernel_[trial_.reused[i]];
+      const int bytes = bytes_of(value.type);
+      lay_out(tile, bytes);
+      tile.width = widest_loads_[i];
+      if (tile.width > 1) {
+        tile.width = std::gcd(tile.width, tile.lengths.back());
+        for (const int stride : std::span(tile.strides).first(tile.strides.size() - 1))
+          tile.width = std::gcd(tile.width, stride);
+      }
+      box.shared_bytes +=
+          static_cast<int>(graph::round_up(static_cast<std::size_t>(tile.padded_cells) * bytes));
+      box.staged_words += tile.cells_per_thread(threads) * words_of(value.type);
+      const double fills = value.varies(trial_.chunked) ? chunks
+                           : (value.axes & trial_.across) != 0
+                               ? 1
+                               : 1.0 / static_cast<double>(trial_.turns);
+      box.instructions += fills * copy_cost(tile, bytes, fill_work_[i]) +
+                          chunks * access_cost(tile, bytes) * threads;
+    }
+    return box;
+  }
+
+  /// The whole block, from one box.
+  Budget with_results(Budget block) {
+    const int threads = trial_.threads();
+    const int bytes = bytes_of(kernel_[trial_.loops[0][0]].type);
+    lay_out(trial_.results, bytes);
+    const int results_bytes = trial_.slice_stride() * trial_.slices() * result_bytes_;
+    if (trial_.across == 0) {
+      block.shared_bytes = std::max(block.shared_bytes, results_bytes);
+      block.instructions +=
+          access_cost(trial_.results, bytes) * threads +
+          trial_.slices() * copy_cost(trial_.results, bytes, tuning::tiled_gather_cost);
+      return block;
+    }
+    const double slots =
+        trial_.each_of(trial_.kept()) * result_bytes_ / 4.0 * tuning::tiled_gather_cost;
+    const double each_box =
+        thread_cost(per_result_) + trial_.results_per_thread() * result_bytes_ / 4.0 + slots;
+    if (each_box > tuning::tiled_unrolled_instructions) return {cannot_run};
+    block.shared_bytes += results_bytes;
+    block.instructions =
+        (block.instructions + each_box * threads) * static_cast<double>(trial_.turns) +
+        slots * threads;
+    return block;
+  }
+
   /// In instructions of one multiprocessor.
   double estimate() {
-    const AxisSet outer = kernel_.axes_with(Axis::Role::outer);
-    const AxisSet row = kernel_.axes_with(Axis::Role::row);
     const AxisId last = trial_.outer.back();
     const int threads = trial_.threads();
     if (gathers_ &&
         trial_.shares[last].threads < std::min<std::int64_t>(kernel_.extent(last), gpu::warp / 2))
       return cannot_run;
-    double turn = trial_.results_per_thread() * state_words_;
-    for (const ValueId id : reuse_.per_element) {
-      if ((kernel_[id].axes & row) != 0)
-        turn += instructions(kernel_[id]) * each_of(kernel_[id].axes & outer);
-    }
-    choose_unrolling(turn);
-
-    double chunk = turn * each_of(row) * threads + tuning::tiled_barrier_cost * threads;
-    int shared_bytes = 0;
-    int staged_words = 0;
-    for (std::size_t i = 0; i < trial_.tiles.size(); ++i) {
-      Tile& tile = trial_.tiles[i];
-      const DType type = kernel_[trial_.reused[i]].type;
-      lay_out(tile, bytes_of(type));
-      shared_bytes += static_cast<int>(
-          graph::round_up(static_cast<std::size_t>(tile.padded_cells) * bytes_of(type)));
-      staged_words += static_cast<int>(ceil_div(tile.cells, threads)) * words_of(type);
-      chunk += copy_cost(tile, bytes_of(type), fill_work_[i]) +
-               access_cost(tile, bytes_of(type)) * threads;
-    }
-    const int state_bytes = bytes_of(kernel_[trial_.loops[0][0]].type);
-    lay_out(trial_.results, state_bytes);
-    shared_bytes =
-        std::max(shared_bytes, trial_.results.padded_cells * trial_.slices() * state_words_ * 4);
+    const std::int64_t wanted =
+        std::int64_t{target_.processors} * tuning::tiled_blocks_per_processor;
+    const std::int64_t boxes_across = trial_.boxes(kernel_, trial_.across);
+    trial_.turns = ceil_div(boxes_across, ceil_div(wanted, trial_.boxes(kernel_, trial_.kept())));
+    const std::int64_t blocks = trial_.blocks(kernel_);
     const int state_registers =
-        trial_.results_per_thread() * state_words_ * (trial_.chunked == none ? 1 : 3);
-    if (shared_bytes > gpu::plain_shared_bytes || staged_words > tuning::tiled_state_words ||
+        trial_.results_per_thread() * state_words_ * (trial_.has_totals(kernel_) ? 3 : 1);
+    if (blocks * threads < std::int64_t{target_.processors} * tuning::tiled_fewest_threads ||
+        blocks > INT32_MAX || boxes_across > INT32_MAX / 2 ||
         state_registers > 2 * tuning::tiled_state_words)
       return cannot_run;
-
-    const auto chunks = static_cast<double>(
-        trial_.chunked == none
-            ? 1
-            : ceil_div(kernel_.extent(trial_.chunked), trial_.shares[trial_.chunked].length()));
-    const double block =
-        chunk * chunks + access_cost(trial_.results, state_bytes) * threads +
-        trial_.slices() * copy_cost(trial_.results, state_bytes, tuning::tiled_gather_cost);
-    const std::int64_t blocks = trial_.blocks(kernel_);
-    if (blocks * threads < std::int64_t{target_.processors} * tuning::tiled_fewest_threads ||
-        blocks > INT32_MAX)
+    const Budget block = with_results(budget_inputs());
+    if (block.instructions == cannot_run || block.shared_bytes > gpu::plain_shared_bytes ||
+        block.staged_words > tuning::tiled_state_words)
       return cannot_run;
+
     const std::int64_t in_turn = ceil_div(blocks, target_.processors);
-    const int registers = 40 + std::max(staged_words, 2 * state_registers);
+    const int registers =
+        40 + std::max(block.staged_words + (trial_.chunked == none ? 0 : state_registers),
+                      2 * state_registers);
     const std::int64_t at_once =
-        std::min({in_turn, static_cast<std::int64_t>(target_.shared_bytes) / shared_bytes,
+        std::min({in_turn, static_cast<std::int64_t>(target_.shared_bytes) / block.shared_bytes,
                   std::int64_t{gpu::registers / registers / threads}});
     // With few threads at once, or one block, a multiprocessor idles while a tile is on its way.
     const double idling = 1 + tuning::tiled_idle_threads /
                                   static_cast<double>(std::max<std::int64_t>(at_once, 1) * threads);
     const double whole_warps =
         static_cast<double>(ceil_div(threads, gpu::warp)) * gpu::warp / threads;
-    return block * whole_warps * idling *
+    return block.instructions * whole_warps * idling *
            (static_cast<double>(blocks) / target_.processors + tuning::tiled_tail_blocks);
   }
 
   const Kernel& kernel_;
-  const Reuse& reuse_;
   const graph::Target& target_;
   AxisSet windows_ = 0;  // the outer axes along which windows slide
   int state_words_ = 0;  // of one result
   bool takes_position_ = false, gathers_ = false;
   std::vector<double> fill_work_;  // the instructions for one cell of each tile
+  std::vector<int> widest_loads_;  // of each tile
+  std::map<AxisId, int>
+      vector_lanes_;     // the cells in a vector, of the tiles that lie along an axis
+  ValueIds along_row_;   // what is computed for each term
+  ValueIds per_result_;  // and between a reduction and the next
+  int result_bytes_ = 0;
   TiledSchedule trial_;
   std::optional<TiledSchedule> best_;
   double least_ = cannot_run;

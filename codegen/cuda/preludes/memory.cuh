@@ -4,6 +4,8 @@
 
 #define LZ_ROLLED _Pragma("unroll 1")
 
+#define LZ_UNROLLED_BY_16 _Pragma("unroll 16")
+
 #ifndef LZ_SHARED_BYTES
 #define LZ_SHARED_BYTES(name) extern __shared__ __align__(16) unsigned char name[]
 #endif

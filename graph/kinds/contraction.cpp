@@ -1,0 +1,90 @@
+#include "graph/kinds/contraction.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "graph/passes/route.hpp"
+
+namespace lazuli::graph {
+namespace {
+
+/// Whether all that reads the current term is elementwise work that ends in reductions, and those
+/// can be nested in its kernel: they are along the same axes, and nothing is broadcast back.
+bool is_only_reduced(const Router& router) {
+  const Program& program = router.written;
+  const std::int64_t size = program[router.id()].size();
+  std::set<TermId> pending{router.id()};  // in the program's order, so that each comes once
+  std::set<std::pair<std::int64_t, AxisMask>> reductions;
+  std::set<TermId> reduced;
+  // As the exponentials of a softmax are, of its maximum.
+  const auto is_downstream = [&](TermId id) {
+    std::vector<TermId> small = program[id].inputs;
+    for (int steps = 0; !small.empty() && steps < tuning::route_search_steps; ++steps) {
+      const TermId input = small.back();
+      small.pop_back();
+      if (reduced.contains(input)) return true;
+      if (input > router.id() && program[input].size() < size)
+        small.insert(small.end(), program[input].inputs.begin(), program[input].inputs.end());
+    }
+    return false;
+  };
+  for (int steps = 0; !pending.empty(); ++steps) {
+    const TermId current = pending.extract(pending.begin()).value();
+    if (steps == tuning::route_search_steps || program[current].is_output()) return false;
+    if (is_downstream(current)) return false;
+    for (const TermId reader : router.readers(current)) {
+      const Operation& operation = program[reader].operation;
+      if (const auto* reduction = std::get_if<kind::Reduce>(&operation.kind)) {
+        reductions.emplace(program[reader].size(), reduction->axes);
+        reduced.insert(reader);
+      } else if ((operation.is<kind::Map>() || operation.is<kind::Reshape>()) &&
+                 program[reader].size() == size) {
+        pending.insert(reader);
+      } else {
+        return false;
+      }
+    }
+  }
+  return reductions.size() == 1;
+}
+
+}  // namespace
+
+double Contraction::terms() const {
+  return static_cast<double>(batch * m * n) * static_cast<double>(k);
+}
+
+bool Contraction::fills_gpu(const Router& router) const {
+  return router.target.gpu && router.has(may_fuse) &&
+         terms() >= 1.0 * tuning::tiled_terms_per_processor * router.target.processors;
+}
+
+std::string_view Contraction::reason_for_kernel(const Router& router) const {
+  const DType dtype = router.dtype();
+  const std::int64_t small =
+      (is_half(dtype) ? tuning::small_half_side_bytes : tuning::small_side_bytes) /
+      static_cast<std::int64_t>(itemsize(dtype));
+  if (std::getenv("LZX_LIB")) return "";
+  if (k <= small && std::min(m, n) <= small) return "small matrices are multiplied in a kernel";
+  if (k * tuning::short_inner_share <= small)
+    return "a few products for each result are added in a kernel";
+  if (std::getenv("LZX_KERNEL")) return "forced";
+  // The library multiplies half types and TF32 on tensor cores, several times as fast.
+  if (is_half(dtype) || router.has(may_use_tf32)) return "";
+  const std::int64_t longest = real_type(dtype) == float32 ? tuning::longest_reduced_float32
+                                                           : tuning::longest_reduced_float64;
+  const bool outgrows_cache =
+      static_cast<std::size_t>(batch * m * n) * itemsize(dtype) > router.target.cache_bytes / 2;
+  if (k <= longest && std::min(m, n) > 1 && outgrows_cache && is_only_reduced(router))
+    return "a product that is only reduced is not stored";
+  return "";
+}
+
+bool Contraction::suits_library(const Router& router) const {
+  if (std::min({m, n, k}) < tuning::shortest_library_side) return false;
+  if (router.target.gpu) return fills_gpu(router) && reason_for_kernel(router).empty();
+  return static_cast<double>(m * n) * static_cast<double>(k) >= tuning::fewest_cpu_library_terms;
+}
+
+}  // namespace lazuli::graph
