@@ -239,6 +239,9 @@ inline constexpr int blocks_to_fill = 4;
 inline constexpr int split_waves = 4;
 /// The most parts of a row: what the kernel that merges them takes in one block.
 inline constexpr std::int64_t most_parts = 4096;
+/// One thread scans the totals of a strided row's parts, and up to this many take it no longer than
+/// scattered accesses would.
+inline constexpr std::int64_t most_strided_seeds = 64;
 /// A row's threads that store no more than this at once write parts of sectors, so are staged.
 inline constexpr int short_store_bytes = 64;
 

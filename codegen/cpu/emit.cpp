@@ -81,7 +81,10 @@ class CpuEmitter {
   }
 
   AccumulatorPrinter accumulator(ValueId id) {
-    return {kernel_, printer_, kernel_[id].combiner(), kernel_[id].state(), true};
+    const Value& phase = kernel_[id];
+    if (!phase.is<Scan>()) return {kernel_, printer_, phase.combiner(), phase.state(), true};
+    const std::vector<DType> fields = graph::types_of(kernel_.as_inputs(phase.state()));
+    return {printer_, graph::carry_of(phase.combiner(), fields, true)};
   }
 
   /// A phase has an accumulator for each row of the chunk, or `along` of them within one row.
@@ -109,10 +112,20 @@ class CpuEmitter {
     if (!seed.empty()) print_chunk(kernel_, printer_, out.scope(), chunk_, {{seed, take}});
   }
 
+  /// Settles `count` accumulators before their `nth` elements, if that is due. It has a loop of its
+  /// own, since a branch would keep the loop that appends from being vectorised.
+  void settle_lanes(Block& out, ValueId id, const Expr& count, const Expr& nth) {
+    if (!accumulator(id).is_loose()) return;
+    const Loop lanes = lane_loop(out.when(is_due_to_settle(nth)), count);
+    accumulator(id).settle(lanes.body, at_lane(states_[id], lanes.index));
+  }
+
   void scan(Block& out, ValueId id, const Exprs& arrays) {
+    if (schedule_.lanes_across) settle_lanes(out, id, lane_count_, step_);
     const Loop lanes = lane_loop(out, lane_count_);
-    const Exprs carry = carry_of(id, lanes.index);
-    accumulator(id).append(lanes.body, carry, at_lane(arrays, lanes.index));
+    const Exprs carry = carry_of(id, lanes.index), element = at_lane(arrays, lanes.index);
+    schedule_.lanes_across ? accumulator(id).append_loosely(lanes.body, carry, element)
+                           : accumulator(id).append_nth(lanes.body, carry, element, lanes.index);
     assign_each(lanes.body, at_lane(arrays, lanes.index),
                 accumulator(id).result(lanes.body, carry));
   }
@@ -122,8 +135,9 @@ class CpuEmitter {
   Sink reduction_sink(Block& out, ValueId id, Block& afterwards) {
     const ValueIds& operands = kernel_[id].operands;
     if (schedule_.lanes_across) {
+      settle_lanes(out, id, lane_count_, step_);
       return {operands, [this, id](Block& block, const Exprs& values, const Expr& lane) {
-                accumulator(id).append(block, at_lane(states_[id], lane), values);
+                accumulator(id).append_loosely(block, at_lane(states_[id], lane), values);
               }};
     }
     Exprs arrays;
@@ -132,9 +146,10 @@ class CpuEmitter {
           out.array(printer_.type(operand), printer_.new_name("lanes"), schedule_.chunk));
     const auto deal = [&](Block& block, const Expr& first, const Expr& count,
                           std::string_view hint) {
+      settle_lanes(block, id, count, first / tuning::cpu_lanes);
       const Loop lanes = lane_loop(block, count, hint);
-      accumulator(id).append(lanes.body, at_lane(states_[id], lanes.index),
-                             at_lane(arrays, first + lanes.index));
+      accumulator(id).append_loosely(lanes.body, at_lane(states_[id], lanes.index),
+                                     at_lane(arrays, first + lanes.index));
     };
     const Expr whole =
         afterwards.let(index_, printer_.new_name("whole"), lane_count_ & -tuning::cpu_lanes);
@@ -153,6 +168,7 @@ class CpuEmitter {
       results.push_back(out.array(printer_.type(field), printer_.new_name("result"),
                                   schedule_.lanes_across ? schedule_.chunk : 1));
     }
+    settle_lanes(out, id, schedule_.lanes_across ? chunk_.count : tuning::cpu_lanes, 0);
     if (!schedule_.lanes_across) {
       const Loop levels =
           out.loop(int_type(), "level", 1, std::bit_width(unsigned{tuning::cpu_lanes}));
@@ -199,6 +215,7 @@ class CpuEmitter {
     if (!schedule_.lanes_across) chunk.axis = loop.row;
     Block& body = open_row_loop(own, loop.row, chunk);
     lane_count_ = chunk.count;
+    step_ = chunk.coordinates.at(loop.row);
     Block afterwards;
     for (const ValueId id : loop.phases) sinks.push_back(reduction_sink(body, id, afterwards));
     print_chunk(kernel_, printer_, body, chunk, sinks);
@@ -212,6 +229,7 @@ class CpuEmitter {
   Expr index_;                       // the type
   Chunk chunk_;                      // outside any loop along a row
   Expr lane_count_;                  // inside the present one
+  Expr step_;                        // the coordinate along that row
   Expr part_;                        // of a split row, in this launch
   std::map<ValueId, Exprs> states_;  // by phase: an array for each field
 };

@@ -35,7 +35,8 @@ class Lowering {
         task_(std::move(task)),
         space_(task_.space),
         indices_(space_.indices),
-        kernel_(nest_.kernel) {
+        kernel_(nest_.kernel),
+        is_for_gpu_(target.gpu) {
     kernel_.is_resident = space_.is_resident();
     kernel_.index_type = index_type.value_or(target.gpu && fits_32_bits() ? int32 : int64);
     nest_.outer = add_axes(space_.outer(), Axis::Role::outer);
@@ -248,6 +249,7 @@ class Lowering {
     const graph::AxisMask axes = program_[id].operation.phase().axes;
     const TermId source = program_[id].inputs[0];
     const Position input = space_.phase_input(program_, id, at);
+    if (!is_for_gpu_) combiner = on_cpu(combiner, program_.dtype(source));
     const graph::CombinerInfo& rules = info(combiner);
     ValueIds element{read(source, input)};
     if (rules.takes_position) {
@@ -375,6 +377,7 @@ class Lowering {
   graph::IndexTable& indices_;
   LoopNest nest_;
   Kernel& kernel_;
+  bool is_for_gpu_;
   std::map<int, AxisId> axis_of_;  // by loop variable
   std::map<std::pair<TermId, Position>, ValueId> lowered_;
   std::map<IndexId, ValueId> lowered_indices_;

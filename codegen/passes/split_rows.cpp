@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "codegen/passes/traffic.hpp"
+
 namespace lazuli::codegen {
 namespace {
 
@@ -14,6 +16,9 @@ class RowSplitter {
     states_ = all_.add_axis({"p", Axis::Role::row, count_});
     own_part_ = all_.coordinate(part);
     each_part_ = all_.coordinate(states_);
+    const bool has_scan = !whole.live<Scan>().empty();
+    are_rows_adjacent_ =
+        rows_are_strided(whole) && count_ <= (has_scan ? tuning::most_strided_seeds : all_.outer());
   }
 
   SplitKernel run() {
@@ -50,8 +55,13 @@ class RowSplitter {
     return kernel;
   }
 
+  /// Of a part's state. Where neighbouring threads have neighbouring rows, as down columns, those
+  /// rows' states are adjacent too, if the rows are enough to keep the kernel that merges them
+  /// busy.
   ValueId address(ValueId part) {
-    return all_.affine({all_.coordinate(outer_axis), part}, {{count_, 1}});
+    const ValueId outer = all_.coordinate(outer_axis);
+    return are_rows_adjacent_ ? all_.affine({outer, part}, {{1, all_.outer()}})
+                              : all_.affine({outer, part}, {{count_, 1}});
   }
 
   /// A pointer to a new array of the work area, with an element for each part of each row.
@@ -155,6 +165,7 @@ class RowSplitter {
   AxisId states_;  // a row with an element for each part
   std::int64_t count_;
   ValueId own_part_, each_part_;
+  bool are_rows_adjacent_;
 };
 
 }  // namespace

@@ -18,10 +18,13 @@ LZ_FUNCTION $complex lz_cis$f($real angle) {
   return lz_complex$f(cosine, sine);
 }
 
-// z * factor * exp(x), where exp(x) alone may overflow.
-LZ_FUNCTION $complex lz_times_exp$f($complex z, $real factor, $real x) {
-  const $real root = exp$f(x / 4);
+// z * factor * root^4, where that power alone may overflow.
+LZ_FUNCTION $complex lz_times_fourth_power$f($complex z, $real factor, $real root) {
   return lz_cscale$f(lz_cscale$f(lz_cscale$f(lz_cscale$f(z, root), root * factor), root), root);
+}
+
+LZ_FUNCTION $complex lz_times_exp$f($complex z, $real factor, $real x) {
+  return lz_times_fourth_power$f(z, factor, exp$f(x / 4));
 }
 
 LZ_FUNCTION $complex lz_cexp$f($complex z) {
@@ -34,8 +37,16 @@ LZ_FUNCTION $complex lz_cexp$f($complex z) {
   return lz_isinf$f(length) ? lz_times_exp$f(direction, 1, z.re) : lz_cscale$f(direction, length);
 }
 
+// The length comes from the real part as it is: times log 2, it would lose as many digits as it has.
 LZ_FUNCTION $complex lz_cexp2$f($complex z) {
-  return lz_cexp$f(lz_cscale$f(z, 0.693147180559945309417$f));
+  const $real length = exp2$f(z.re), angle = z.im * 0.693147180559945309417$f;
+  if (angle == 0) return lz_complex$f(length, angle);
+  if (lz_isinf$f(z.re) & !lz_isfinite$f(angle)) {
+    return lz_complex$f(length, z.re < 0 ? copysign$f(0.0$f, angle) : lz_nan$f());
+  }
+  const $complex direction = lz_cis$f(angle);
+  return lz_isinf$f(length) ? lz_times_fourth_power$f(direction, 1, exp2$f(z.re / 4))
+                            : lz_cscale$f(direction, length);
 }
 
 LZ_OUTLINED $complex lz_cexpm1$f($complex z) {

@@ -66,6 +66,22 @@ void AccumulatorPrinter::merge(Block& out, const Exprs& own, const Exprs& other)
   update(out, formulas_.merge, own, other);
 }
 
+void AccumulatorPrinter::append_loosely(Block& out, const Exprs& own, const Exprs& state) const {
+  update(out, is_loose() ? formulas_.append_loosely : formulas_.append, own, state);
+}
+
+void AccumulatorPrinter::settle(Block& out, const Exprs& own) const {
+  if (is_loose()) update(out, formulas_.settle, own, {});
+}
+
+void AccumulatorPrinter::append_nth(Block& out, const Exprs& own, const Exprs& state,
+                                    const Expr& nth) const {
+  if (is_loose()) settle(out.when(is_due_to_settle(nth)), own);
+  append_loosely(out, own, state);
+}
+
+Expr is_due_to_settle(const Expr& nth) { return equal(nth % graph::loose_elements, 0); }
+
 void assign_each(Block& out, const Exprs& targets, const Exprs& values) {
   for (std::size_t i = 0; i < targets.size(); ++i) out.assign(targets[i], values.at(i));
 }

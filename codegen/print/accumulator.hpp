@@ -26,6 +26,12 @@ class AccumulatorPrinter {
   /// Takes in a state whose elements all come after those that it has.
   void append(Block& out, const Exprs& own, const Exprs& state) const;
   void merge(Block& out, const Exprs& own, const Exprs& other) const;
+  /// Whether the next two differ from `append` and from nothing. See `graph::loose_elements`.
+  bool is_loose() const { return !formulas_.settle.empty(); }
+  void append_loosely(Block& out, const Exprs& own, const Exprs& state) const;
+  void settle(Block& out, const Exprs& own) const;
+  /// Appends the `nth` element of a run, and settles as often as that needs. Settle after the run.
+  void append_nth(Block& out, const Exprs& own, const Exprs& state, const Expr& nth) const;
   /// The state that it has reached.
   Exprs result(Block& out, const Exprs& own) const { return compute(out, formulas_.result, own); }
 
@@ -37,6 +43,9 @@ class AccumulatorPrinter {
   ValuePrinter& printer_;
   graph::Accumulator formulas_;
 };
+
+/// Whether a loose accumulator settles before the `nth` element of a run.
+Expr is_due_to_settle(const Expr& nth);
 
 void assign_each(Block& out, const Exprs& targets, const Exprs& values);
 

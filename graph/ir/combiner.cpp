@@ -43,6 +43,8 @@ State add_fields(const State& a, const State& b) {
   return sums;
 }
 
+Formula in_float64(const Formula& x) { return x.as(is_complex(x.type()) ? complex128 : float64); }
+
 Accumulator widened_sums(DType type, int count) {
   const DType wide = is_complex(type) ? complex128 : float64;
   const State own = formula_inputs(std::vector(count, wide));
@@ -85,9 +87,9 @@ Accumulator accurate_sums(Accumulator plain) {
 
 /// Kahan's sum. Its first field is exactly a step's last output, so the next step cannot start
 /// below that, and appending 0 does not change it.
-Accumulator carried_sum(Accumulator plain) {
+Accumulator carried_sum(Accumulator plain, bool is_sequential) {
   const DType type = plain.empty[0].type();
-  if (!is_inexact(type)) return plain;
+  if (is_sequential || !is_inexact(type)) return accurate_sums(std::move(plain));
   const State fields = formula_inputs({type, type, type, type});
   const auto add = [&sum = fields[0]](const Formula& next) {
     const Formula error = rounding_of_sum(sum, next);
@@ -108,17 +110,28 @@ constexpr int mean_shift = 48;
 
 State start_mean(const State& x) { return {x[0], ldexp(x[0], whole(-mean_shift))}; }
 
-/// Divides part by part: complex division would multiply by a rounded reciprocal.
+/// Applies a function of real numbers to each part, if the numbers are complex.
+template <class Function>
+Formula part_by_part(DType type, Function of_part) {
+  return is_complex(type) ? formula(Op::make_complex, {of_part(Op::real), of_part(Op::imag)})
+                          : of_part(Op::real);
+}
+
+/// Complex division would multiply by a rounded reciprocal.
 Formula finish_mean(const State& state) {
-  const auto part = [&](Op op) {
+  return part_by_part(state[0].type(), [&](Op op) {
     const Formula sum = formula(op, {state[0]});
     const Formula fits = formula(Op::isfinite, {sum});
     const Formula total = where(fits, sum, formula(op, {state[1]}));
     return ldexp(formula(Op::divide, {total, state[2].as(sum.type())}),
                  where(fits, whole(0), whole(mean_shift)));
-  };
-  return is_complex(state[0].type()) ? formula(Op::make_complex, {part(Op::real), part(Op::imag)})
-                                     : part(Op::real);
+  });
+}
+
+Formula finish_wide_mean(const State& state) {
+  return part_by_part(state[0].type(), [&](Op op) {
+    return formula(Op::divide, {formula(op, {state[0]}), state[1].as(float64)});
+  });
 }
 
 // The 2-norm. Its state is three sums of squares: of the elements, of the elements scaled up, which
@@ -131,12 +144,15 @@ State start_norm(const State& x) {
   const int shift = norm_shift(x[0].type());
   const auto squares = [&](Op op) {
     const Formula part = formula(op, {x[0]}), up = ldexp(part, whole(shift));
-    // A subnormal square would be slow on a CPU. Next to a sum that overflows, this floor is
-    // nothing.
-    const Formula floor = part.constant(part.type() == float32 ? 0x1p27 : 0x1p209);
-    const Formula down =
-        ldexp(formula(Op::maximum, {formula(Op::abs, {part}), floor}), whole(-shift));
-    return State{part * part, up * up, down * down};
+    // A subnormal square would be slow on a CPU, which gets here only with float64. Next to a sum
+    // that overflows, this floor is nothing.
+    const Formula raised =
+        part.type() == float32
+            ? part
+            : formula(Op::maximum, {formula(Op::abs, {part}), part.constant(0x1p209)});
+    const Formula down = ldexp(raised, whole(-shift));
+    return State{formula(Op::square, {part}), formula(Op::square, {up}),
+                 formula(Op::square, {down})};
   };
   return is_complex(x[0].type()) ? add_fields(squares(Op::real), squares(Op::imag))
                                  : squares(Op::real);
@@ -147,8 +163,10 @@ Formula finish_norm(const State& sums) {
   const int shift = norm_shift(plain.type());
   const Formula is_small = plain < plain.constant(std::ldexp(1.0, -2 * shift / 3));
   const Formula is_large = formula(Op::isinf, {plain});
-  return ldexp(formula(Op::sqrt, {where(is_small, sums[1], where(is_large, sums[2], plain))}),
-               where(is_small, whole(-shift), where(is_large, whole(shift), whole(0))));
+  const Formula unit =
+      where(is_small, plain.constant(std::ldexp(1.0, -shift)),
+            where(is_large, plain.constant(std::ldexp(1.0, shift)), plain.constant(1)));
+  return formula(Op::sqrt, {where(is_small, sums[1], where(is_large, sums[2], plain))}) * unit;
 }
 
 // Products. The state of a floating one is a mantissa and a power of two, since the product of some
@@ -158,22 +176,15 @@ Formula clamped(const Formula& n, double reach) {
   return formula(Op::minimum, {formula(Op::maximum, {n, n.constant(-reach)}), n.constant(reach)});
 }
 
-/// Brings the mantissa's larger part to [1, 2), unless it starts at an end of the type's range.
-State normalised(const Formula& mantissa, const Formula& exponent) {
-  const Formula excess = formula(Op::exponent, {mantissa});
-  return {ldexp(mantissa, whole(0) - excess), exponent + excess.as(exponent.type())};
+/// Brings the mantissa's larger part to [1, 2). From an end of the type's range it gets less far:
+/// to under 4, or for a subnormal float32 to 2^-23 or more. Five such still have a normal product.
+State normalised(const State& state) {
+  const Formula excess = formula(Op::exponent, {state[0]});
+  return {ldexp(state[0], whole(0) - excess), state[1] + excess.as(state[1].type())};
 }
 
 State start_product(const State& x) {
-  if (!is_inexact(x[0].type())) return x;
-  if (is_complex(x[0].type())) {
-    const State nearly = normalised(x[0], whole(0));
-    return normalised(nearly[0], nearly[1]);
-  }
-  // A step towards 1 leaves the ends of the range, and is cheaper than normalising twice.
-  const Formula is_small = formula(Op::abs, {x[0]}) < x[0].constant(1);
-  return normalised(x[0] * where(is_small, x[0].constant(0x1p64), x[0].constant(0x1p-64)),
-                    where(is_small, whole(-64), whole(64)));
+  return is_inexact(x[0].type()) ? normalised({x[0], whole(0)}) : x;
 }
 
 State empty_product(const State& like) {
@@ -182,14 +193,12 @@ State empty_product(const State& like) {
   return state;
 }
 
+State multiplied(const State& a, const State& b) {
+  return {a[0] * b[0].as(a[0].type()), a[1] + b[1].as(a[1].type())};
+}
+
 State merge_products(const State& a, const State& b) {
-  const Formula product = a[0] * b[0];
-  if (a.size() == 1) return {product};
-  if (is_complex(product.type())) return normalised(product, a[1] + b[1]);
-  // Real mantissas multiply to less than 4, which allows fewer instructions.
-  const Formula carries = product.constant(2) < formula(Op::abs, {product});
-  return {where(carries, product * product.constant(0.5), product),
-          a[1] + b[1] + carries.as(a[1].type())};
+  return a.size() == 1 ? State{a[0] * b[0]} : normalised(multiplied(a, b));
 }
 
 /// In two steps, of which only the second can round.
@@ -207,20 +216,31 @@ State bounded_product(const State& state) {
   return {where(fits, state[0], finish_product(state)), where(fits, state[1].as(int32), whole(0))};
 }
 
+Accumulator loose_product(Accumulator strict) {
+  if (strict.empty.size() == 1) return strict;
+  const State own = strict.result;
+  strict.append_loosely = multiplied(own, formula_inputs(types_of(own), 2));
+  strict.settle = normalised(own);
+  return strict;
+}
+
+/// A real float32 mantissa is kept in float64. Products of numbers near 1 fall close to ties, and
+/// round up and down unequally: over 2^26 of them, by several percent in float32.
 Accumulator long_product(Accumulator plain) {
   if (plain.empty.size() == 1) return plain;
   const DType type = plain.empty[0].type();
-  const State own = formula_inputs({type, int64}), next = formula_inputs({type, int32}, 2);
+  const State own = formula_inputs({is_complex(type) ? type : float64, int64});
+  const State next = formula_inputs({type, int32}, 2);
   return {.empty = empty_product(own),
-          .append = merge_products(own, {next[0], next[1].as(int64)}),
-          .merge = merge_products(own, formula_inputs({type, int64}, 2)),
-          .result = bounded_product(own)};
+          .append = merge_products(own, next),
+          .merge = merge_products(own, formula_inputs(types_of(own), 2)),
+          .result = bounded_product({own[0].as(type), own[1]}),
+          .append_loosely = multiplied(own, next),
+          .settle = normalised(own)};
 }
 
-Accumulator carried_product(Accumulator plain) {
-  if (plain.empty.size() == 1) return plain;
-  plain.merge = plain.append =
-      merge_products(bounded_product(plain.result), formula_inputs(types_of(plain.empty), 2));
+Accumulator carried_product(Accumulator plain, bool /*is_sequential*/) {
+  if (plain.empty.size() > 1) plain.settle = bounded_product(plain.settle);
   return plain;
 }
 
@@ -286,6 +306,7 @@ constexpr std::array combiners = {
                  .identity = empty_product,
                  .merge = merge_products,
                  .finish = finish_product,
+                 .loosened = loose_product,
                  .long_running = long_product,
                  .carried = carried_product},
     CombinerInfo{.combiner = Combiner::min,
@@ -308,6 +329,7 @@ constexpr std::array combiners = {
                  .name = "mean",
                  .commutes = true,
                  .takes_count = true,
+                 .fuses_products = true,
                  .start = start_mean,
                  .identity = zero_fields,
                  .merge = add_fields,
@@ -316,11 +338,28 @@ constexpr std::array combiners = {
     CombinerInfo{.combiner = Combiner::norm,
                  .name = "norm",
                  .commutes = true,
+                 .fuses_products = true,
                  .start = start_norm,
                  .identity = zero_fields,
                  .merge = add_fields,
                  .finish = finish_norm,
                  .long_running = accurate_sums},
+    CombinerInfo{.combiner = Combiner::wide_mean,
+                 .name = "wide_mean",
+                 .commutes = true,
+                 .takes_count = true,
+                 .start = [](const State& x) { return State{in_float64(x[0])}; },
+                 .identity = zero_fields,
+                 .merge = add_fields,
+                 .finish = finish_wide_mean},
+    CombinerInfo{
+        .combiner = Combiner::wide_norm,
+        .name = "wide_norm",
+        .commutes = true,
+        .start = [](const State& x) { return State{formula(Op::abs2, {in_float64(x[0])})}; },
+        .identity = zero_fields,
+        .merge = add_fields,
+        .finish = [](const State& sum) { return formula(Op::sqrt, sum); }},
 };
 
 }  // namespace
@@ -332,21 +371,28 @@ const CombinerInfo& info(Combiner combiner) {
   return combiners[row];
 }
 
+Combiner on_cpu(Combiner combiner, DType elements) {
+  if (real_type(elements) != float32) return combiner;
+  if (combiner == Combiner::mean) return Combiner::wide_mean;
+  return combiner == Combiner::norm ? Combiner::wide_norm : combiner;
+}
+
 Accumulator accumulator_of(Combiner combiner, const std::vector<DType>& fields,
                            bool is_long_running) {
   const CombinerInfo& row = info(combiner);
   const State own = formula_inputs(fields);
   const State other = formula_inputs(fields, static_cast<int>(fields.size()));
-  const Accumulator plain{.empty = row.identity(own),
-                          .append = (row.append != nullptr ? row.append : row.merge)(own, other),
-                          .merge = row.merge(own, other),
-                          .result = own};
+  Accumulator plain{.empty = row.identity(own),
+                    .append = (row.append != nullptr ? row.append : row.merge)(own, other),
+                    .merge = row.merge(own, other),
+                    .result = own};
+  if (row.loosened != nullptr) plain = row.loosened(std::move(plain));
   return is_long_running && row.long_running != nullptr ? row.long_running(plain) : plain;
 }
 
-Accumulator carry_of(Combiner combiner, const std::vector<DType>& fields) {
+Accumulator carry_of(Combiner combiner, const std::vector<DType>& fields, bool is_sequential) {
   const Accumulator plain = accumulator_of(combiner, fields, false);
-  return info(combiner).carried != nullptr ? info(combiner).carried(plain) : plain;
+  return info(combiner).carried != nullptr ? info(combiner).carried(plain, is_sequential) : plain;
 }
 
 }  // namespace lazuli::graph

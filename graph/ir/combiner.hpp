@@ -16,13 +16,24 @@
 #include <vector>
 
 #include "graph/base/dtypes.hpp"
+#include "graph/ir/formula.hpp"
 
 namespace lazuli::graph {
 
-/// `mean` and `norm`, the 2-norm, take only floating and complex elements.
-enum class Combiner : std::uint8_t { sum, prod, min, max, argmin, argmax, mean, norm };
+enum class Combiner : std::uint8_t {
+  sum,
+  prod,
+  min,
+  max,
+  argmin,
+  argmax,
+  mean,  ///< of floating or complex elements
+  norm,  ///< the 2-norm of those
+  // The last two for float32, as one sum in float64, whose range needs no care. See `on_cpu`.
+  wide_mean,
+  wide_norm,
+};
 
-class Formula;
 /// A formula for each field of a state.
 using State = std::vector<Formula>;
 
@@ -33,7 +44,16 @@ struct Accumulator {
   State append;  ///< from its own fields, then those of a later state
   State merge;   ///< from the fields of two accumulators
   State result;  ///< the state, from its own fields
+
+  // Optional: `append` in two halves, of which the costly second is not needed each time. A
+  // product multiplies mantissas in the first, and brings them back near 1 in the second.
+  State append_loosely{};
+  State settle{};  ///< from its own fields
 };
+
+/// Between two `settle`s, `append_loosely` may take this many elements and one more, or 64 states
+/// that are settled themselves. `merge` and the `result` of a long accumulator need settled ones.
+inline constexpr int loose_elements = 4;
 
 struct CombinerInfo {
   Combiner combiner;
@@ -45,6 +65,9 @@ struct CombinerInfo {
   bool takes_position = false;
   /// Whether `finish` gets the number of elements, as an int64 after the state's fields.
   bool takes_count = false;
+  /// Whether `merge` adds field to field, and a field that `start` makes by squaring or by scaling
+  /// may be added unrounded, with a fused multiply-add.
+  bool fuses_products = false;
 
   /// The state of one element, from the element and, if it is taken, its position.
   State (*start)(const State& element);
@@ -56,15 +79,20 @@ struct CombinerInfo {
 
   /// Optional: a cheaper `merge`, for when every element of `later` comes after those of `earlier`.
   State (*append)(const State& earlier, const State& later) = nullptr;
-  /// Optional: an accumulator that loses less than the state would over millions of elements.
-  /// `plain` is the one that is made from the formulas above.
+  /// Optional: adds `append_loosely` and `settle` to the accumulator that the formulas above make.
+  Accumulator (*loosened)(Accumulator strict) = nullptr;
+  /// Optional: an accumulator that loses less than the `plain` one over millions of elements.
   Accumulator (*long_running)(Accumulator plain) = nullptr;
   /// Optional: what a scan carries from one step of a row to the next. Every output of a step is
-  /// the `result` of appending its own prefix to a copy, so those two should be cheap.
-  Accumulator (*carried)(Accumulator plain) = nullptr;
+  /// the `result` of appending its own prefix to a copy, so those two should be cheap. In a
+  /// sequential scan, a step is one element.
+  Accumulator (*carried)(Accumulator plain, bool is_sequential) = nullptr;
 };
 
 const CombinerInfo& info(Combiner combiner);
+
+/// The combiner that gives the same result at less cost where float64 is cheap, or this one.
+Combiner on_cpu(Combiner combiner, DType elements);
 
 /// Whether a scan must take care that its rounding moves no output against the sign of its element.
 /// Sampling by the inverse of a `cumsum` of weights relies on that.
@@ -76,6 +104,6 @@ inline bool is_monotone(Combiner combiner, DType type) {
 Accumulator accumulator_of(Combiner combiner, const std::vector<DType>& fields,
                            bool is_long_running);
 /// The same, for `CombinerInfo::carried`.
-Accumulator carry_of(Combiner combiner, const std::vector<DType>& fields);
+Accumulator carry_of(Combiner combiner, const std::vector<DType>& fields, bool is_sequential);
 
 }  // namespace lazuli::graph

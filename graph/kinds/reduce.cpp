@@ -27,11 +27,18 @@ std::int64_t rows_in_group(std::int64_t kept, std::int64_t rows, std::int64_t le
   return std::min((wanted + fewest - 1) / fewest * fewest, rows);
 }
 
-/// A combining store keeps one value for each element, so the state must be just that. A mean folds
-/// as a sum.
+/// In a combining store and in the library, a mean is a plain sum over the count, as NumPy's is.
+bool adds(Combiner combiner) { return combiner == Combiner::sum || combiner == Combiner::mean; }
+
+/// The result of a reduction that `adds`, from the sum of its elements.
+Array from_sum(const Router& router, const Reduce& whole, const Array& total) {
+  if (whole.combiner != Combiner::mean) return total;
+  return divided(total, extent_of(router.routed()[router.input(0)].operation.shape, whole.axes));
+}
+
+/// A combining store keeps one value for each element, so the state must be just that.
 bool can_fold(Combiner combiner) {
-  return combiner == Combiner::sum || combiner == Combiner::mean || combiner == Combiner::min ||
-         combiner == Combiner::max;
+  return adds(combiner) || combiner == Combiner::min || combiner == Combiner::max;
 }
 
 /// A reduction across rows, such as Welch's `sum(abs2(fft(frames)), 0)`. The kernel that makes the
@@ -50,12 +57,11 @@ Array folded(Router& router, const Reduce& whole, int row_axis) {
   const std::int64_t rows = extent_of(x.shape(), whole.axes);
   const std::int64_t kept = x.size() / rows / length;
   const std::int64_t group = rows_in_group(kept, rows, length, router.target);
-  const Combiner combiner = whole.combiner == Combiner::mean ? Combiner::sum : whole.combiner;
+  const Combiner combiner = adds(whole.combiner) ? Combiner::sum : whole.combiner;
   const Array partial =
       router.add(Fold{combiner, rows, group}, x.dtype(), {kept, (rows + group - 1) / group, length},
                  {reordered(x, order)});
-  Array total = reduce(combiner, partial, axis_bit(1));
-  if (whole.combiner == Combiner::mean) total = divided(total, rows);
+  const Array total = from_sum(router, whole, reduce(combiner, partial, axis_bit(1)));
   return restored(reshaped(total, reordered(router.shape(), order)), order);
 }
 
@@ -101,7 +107,7 @@ bool feeds_loads(const Router& router) {
 /// kernel's rows 3 long, and a later sum over the points could not join it. The taps of a polyphase
 /// bank, and the first pass of a separable filter, would keep out what reads them in the same way.
 bool is_better_unrolled(const Router& router, const Reduce& sum) {
-  if (!router.has(may_fuse) || sum.combiner != Combiner::sum || is_half(router.dtype()) ||
+  if (!router.has(may_fuse) || !adds(sum.combiner) || is_half(router.dtype()) ||
       !std::has_single_bit(sum.axes) || router.is_output())
     return false;
   const RoutedTerm& terms = router.routed()[router.input(0)];
@@ -119,6 +125,19 @@ Array unrolled_sum(const Array& x, int axis) {
   return total;
 }
 
+/// Where the sum overflows, that of the elements scaled down serves.
+Array unrolled_mean(const Array& x, int axis) {
+  const std::int64_t count = x.shape(axis);
+  const auto scale = static_cast<double>(std::bit_ceil(static_cast<std::uint64_t>(count)));
+  const auto of_part = [&](const Array& part) {
+    const Array total = unrolled_sum(part, axis);
+    const Array fits = isfinite(total);
+    return where(fits, total, unrolled_sum(part * (1 / scale), axis)) /
+           where(fits, constant(count, part.dtype(), x.device()), count / scale);
+  };
+  return is_complex(x.dtype()) ? make_complex(of_part(real(x)), of_part(imag(x))) : of_part(x);
+}
+
 /// Whether a copy of a term would be no larger than what it is a view of, as a window's would.
 bool is_compact(const RoutedProgram& program, TermId id) {
   TermId source = id;
@@ -130,7 +149,7 @@ bool is_compact(const RoutedProgram& program, TermId id) {
 std::optional<Array> as_library_product(Router& router, const Reduce& sum) {
   const RoutedTerm product = router.routed()[router.input(0)];
   const Operation& operation = product.operation;
-  if (sum.combiner != Combiner::sum || !router.has(may_fuse) || product.is_stored() ||
+  if (!adds(sum.combiner) || !router.has(may_fuse) || product.is_stored() ||
       !is_inexact(operation.dtype) || !operation.is<Map>() ||
       operation.as<Map>().op != Op::multiply || !is_compact(router.routed(), product.inputs[0]) ||
       !is_compact(router.routed(), product.inputs[1]))
@@ -167,10 +186,12 @@ std::optional<Array> as_library_product(Router& router, const Reduce& sum) {
 }  // namespace
 
 TermId Reduce::route(Router& router) const {
-  if (is_better_unrolled(router, *this))
-    return router.term_of(unrolled_sum(router.operand(0), std::countr_zero(axes)));
+  if (is_better_unrolled(router, *this)) {
+    const auto unrolled = combiner == Combiner::mean ? unrolled_mean : unrolled_sum;
+    return router.term_of(unrolled(router.operand(0), std::countr_zero(axes)));
+  }
   if (const std::optional<Array> product = as_library_product(router, *this))
-    return router.term_of(*product);
+    return router.term_of(from_sum(router, *this, *product));
 
   // The rest is for the output of a scan or a transform that is reduced along other axes.
   const RoutedTerm input = router.routed()[router.input(0)];

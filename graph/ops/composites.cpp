@@ -31,6 +31,32 @@ std::optional<Array> plain_power(const Array& x, DType dtype, double exponent) {
   return std::nullopt;
 }
 
+/// A number so large that pi times it overflows is even, so the sine of that angle is 0.
+Array is_past_all_turns(const Array& x) { return isinf(x * std::numbers::pi) & isfinite(x); }
+
+Array real_sinc(const Array& x) {
+  const Array angle = x * std::numbers::pi;
+  return where(is_past_all_turns(x), 0, where(angle == 0, 1, sin(angle) / angle));
+}
+
+/// Far from the real axis the sine only grows exponentially. That growth is applied after the
+/// division, in two halves, since the sine may overflow where the quotient fits.
+Array complex_sinc(const Array& z) {
+  constexpr double far = 40;
+  const Array height = imag(z) * std::numbers::pi;
+  const Array turn = where(is_past_all_turns(real(z)), 0, real(z) * std::numbers::pi);
+  const Array sine = sin(make_complex(turn, clip(height, -far, far)));
+  // Pi times a large number could overflow, and a quarter of that cannot.
+  const Array is_large = abs(real(z)) + abs(imag(z)) > 1;
+  const Array unit = where(is_large, filled({}, 0.25, type_of(height), device_of(z)), 1);
+  const Array angle = unit * std::numbers::pi;
+  const Array ratio = sine / make_complex(real(z) * angle, imag(z) * angle);
+  // It stays finite, so that a part that is 0 does not become NaN.
+  const Array growth = exp(clip((abs(height) - far) / 2, 0, type_of(height) == float32 ? 88 : 709));
+  const auto grown = [&](const Array& part) { return part * unit * growth * growth; };
+  return where(z == 0, 1, make_complex(grown(real(ratio)), grown(imag(ratio))));
+}
+
 /// Whether a bound lies so far outside an integer type's range that it clips nothing.
 bool is_slack(const Operand& bound, DType dtype, bool is_low) {
   return !bound.is_array() && !fits(bound.scalar(), dtype) &&
@@ -44,12 +70,8 @@ Array rsqrt(const Array& x) {
 }
 
 Array sinc(const Array& x) {
-  return computed_as(promote_weak(type_of(x), float64), x, [](const Array& y) {
-    const Array angle = y * std::numbers::pi;
-    const Array ratio = where(angle == 0, 1, sin(angle) / angle);
-    // A real number so large that the angle overflows is whole.
-    return is_complex(type_of(y)) ? ratio : where(isinf(angle) & isfinite(y), 0, ratio);
-  });
+  const DType dtype = promote_weak(type_of(x), float64);
+  return computed_as(dtype, x, is_complex(dtype) ? complex_sinc : real_sinc);
 }
 
 Array sigmoid(const Array& x) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "graph/ops/checks.hpp"
 #include "graph/ops/promotion.hpp"
@@ -67,6 +68,15 @@ std::int64_t checked_count(const Range& range, DType dtype) {
   return steps > 0 ? static_cast<std::int64_t>(steps) : 0;
 }
 
+/// `start` plus each position times the step, even where that step is out of range.
+Array spaced(const Array& positions, double start, double stop, double intervals) {
+  const double length = stop - start, step = length / intervals;
+  if (std::isinf(length) && std::isfinite(start) && std::isfinite(stop))
+    return spaced(positions, start / 2, stop / 2, intervals) * 2.0;
+  const bool loses_digits = length != 0 && std::abs(step) < std::numeric_limits<double>::min();
+  return (loses_digits ? positions / intervals * length : positions * step) + start;
+}
+
 }  // namespace
 
 void detail::throw_ragged(std::size_t first_length, std::size_t other_length) {
@@ -121,7 +131,7 @@ Array linspace(double start, double stop, std::int64_t count, LinspaceOptions op
   check_dtype("linspace", options.dtype);
   const std::int64_t intervals = std::max<std::int64_t>(options.endpoint ? count - 1 : count, 1);
   const Array positions = iota(count, default_device());
-  const Array stepped = positions * ((stop - start) / static_cast<double>(intervals)) + start;
+  const Array stepped = spaced(positions, start, stop, static_cast<double>(intervals));
   const Array values = options.endpoint ? where(positions == intervals, stop, stepped) : stepped;
   return cast(is_integer(options.dtype) ? floor(values) : values, options.dtype);
 }

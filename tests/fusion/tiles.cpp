@@ -218,6 +218,9 @@ TEST_CASE("a product is the same whichever way it is written or routed") {
       lz::sum(lz::swapaxes(b, 1, 2)(Slice{}, Slice{}, newaxis) * a(Slice{}, newaxis), 3);
   CHECK(count_steps(lz::explain({written_out}), lz::StepKind::gemm) == 1);
   CHECK(lz::array_equal(written_out, lz::swapaxes(lz::matmul(a, b), 1, 2)));
+  const Array averaged = lz::mean(a(lz::ellipsis, newaxis) * b(Slice{}, newaxis), 2);
+  CHECK(count_steps(lz::explain({averaged}), lz::StepKind::gemm) == 1);
+  CHECK(lz::array_equal(averaged, lz::matmul(a, b) / 97));
 
   const Array matrix = sample({TileCheck::enough(130), 150});
   const Array vector = sample({150});

@@ -205,6 +205,64 @@ TEST_CASE("sigmoid and sinc are right far from 0") {
   numpy.expect(sigmoid(z), "precisely(lambda v: 1 / (1 + np.exp(-v)), z)", match);
   numpy.expect(sigmoid(real(z)), "precisely(scipy.special.expit, z.real)", match);
   numpy.expect(sinc(array({3e38F, -3e38F})), "np.zeros(2, 'float32')");
+  // Rounding pi times these heights costs up to half as many ulps as that product is large.
+  const Array w = numpy.input("w", "np.complex64([29.5j, 0.25 - 29j, 3.5 + 13j, 1e-40j, 0])");
+  numpy.expect(sinc(w), "precisely(np.sinc, w)", {.ulps = 64, .any_zero = true});
+  // The real parts are even, so the sine is that of the imaginary part.
+  const Array v = numpy.input("v", "np.complex64([3e38 + 50j, -2e38 - 2j])");
+  numpy.expect(sinc(v), "precisely(lambda v: 1j * np.sinh(np.pi * v.imag) / (np.pi * v), v)",
+               {.ulps = 96, .any_zero = true});
+  numpy.check();
+}
+
+TEST_CASE("complex powers of two keep their digits at any size") {
+  ON_EACH_BACKEND();
+  Oracle numpy;
+  numpy.expect(exp2(numpy.input("n", "np.complex64(np.arange(-126, 128))")),
+               "np.complex64(2.0 ** np.arange(-126, 128))");
+  const Array z = numpy.input("z", "np.complex64([127.3 + 1j, -120.7 - 0.5j, 128.2 + 1.1j])");
+  numpy.expect(exp2(z), "precisely(np.exp2, z)", {.ulps = 4});
+  numpy.check();
+}
+
+TEST_CASE("a complex product is right if its modulus fits") {
+  ON_EACH_BACKEND();
+  Oracle numpy;
+  numpy.run("a, b = pairs(np.complex64(1.844e19 * np.exp(1j * np.arange(0, 6.3, np.pi / 8))))");
+  numpy.expect(numpy.value("a") * numpy.value("b"), "precisely(np.multiply, a, b)", {.ulps = 2});
+  numpy.check();
+}
+
+TEST_CASE("linspace spans the whole range, and takes steps that are subnormal") {
+  ON_EACH_BACKEND();
+  constexpr double top = 0x1.8p1023, least = 0x1p-1074;
+  CHECK(equal(linspace(-top, top, 5, {.dtype = float64}), {-top, -top / 2, 0, top / 2, top}));
+  CHECK(equal(linspace(-0x1p127, 0x1p127, 3), {-0x1p127, 0, 0x1p127}));
+  Oracle numpy;
+  numpy.expect(linspace(0, 3 * least, 9, {.dtype = float64}), "np.linspace(0, 3 * 5e-324, 9)");
+  numpy.check();
+}
+
+TEST_CASE("means and norms of a few coordinates are right at any scale") {
+  ON_EACH_BACKEND();
+  for (const DType dtype : cases<DType>({float32, float64, complex64}, {float32})) {
+    RouteOracle numpy({{40, 3}, 1, dtype});
+    numpy.run("scales = by_row(limits.max / 8, limits.tiny * 64, limits.max ** 0.5, 1, 0)");
+    const Array x = numpy.input("x", "laid((2 + sample((rows, n), T) / 4) * scales)");
+    // A mean is unrolled only if it has a reader.
+    const Array means = -mean(x(Slice{}, newaxis) + x, 2);
+    const Array norms = vector_norm(x(Slice{}, newaxis) - x, 2);
+    numpy.expect(means, "-wide(x[:, None] + x).mean(2).astype(T)", {.ulps = 2, .any_zero = true});
+    numpy.expect(norms, "real(np.linalg.norm(wide(x[:, None] - x), axis=2))", {.ulps = 2});
+    numpy.check();
+  }
+}
+
+TEST_CASE("a long product of numbers near 1 does not drift") {
+  ON_EACH_BACKEND();
+  Oracle numpy;
+  const Array x = numpy.input("x", "np.float32(1 + (rng.random(1 << 20) - 0.5) / 1024)");
+  numpy.expect(prod(x), "np.float32(np.float64(x).prod())", {.ulps = 32});
   numpy.check();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/cuda/phases/fused_sums.hpp"
 #include "codegen/cuda/phases/staged_store.hpp"
 #include "graph/base/check.hpp"
 
@@ -46,8 +47,8 @@ Expr int_extreme(Combiner combiner, const Expr& a, const Expr& b) {
 
 graph::Accumulator running_accumulator(const RowBuilder& builder, const Value& phase) {
   const std::vector<DType> state = graph::types_of(builder.kernel.as_inputs(phase.state()));
-  if (phase.is<Scan>() && builder.is_streamed && builder.schedule.along > 1)
-    return carry_of(phase.combiner(), state);
+  if (phase.is<Scan>() && builder.is_streamed)
+    return carry_of(phase.combiner(), state, builder.schedule.along == 1);
   return accumulator_of(phase.combiner(), state, builder.is_streamed);
 }
 
@@ -67,9 +68,9 @@ Intake choose_intake(const Kernel& kernel, const RowSchedule& schedule, ValueId 
       return {Method::int_keys, narrow};
   }
   const std::vector<DType> state = graph::types_of(kernel.as_inputs(phase.operands));
-  const bool is_plain =
-      graph::types_of(accumulator_of(combiner, state, is_streamed).empty) == state;
-  return {is_plain ? Method::direct : Method::batched};
+  const graph::Accumulator running = accumulator_of(combiner, state, is_streamed);
+  const bool is_cheap = graph::types_of(running.empty) == state || !running.settle.empty();
+  return {is_cheap ? Method::direct : Method::batched};
 }
 
 CombiningPhase::CombiningPhase(RowBuilder& builder, ValueId id)
@@ -106,13 +107,48 @@ Expr CombiningPhase::declare_struct(std::string_view stem, const AccumulatorPrin
   return builder_.out().structure(builder_.printer.new_name(stem), members);
 }
 
-Expr CombiningPhase::declare_merge(const Expr& type, const AccumulatorPrinter& fields) {
+Expr CombiningPhase::declare_merge(const Expr& type, const AccumulatorPrinter& fields,
+                                   bool is_loose) {
   const Expr earlier("x"), later("y");
+  const Exprs own = members_of(earlier, fields), other = members_of(later, fields);
   Block body;
-  fields.merge(body, members_of(earlier, fields), members_of(later, fields));
+  is_loose ? fields.append_loosely(body, own, other) : fields.merge(body, own, other);
   body.give(earlier);
   return builder_.out().lambda(builder_.printer.new_name("merge"),
                                {{type, earlier.code()}, {type, later.code()}}, std::move(body));
+}
+
+Expr CombiningPhase::declare_settle(const Expr& type) {
+  const Expr state("x");
+  Block body;
+  plain_.settle(body, members_of(state, plain_));
+  body.give(state);
+  return builder_.out().lambda(builder_.printer.new_name("settle"), {{type, state.code()}},
+                               std::move(body));
+}
+
+/// How many elements of its row the thread has met in this step, before this one.
+Expr CombiningPhase::place_in_step(const Element& element) const {
+  return builder_.schedule.rows_in_thread > 1 ? element.group : element.index;
+}
+
+/// Appends each element to its row's accumulator, which is one of `states`.
+Sink CombiningPhase::appending(const AccumulatorPrinter& fields, const Expr& states) {
+  const auto of_row = [this, &fields, states](const Element& element) {
+    return members_of(states[builder_.row_lane(element)], fields);
+  };
+  if (info(phase_.combiner()).fuses_products) {
+    const FusedSums sums(builder_.kernel, id_);
+    const auto add = [sums, of_row](Block& out, const Element& element) {
+      sums.add(out.when(element.is_valid), of_row(element), element.values);
+    };
+    return {sums.inputs(), add, true};
+  }
+  const auto append = [this, &fields, of_row](Block& out, const Element& element) {
+    fields.append_nth(out.when(element.is_valid), of_row(element), element.values,
+                      place_in_step(element));
+  };
+  return {phase_.operands, append, true};
 }
 
 /// The shared memory through which a row's threads exchange states. Shuffles serve within a warp.
@@ -147,10 +183,7 @@ Sink CombiningPhase::batched_step(Block& afterwards) {
   builder_.for_each_row(afterwards, [&](Block& out, const Expr& lane) {
     running_.append(out, own(lane), batch(lane));
   });
-  const auto take = [this, batch](Block& out, const Element& element) {
-    plain_.append(out.when(element.is_valid), batch(builder_.row_lane(element)), element.values);
-  };
-  return {phase_.operands, take, true};
+  return appending(plain_, batches);
 }
 
 Sink CombiningPhase::int_step(const Intake& intake, Block& afterwards) {
@@ -197,27 +230,29 @@ Sink CombiningPhase::scan_step(const Sweep& sweep, Block& afterwards) {
   if (builder_.schedule.along == 1) {
     return {phase_.state(), [this](Block& out, const Element& element) {
               const Exprs carry = own(builder_.row_lane(element));
-              running_.append(out, carry, element.values);
+              running_.append_nth(out, carry, element.values, place_in_step(element));
               assign_each(out, members_of(scanned_[element.index], plain_),
                           running_.result(out, carry));
             }};
   }
-  const Expr merge = declare_merge(type, plain_);
+  const Expr merge = declare_merge(type, plain_, plain_.is_loose());
+  const Expr settle = declare_settle(type);
   const Expr scan_row = Expr("lz_scan_row")
                             .of(builder_.rows, sweep.layout.groups, sweep.layout.width,
                                 is_monotone(phase_.combiner(), phase_.type));
-  const Expr total =
-      afterwards.let(type, builder_.printer.new_name("total"),
-                     scan_row(scanned_, merge, borrow_exchange(plain_, sweep.layout.groups)));
+  const Expr total = afterwards.let(
+      type, builder_.printer.new_name("total"),
+      scan_row(scanned_, merge, settle, borrow_exchange(plain_, sweep.layout.groups)));
   if (builder_.is_streamed) {
+    running_.settle(afterwards, own(0));
     const Loop each = afterwards.unrolled("e", sweep.layout.size());
     const Expr copy = each.body.variable(running_type_, builder_.printer.new_name("carry"));
     const Exprs carry = members_of(copy, running_),
                 prefix = members_of(scanned_[each.index], plain_);
     each.body.assign(copy, states_[0]);
-    running_.append(each.body, carry, prefix);
+    running_.append_loosely(each.body, carry, prefix);
     assign_each(each.body, prefix, running_.result(each.body, carry));
-    running_.append(afterwards, own(0), members_of(total, plain_));
+    running_.append_loosely(afterwards, own(0), members_of(total, plain_));
   }
   return {phase_.state(), [this](Block& out, const Element& element) {
             assign_each(out, members_of(scanned_[element.index], plain_), element.values);
@@ -229,12 +264,7 @@ Sink CombiningPhase::step(const Sweep& sweep, Block& afterwards) {
   const Intake& intake = builder_.schedule.intakes.at(id_);
   switch (intake.method) {
     case Method::direct:
-      return {phase_.operands,
-              [this](Block& out, const Element& element) {
-                running_.append(out.when(element.is_valid), own(builder_.row_lane(element)),
-                                element.values);
-              },
-              true};
+      return appending(running_, states_);
     case Method::batched:
       return batched_step(afterwards);
     case Method::int_sum:
@@ -257,7 +287,7 @@ void CombiningPhase::end_step() {
 void CombiningPhase::finish() {
   if (!phase_.is<Reduce>()) return;
   const int rows = builder_.schedule.rows_in_thread;
-  const Expr merge = declare_merge(running_type_, running_);
+  const Expr merge = declare_merge(running_type_, running_, false);
   std::map<int, Expr> results;  // by field
   for (const ValueId id : live_fields()) {
     Expr& array = results[builder_.kernel[id].as<Field>().position];
@@ -266,6 +296,7 @@ void CombiningPhase::finish() {
     builder_.sweeps.known[id] = rows > 1 ? Held{array, Held::Per::lane} : Held{array[0]};
   }
   builder_.for_each_row(builder_.out(), [&](Block& out, const Expr& lane) {
+    running_.settle(out, own(lane));
     out.assign(states_[lane],
                Expr("lz_reduce_row")
                    .of(builder_.rows)(states_[lane], merge, borrow_exchange(running_, 1)));

@@ -27,12 +27,15 @@ class CombiningPhase {
 
  private:
   Expr declare_struct(std::string_view stem, const AccumulatorPrinter& fields);
-  Expr declare_merge(const Expr& type, const AccumulatorPrinter& fields);
+  Expr declare_merge(const Expr& type, const AccumulatorPrinter& fields, bool is_loose);
+  Expr declare_settle(const Expr& type);
   Expr borrow_exchange(const AccumulatorPrinter& fields, int per_warp);
   Expr declare_int(const std::function<Expr(const Expr& lane)>& initial);
   Exprs own(const Expr& lane) const;
   ValueIds live_fields() const;
+  Expr place_in_step(const Element& element) const;
 
+  Sink appending(const AccumulatorPrinter& fields, const Expr& states);
   Sink scan_step(const Sweep& sweep, Block& afterwards);
   Sink batched_step(Block& afterwards);
   Sink int_step(const Intake& intake, Block& afterwards);

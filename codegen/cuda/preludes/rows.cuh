@@ -82,8 +82,8 @@ LZ_FUNCTION void lz_prepend(T earlier, T* x, Op op) {
 
 // Joins the threads of each group, and gives that group's last output in `total`. Unless the scan
 // must be `monotone`, only each thread's last element goes through the levels within a warp.
-template <class Rows, int groups, int width, bool monotone, class T, class Op>
-LZ_FUNCTION void lz_scan_by_shuffles(T* x, T* total, Op op, T* shared) {
+template <class Rows, int groups, int width, bool monotone, class T, class Op, class Settle>
+LZ_FUNCTION void lz_scan_by_shuffles(T* x, T* total, Op op, Settle settle, T* shared) {
   constexpr int lanes = Rows::row_threads < 32 ? Rows::row_threads : 32;
   constexpr int warps = Rows::row_threads / lanes;
   constexpr int late = monotone ? 0 : width - 1;
@@ -105,7 +105,7 @@ LZ_FUNCTION void lz_scan_by_shuffles(T* x, T* total, Op op, T* shared) {
     const int warp = Rows::along() / 32;
     __syncthreads();
     LZ_UNROLLED(u, groups) {
-      if (lane == 31) totals[u * warps + warp] = last[u * width];
+      if (lane == 31) totals[u * warps + warp] = settle(last[u * width]);
     }
     __syncthreads();
     LZ_UNROLLED(u, groups) {
@@ -119,14 +119,14 @@ LZ_FUNCTION void lz_scan_by_shuffles(T* x, T* total, Op op, T* shared) {
   }
 }
 
-template <class Rows, int groups, int width, class T, class Op>
-LZ_FUNCTION void lz_scan_in_shared(T* x, T* total, Op op, T* shared) {
+template <class Rows, int groups, int width, class T, class Op, class Settle>
+LZ_FUNCTION void lz_scan_in_shared(T* x, T* total, Op op, Settle settle, T* shared) {
   const int along = Rows::along();
   T* const row = shared + threadIdx.x - along * Rows::step;
   LZ_UNROLLED(u, groups) {
     for (int reach = 1;; reach *= 2) {
       __syncthreads();
-      shared[threadIdx.x] = x[u * width + width - 1];
+      shared[threadIdx.x] = settle(x[u * width + width - 1]);
       __syncthreads();
       if (reach >= Rows::row_threads) break;
       if (along & reach) lz_prepend<width>(row[((along & -reach) - 1) * Rows::step], x + u * width, op);
@@ -135,21 +135,24 @@ LZ_FUNCTION void lz_scan_in_shared(T* x, T* total, Op op, T* shared) {
   }
 }
 
-// Scans the row's elements in place, and returns the last output.
-template <class Rows, int groups, int width, bool monotone, class T, class Op>
-LZ_FUNCTION T lz_scan_row(T* x, Op op, unsigned char* shared) {
+// Scans the row's elements in place, and returns the last output. Where `op` merges loosely, as a
+// product's does, `settle` comes after every 4 elements and every 32 settled states at most.
+template <class Rows, int groups, int width, bool monotone, class T, class Op, class Settle>
+LZ_FUNCTION T lz_scan_row(T* x, Op op, Settle settle, unsigned char* shared) {
   T total[groups];
-  LZ_UNROLLED(u, groups) {
-    LZ_UNROLLED(l, width - 1) x[u * width + l + 1] = op(x[u * width + l], x[u * width + l + 1]);
+  LZ_UNROLLED(e, groups * width) {
+    if (e % width > 0) x[e] = op(x[e - 1], x[e]);
+    if (e % width % 4 == 3 || e % width == width - 1) x[e] = settle(x[e]);
   }
   if constexpr (Rows::can_shuffle) {
-    lz_scan_by_shuffles<Rows, groups, width, monotone>(x, total, op, (T*)shared);
+    lz_scan_by_shuffles<Rows, groups, width, monotone>(x, total, op, settle, (T*)shared);
   } else {
-    lz_scan_in_shared<Rows, groups, width>(x, total, op, (T*)shared);
+    lz_scan_in_shared<Rows, groups, width>(x, total, op, settle, (T*)shared);
   }
   LZ_UNROLLED(u, groups - 1) {
-    lz_prepend<width>(total[u], x + (u + 1) * width, op);
-    total[u + 1] = op(total[u], total[u + 1]);
+    const T earlier = settle(total[u]);
+    lz_prepend<width>(earlier, x + (u + 1) * width, op);
+    total[u + 1] = op(earlier, total[u + 1]);
   }
   return total[groups - 1];
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "codegen/cuda/phases/fused_sums.hpp"
+
 namespace lazuli::codegen::cuda {
 
 TiledInputs::TiledInputs(Box& box)
@@ -116,6 +118,11 @@ void TiledInputs::take_element(Point& point, ValueId phase, const Exprs& state) 
         state[0], Expr("lz_multiply_add")(first, point.value(element.operands.back()), state[0]));
   }
   Exprs values;
+  if (info(kernel_[phase].combiner()).fuses_products) {
+    const FusedSums sums(kernel_, phase);
+    for (const ValueId input : sums.inputs()) values.push_back(point.value(input));
+    return sums.add(point.out, state, values);
+  }
   for (const ValueId operand : operands) values.push_back(point.value(operand));
   box_.accumulator(phase).append(point.out, state, values);
 }
