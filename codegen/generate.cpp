@@ -101,6 +101,8 @@ GeneratedTask generate_for_gpu(const LoopNest& nest, const LoopNest& narrow,
     return finished(generate_unmerged(graph::checked("unnest", parts).kernel, *tiled), finish,
                     target);
   }
+  if (const auto stencil = cuda::choose_stencil(narrow, target))
+    return generate_unmerged(narrow.kernel, *stencil);
   if (nest.across == 0) return generate_merged(nest, target);
   const auto [elements, finish] = unnest_by_elements(nest);
   return finished(generate_for_gpu(graph::checked("unnest", elements), elements, target), finish,

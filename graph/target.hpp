@@ -201,14 +201,22 @@ inline constexpr std::int64_t most_fixed_roll = 8, most_fixed_slice = 64;
 /// A smaller array is in cache and its kernel is bound by the launch, so a stencil gains nothing.
 inline constexpr std::int64_t fewest_stencil_elements = 1 << 18;
 /// A value that a stencil reads at up to this many places may be computed there, and not stored.
-inline constexpr int most_stencil_places = 9;
-/// A thread computes such a value for its patch and the halo round it, which is two to three times
+inline constexpr int most_stencil_places = 13;
+/// A thread computes such a value for its tile and the halo round it, which is two to three times
 /// for each result. With more instructions than this, a store and a load are cheaper.
 inline constexpr int most_inner_stencil_cost = 40;
-/// The weight of one more load near another of the same array.
-inline constexpr int neighbour_weight = 1;
-/// The most values in a thread's patch, all its halo counted. More would spill from registers.
-inline constexpr int most_patch_values = 1600;
+/// An axis up to this long holds components, and a thread may take all of it.
+inline constexpr std::int64_t most_components = 4;
+/// A thread's tile: its results, the registers that its loads fill, and all that it computes.
+inline constexpr int most_stencil_results = 32, most_stencil_words = 128,
+                     most_stencil_values = 1600;
+/// Small blocks pack a multiprocessor's registers better, and have no barrier to share.
+inline constexpr int stencil_block_threads = 128;
+/// In instructions: a thread's finding its place, an address, and a turn of the first-level cache.
+inline constexpr double stencil_thread_cost = 60, stencil_line_cost = 2;
+inline constexpr double stencil_load_cost = 3, stencil_store_cost = 6;
+/// Loads that fill this many registers double a tile's cost, since fewer threads run at once.
+inline constexpr double stencil_crowding_words = 400;
 
 // Transposes.
 

@@ -10,6 +10,7 @@
 
 #include "codegen/cuda/forms/elementwise.hpp"
 #include "codegen/cuda/forms/resident.hpp"
+#include "codegen/cuda/forms/stencil.hpp"
 #include "codegen/cuda/forms/streamed.hpp"
 #include "codegen/cuda/forms/tiled.hpp"
 #include "codegen/cuda/forms/transposed.hpp"
@@ -17,7 +18,7 @@
 namespace lazuli::codegen::cuda {
 
 using Schedule = std::variant<ElementwiseSchedule, TransposedSchedule, StreamedSchedule,
-                              ResidentSchedule, TiledSchedule>;
+                              ResidentSchedule, TiledSchedule, StencilSchedule>;
 
 struct Scheduled {
   /// Chooses the schedule of a kernel whose axes have been merged.

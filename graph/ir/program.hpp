@@ -28,8 +28,8 @@ enum Mark : std::uint8_t {
 struct Term {
   Operation operation;
   std::vector<TermId> inputs{};
-  /// The tape entry that supplies this term's memory or `Values` at each evaluation. A term that a
-  /// pass has made up has none, and its `values` are constants of the plan.
+  /// The tape entry that supplies this term's memory or `Values` at each evaluation. A stencil's
+  /// shift has none, nor has a term that a pass made up: their `values` are constants of the plan.
   int origin = none;
   Values values{};
   std::uint8_t marks = 0;

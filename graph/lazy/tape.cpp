@@ -1,9 +1,11 @@
 #include "graph/lazy/tape.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
 #include "graph/base/dump.hpp"
+#include "graph/lazy/shifts.hpp"
 
 namespace lazuli::graph {
 namespace {
@@ -30,13 +32,15 @@ std::uint64_t Tape::first_recording() {
   return tapes++ << 48;
 }
 
-// The key is the number of entries, the entries, the marks from last to first, and the repeats.
+// The key is the number of entries, the entries, the marks from last to first, the repeats and the
+// shifts.
 void Tape::record(std::span<Node* const> roots, Trigger trigger) {
   flatten(roots, trigger == Trigger::eval_into ? external | requested : requested);
   *key_.data() = entries_.size();
   mark(trigger);
   repeats_.clear();
   if (costly_again_ != 0) find_repeats();
+  if (!shifts_.empty()) fix_shifts();
 }
 
 inline std::uint64_t* Tape::key_end(std::size_t words) {
@@ -63,6 +67,7 @@ inline std::uint64_t* Tape::key_end(std::size_t words) {
   }
   key_length_ += static_cast<std::size_t>(word - first);
   node->position = static_cast<std::int32_t>(entries_.size());
+  if (!is_leaf && has_starts(operation)) shifts_.push_back(node->position);
   Entry& entry = entries_.emplace_back();
   entry.node = node;
   entry.is_leaf = is_leaf;
@@ -73,6 +78,7 @@ inline std::uint64_t* Tape::key_end(std::size_t words) {
 void Tape::flatten(std::span<Node* const> roots, std::uint8_t root_marks) {
   entries_.clear();
   path_.clear();
+  shifts_.clear();
   key_length_ = 1;
   key_end(0);
   costly_ = costly_again_ = 0;
@@ -151,6 +157,22 @@ void Tape::find_repeats() {
   }
 }
 
+void Tape::fix_shifts() {
+  int small = 0;
+  std::erase_if(shifts_, [&](int id) {
+    const Shift shift = shift_of(*entries_[id].node);
+    small += shift == Shift::small ? 1 : 0;
+    return shift == Shift::other;
+  });
+  if (small < 2) shifts_.clear();
+  for (const int id : shifts_) {
+    std::uint64_t* word = key_end(1 + max_rank);
+    *word++ = std::uint64_t{1} << 62 | static_cast<std::uint64_t>(id);
+    std::ranges::copy(entries_[id].node->values, word);
+    key_length_ += 1 + max_rank;
+  }
+}
+
 Program Tape::program() const {
   Program program;
   program.terms.reserve(entries_.size());
@@ -161,6 +183,10 @@ Program Tape::program() const {
     for (const Node* input : entry.node->inputs) term.inputs.push_back(input->position);
     if (term.is_output()) program.outputs.push_back({term.origin, term.origin});
     program.terms.push_back(std::move(term));
+  }
+  for (const int id : shifts_) {
+    program[id].origin = none;
+    program[id].values = entries_[id].node->values;
   }
   for (const Repeat& repeat : repeats_) program[repeat.entry].same_as = repeat.first;
   return checked("tape", std::move(program));

@@ -4,7 +4,8 @@
 // has grown to size, and on a cache hit the tape is never turned into a `Program`.
 //
 // The key holds each entry's operation, inputs and marks, and which costly entries repeat earlier
-// ones. It holds no pointers and no `Values`, so `x * 2` and `y * 3` share a plan.
+// ones. It holds no pointers, and no `Values` but a stencil's shifts, so `x * 2` and `y * 3` share
+// a plan.
 //
 // Every function here needs the device's evaluation lock.
 #pragma once
@@ -53,6 +54,7 @@ class Tape {
   void append(Node* node);
   void mark(Trigger trigger);
   void find_repeats();
+  void fix_shifts();
   /// Where the key ends, with room after it for `words` more.
   std::uint64_t* key_end(std::size_t words);
 
@@ -60,6 +62,7 @@ class Tape {
   std::uint64_t recording_ = first_recording();  // no other tape uses these numbers
   std::vector<Entry> entries_;
   std::vector<Repeat> repeats_;
+  std::vector<int> shifts_;  // the entries that have starts; in the end, those that are in the key
   std::vector<std::uint64_t> key_;
   std::size_t key_length_ = 0;
   // The costly operations so far, each hashed to one of 64 bits, and those that came twice.

@@ -11,6 +11,7 @@
 #include "graph/plan/estimates.hpp"
 #include "graph/plan/operands.hpp"
 #include "graph/plan/reads.hpp"
+#include "graph/plan/stencils.hpp"
 
 namespace lazuli::graph {
 namespace {
@@ -20,6 +21,7 @@ struct Demand {
   std::map<int, std::vector<Read>> reads;  ///< by task
   int earliest_task = none;                ///< of all that need it
   int earliest_from_memory = none;         ///< of those that cannot compute it themselves
+  int stencil_task = none;  ///< that has made room for it, as part of an inner stencil
 };
 
 struct GrowingTask : Task {
@@ -84,7 +86,11 @@ class Fuser {
       return is_full && is_best_cut ? Reason::kernel_full : Reason::not_stored;
     }
     if (is_full) return Reason::kernel_full;
-    if (!term.is_phase()) return is_cheaper_stored(id) ? Reason::recomputed : Reason::not_stored;
+    if (!term.is_phase()) {
+      if (reads.size() == 1 && demands_[id].stencil_task == reads.begin()->first)
+        return Reason::not_stored;
+      return is_cheaper_stored(id) && !join_stencil(id) ? Reason::recomputed : Reason::not_stored;
+    }
     if (reads.size() > 1) return Reason::outside_row;
     const auto& [task, places] = *reads.begin();
     const bool fits = tasks_[task].space.admit(program_, id, places, target_) || nest(task, id);
@@ -111,6 +117,19 @@ class Fuser {
         !space.nest(program_, id, demands_[id].reads[which], target_))
       return false;
     task.is_open = false;
+    return true;
+  }
+
+  /// Takes a value into the stencil that reads it, if that costs less than a pass over memory.
+  bool join_stencil(TermId id) {
+    if (!target_.gpu || demands_[id].reads.size() != 1 || std::getenv("LZX_NOINNER")) return false;
+    const auto& [task, reads] = *demands_[id].reads.begin();
+    if (!is_stencil(tasks_[task].space, reads)) return false;
+    const InnerStencil inner = inner_stencil(program_, id);
+    if (inner.instructions > tuning::most_inner_stencil_cost ||
+        tasks_[task].weight + inner.weight * std::ssize(reads) > tuning::most_weight)
+      return false;
+    for (const TermId part : inner.terms) demands_[part].stencil_task = task;
     return true;
   }
 
@@ -210,7 +229,9 @@ class Fuser {
     }
     reads.push_back(read);
     const RoutedTerm& term = program_[id];
-    tasks_[task].weight += term.is_stored() ? tuning::access_weight : term.operation.cost().weight;
+    // A further load of an array needs no pointer, but a number for each axis.
+    const int load_weight = reads.size() == 1 ? tuning::access_weight : term.operation.rank();
+    tasks_[task].weight += term.is_stored() ? load_weight : term.operation.cost().weight;
   }
 
   /// Makes a term part of a kernel, and passes the read on to its inputs.
@@ -305,12 +326,22 @@ class Fuser {
     if (task == demand.earliest_from_memory || !tasks_[task].is_open ||
         tasks_[task].weight > tuning::most_weight)
       return false;
-    const std::vector<Read>& reads = demand.reads[task];
-    if (reads.size() != 1 || !try_to_fit(task, id, reads[0])) return false;
-    const Read read = reads[0];
+    const std::vector<Read> reads = demand.reads[task];
+    IndexTable& indices = tasks_[task].space.indices;
+    const auto own = std::ranges::find_if(reads, [&](const Read& read) {
+      return indices.is_one_to_one(read.position, program_.shape(id));
+    });
+    // A stencil computes its neighbours' values again, as the electric field does the magnetic.
+    if (own == reads.end() ||
+        (reads.size() > 1 &&
+         (program_[id].operation.fusion() != Fusion::pointwise || !join_stencil(id))) ||
+        !try_to_fit(task, id, *own))
+      return false;
     demand.reads.erase(task);
-    store_in(task, id,
-             {read.position, read.context | tasks_[task].space.indices.variables(read.position)});
+    for (auto read = reads.begin(); read != reads.end(); ++read) {
+      if (read != own) compute(task, id, *read);
+    }
+    store_in(task, id, {own->position, own->context | indices.variables(own->position)});
     return true;
   }
 

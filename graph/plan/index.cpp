@@ -29,6 +29,7 @@ IndexId IndexTable::intern(const IndexExpr& expr) {
 IndexId IndexTable::derive(IndexExpr expr) {
   expr.variables = exprs_[expr.subject].variables;
   expr.reads_data = exprs_[expr.subject].reads_data;
+  expr.has_start = exprs_[expr.subject].has_start;
   return intern(expr);
 }
 
@@ -41,7 +42,8 @@ IndexId IndexTable::variable(int number, std::int64_t extent) {
 }
 
 IndexId IndexTable::start(int entry, int axis, std::int64_t extent) {
-  return intern({.form = Form::start, .subject = entry, .axis = axis, .high = extent - 1});
+  return intern(
+      {.form = Form::start, .subject = entry, .axis = axis, .high = extent - 1, .has_start = true});
 }
 
 IndexExpr IndexTable::as_sum(IndexId id) const {
@@ -86,6 +88,7 @@ IndexId IndexTable::sum(const IndexExpr::Parts& parts, std::int64_t constant) {
     expr.parts.emplace_back(id, factor);
     expr.variables |= part.variables;
     expr.reads_data |= part.reads_data;
+    expr.has_start |= part.has_start;
     expr.low += factor * (factor > 0 ? part.low : part.high);
     expr.high += factor * (factor > 0 ? part.high : part.low);
   }
@@ -132,6 +135,18 @@ IndexId IndexTable::modulo(IndexId index, std::int64_t divisor) {
 
 IndexId IndexTable::bound(IndexId index, Border rule, std::int64_t extent) {
   if (extent == 1) return 0;
+  const IndexExpr outer = exprs_[index];
+  if (!outer.has_start && outer.low >= 0 && outer.high < extent) return index;
+  if (rule == Border::rotate && !outer.has_start && outer.parts.size() == 1 &&
+      outer.parts[0].second == 1 && outer.number >= 0) {
+    const IndexExpr inner = exprs_[outer.parts[0].first];
+    if (inner.form == Form::bound && inner.rule == rule && inner.number == extent) {
+      const IndexExpr shifted = as_sum(inner.subject);
+      const IndexId unshifted = sum(shifted.parts);
+      if (shifted.number >= 0 && exprs_[unshifted].low >= 0 && exprs_[unshifted].high < extent)
+        return bound(sum(shifted.parts, (shifted.number + outer.number) % extent), rule, extent);
+    }
+  }
   return derive(
       {.form = Form::bound, .subject = index, .number = extent, .rule = rule, .high = extent - 1});
 }

@@ -1,8 +1,9 @@
 // Index arithmetic: where in its input a term is read, in terms of a kernel's loop variables.
 //
 // Equal expressions have equal ids, so a value read twice at one place is computed once. There are
-// only two simplifications: sums are kept flat, and `n * (i / n) + i % n` becomes `i`, which is how
-// a reshape and its inverse cancel.
+// few simplifications. Sums are kept flat. `n * (i / n) + i % n` becomes `i`, which is how a
+// reshape and its inverse cancel. Two rolls by constants make one, and a border that is never
+// reached goes.
 #pragma once
 
 #include <cstdint>
@@ -42,6 +43,7 @@ struct IndexExpr {
   VariableSet variables = 0;
   std::int64_t low = 0, high = 0;
   bool reads_data = false;
+  bool has_start = false;  ///< `low` and `high` then hold only where the start is not negative
 
   bool operator<(const IndexExpr& other) const;
 };
