@@ -20,6 +20,8 @@ struct Target {
   std::size_t memory_bytes = 0;
   /// Whether the matrix library multiplies float16 and bfloat16.
   bool half_gemm = false;
+  /// Whether it can apply a `GemmEpilogue`.
+  bool gemm_epilogue = false;
 };
 
 /// What all NVIDIA GPUs that Lazuli runs on have in common.
@@ -35,6 +37,8 @@ inline constexpr int line_bytes = 128;     ///< of cache; also one row of shared
 inline constexpr int plain_shared_bytes = 48 << 10;
 /// The arguments of one kernel. Only CUDA 12.1 and later take more.
 inline constexpr std::size_t most_parameter_bytes = 4096;
+/// cuBLASLt puts a batch along an axis of the grid that is this long.
+inline constexpr std::int64_t most_epilogue_batch = 65535;
 
 }  // namespace gpu
 

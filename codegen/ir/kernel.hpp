@@ -47,6 +47,9 @@ using AxisSet = std::uint64_t;
 
 constexpr AxisSet set_of(AxisId axis) { return AxisSet{1} << axis; }
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+inline int bytes_of(DType type) { return static_cast<int>(itemsize(type)); }
+/// The 32-bit registers that a value takes.
+inline int words_of(DType type) { return std::max(bytes_of(type) / 4, 1); }
 
 /// Cuts each run of `period` coordinates of `whole` into parts of `span`, of which the last may be
 /// short. With a period of 10 and a span of 4, 20 coordinates make parts of 4, 4, 2, 4, 4 and 2.

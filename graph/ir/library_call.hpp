@@ -56,12 +56,23 @@ struct GemmOperand {
   bool operator==(const GemmOperand&) const = default;
 };
 
+/// What becomes of a product before it is rounded and stored, in this order. The scale arrives with
+/// each call, in the term's `Values`.
+struct GemmEpilogue {
+  bool multiplies = false, divides = false;
+  bool adds_bias = false;  ///< one value for each column
+  bool clips = false;      ///< `maximum(x, 0)`
+
+  bool operator==(const GemmEpilogue&) const = default;
+};
+
 /// Dense row-major `(batch, m, n)` from `(m, k)` by `(k, n)`. Half types accumulate in float32.
 struct GemmCall {
   DType dtype = float32;
   std::int64_t batch = 1, m = 0, n = 0, k = 0;
   GemmOperand a, b;
   bool allow_tf32 = false;
+  GemmEpilogue epilogue{};
 
   bool operator==(const GemmCall&) const = default;
 };

@@ -28,8 +28,9 @@ enum Mark : std::uint8_t {
 struct Term {
   Operation operation;
   std::vector<TermId> inputs{};
-  /// The tape entry that supplies this term's memory or `Values` at each evaluation. A stencil's
-  /// shift has none, nor has a term that a pass made up: their `values` are constants of the plan.
+  /// The tape entry that supplies this term's memory or `Values` at each evaluation. A term
+  /// that a pass made up has none, nor has one whose `values` are in the key, as a stencil's shifts
+  /// are. Those `values` are constants of the plan.
   int origin = none;
   Values values{};
   std::uint8_t marks = 0;

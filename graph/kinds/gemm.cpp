@@ -94,16 +94,20 @@ TermId Gemm::route(Router& router) {
   return router.term_of(wide.astype(router.dtype()));
 }
 
-LibraryCall Gemm::call(Operands& operands) {
+LibraryCall Gemm::call(Operands& operands) const {
   const Operation& result = operands.operation();
-  return GemmCall{.dtype = result.dtype,
-                  .batch = element_count(result.shape) / (result.shape[-2] * result.shape[-1]),
-                  .m = result.shape[-2],
-                  .n = result.shape[-1],
-                  .k = operands.shape(0)[-1],
-                  .a = operands.read_matrix(0),
-                  .b = operands.read_matrix(1),
-                  .allow_tf32 = result.has(may_use_tf32)};
+  const GemmCall product{
+      .dtype = result.dtype,
+      .batch = element_count(result.shape) / (result.shape[-2] * result.shape[-1]),
+      .m = result.shape[-2],
+      .n = result.shape[-1],
+      .k = operands.shape(0)[-1],
+      .a = operands.read_matrix(0),
+      .b = operands.read_matrix(1),
+      .allow_tf32 = result.has(may_use_tf32),
+      .epilogue = epilogue};
+  if (epilogue.adds_bias) operands.read_densely(2);
+  return product;
 }
 
 }  // namespace lazuli::graph::kind

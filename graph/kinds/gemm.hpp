@@ -5,12 +5,14 @@
 
 namespace lazuli::graph::kind {
 
-/// `(..., m, k)` by `(..., k, n)`, in cuBLAS or OpenBLAS.
+/// `(..., m, k)` by `(..., k, n)`, in cuBLAS or OpenBLAS. A bias is a third input.
 struct Gemm {
+  GemmEpilogue epilogue{};
+
   static constexpr Traits traits{"gemm", Fusion::library, Reuse::kept};
   static std::string name() { return "matmul"; }
-  static bool has_values() { return false; }
-  static LibraryCall call(Operands& operands);
+  bool has_values() const { return epilogue.multiplies || epilogue.divides; }
+  LibraryCall call(Operands& operands) const;
   static TermId route(Router& router);
 };
 

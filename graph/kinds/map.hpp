@@ -15,7 +15,7 @@ struct Map {
   Cost cost() const { return {info(op).cost, 1}; }
   static std::vector<Position> reads(const ReadSite& site) { return broadcast_reads(site); }
   static constexpr auto follow_axis = broadcast_axis;
-  static TermId route(Router& router) { return keep(router); }
+  static TermId route(Router& router);
 };
 
 }  // namespace lazuli::graph::kind

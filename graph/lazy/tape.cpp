@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "graph/base/dtypes.hpp"
 #include "graph/base/dump.hpp"
 #include "graph/lazy/shifts.hpp"
 
@@ -33,14 +34,16 @@ std::uint64_t Tape::first_recording() {
 }
 
 // The key is the number of entries, the entries, the marks from last to first, the repeats and the
-// shifts.
+// constants.
 void Tape::record(std::span<Node* const> roots, Trigger trigger) {
   flatten(roots, trigger == Trigger::eval_into ? external | requested : requested);
   *key_.data() = entries_.size();
   mark(trigger);
   repeats_.clear();
   if (costly_again_ != 0) find_repeats();
-  if (!shifts_.empty()) fix_shifts();
+  if (!constants_.empty()) keep_small_shifts();
+  if (has_product_) add_zeros();
+  write_constants();
 }
 
 inline std::uint64_t* Tape::key_end(std::size_t words) {
@@ -59,6 +62,7 @@ inline std::uint64_t* Tape::key_end(std::size_t words) {
     const std::uint64_t bit = std::uint64_t{1} << (hash_of({first, word}) >> 58);
     costly_again_ |= costly_ & bit;
     costly_ |= bit;
+    has_product_ |= operation.is<kind::Gemm>();
   }
   *first |= inputs.size() << 32;
   for (const Node* input : inputs) {
@@ -67,7 +71,7 @@ inline std::uint64_t* Tape::key_end(std::size_t words) {
   }
   key_length_ += static_cast<std::size_t>(word - first);
   node->position = static_cast<std::int32_t>(entries_.size());
-  if (!is_leaf && has_starts(operation)) shifts_.push_back(node->position);
+  if (!is_leaf && has_starts(operation)) constants_.push_back(node->position);
   Entry& entry = entries_.emplace_back();
   entry.node = node;
   entry.is_leaf = is_leaf;
@@ -78,10 +82,11 @@ inline std::uint64_t* Tape::key_end(std::size_t words) {
 void Tape::flatten(std::span<Node* const> roots, std::uint8_t root_marks) {
   entries_.clear();
   path_.clear();
-  shifts_.clear();
+  constants_.clear();
   key_length_ = 1;
   key_end(0);
   costly_ = costly_again_ = 0;
+  has_product_ = false;
   const std::uint64_t recording = ++recording_;
   for (Node* const root : roots) {
     if (root->is_evaluated()) continue;
@@ -157,15 +162,29 @@ void Tape::find_repeats() {
   }
 }
 
-void Tape::fix_shifts() {
+void Tape::keep_small_shifts() {
   int small = 0;
-  std::erase_if(shifts_, [&](int id) {
+  std::erase_if(constants_, [&](int id) {
     const Shift shift = shift_of(*entries_[id].node);
     small += shift == Shift::small ? 1 : 0;
     return shift == Shift::other;
   });
-  if (small < 2) shifts_.clear();
-  for (const int id : shifts_) {
+  if (small < 2) constants_.clear();
+}
+
+/// A product's epilogue depends on which scalars are zero: see graph/kinds/epilogue.cpp.
+void Tape::add_zeros() {
+  for (const Entry& entry : entries_) {
+    const Operation& operation = entry.node->operation;
+    if (entry.is_leaf || !operation.is<kind::Scalar>() || !is_float(operation.dtype)) continue;
+    const auto bits = static_cast<std::uint64_t>(entry.node->values[0]);
+    const std::uint64_t without_sign = bits << (65 - 8 * itemsize(operation.dtype));
+    if (without_sign == 0) constants_.push_back(entry.node->position);
+  }
+}
+
+inline void Tape::write_constants() {
+  for (const int id : constants_) {
     std::uint64_t* word = key_end(1 + max_rank);
     *word++ = std::uint64_t{1} << 62 | static_cast<std::uint64_t>(id);
     std::ranges::copy(entries_[id].node->values, word);
@@ -184,7 +203,7 @@ Program Tape::program() const {
     if (term.is_output()) program.outputs.push_back({term.origin, term.origin});
     program.terms.push_back(std::move(term));
   }
-  for (const int id : shifts_) {
+  for (const int id : constants_) {
     program[id].origin = none;
     program[id].values = entries_[id].node->values;
   }

@@ -54,7 +54,9 @@ class Tape {
   void append(Node* node);
   void mark(Trigger trigger);
   void find_repeats();
-  void fix_shifts();
+  void keep_small_shifts();
+  void add_zeros();
+  void write_constants();
   /// Where the key ends, with room after it for `words` more.
   std::uint64_t* key_end(std::size_t words);
 
@@ -62,7 +64,9 @@ class Tape {
   std::uint64_t recording_ = first_recording();  // no other tape uses these numbers
   std::vector<Entry> entries_;
   std::vector<Repeat> repeats_;
-  std::vector<int> shifts_;  // the entries that have starts; in the end, those that are in the key
+  // The entries whose `Values` are in the key. While the tape is flattened, all that have starts.
+  std::vector<int> constants_;
+  bool has_product_ = false;
   std::vector<std::uint64_t> key_;
   std::size_t key_length_ = 0;
   // The costly operations so far, each hashed to one of 64 bits, and those that came twice.

@@ -51,7 +51,8 @@ class Router {
 
   /// The terms so far. Adding one invalidates references to the others.
   const RoutedProgram& routed() const { return routed_; }
-  /// An input of the current term, in `routed`.
+  /// Where an earlier term of `written` is in `routed`, and where an input of the current one is.
+  TermId moved(TermId term) const { return moved_[term]; }
   TermId input(int i) const { return moved_[written[id_].inputs[i]]; }
   void store(TermId term, Reason reason) { routed_.store(term, reason); }
 
@@ -65,10 +66,9 @@ class Router {
   /// Adds a term of any kind, which has the options and `Values` of the current one.
   Array add(const Kind& kind, DType dtype, const Shape& shape, std::initializer_list<Array> inputs,
             std::string_view why = {});
-
- private:
   TermId append(Term term, std::string_view why);
 
+ private:
   TermId id_ = 0;
   RoutedProgram routed_;
   std::vector<TermId> moved_;  // for each written term, the routed one with its value

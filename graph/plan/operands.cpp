@@ -98,8 +98,8 @@ std::optional<GemmOperand> as_matrix(const Layout& layout, const Shape& shape) {
 
 }  // namespace
 
-void Operands::read_densely() {
-  for (const TermId input : term_.inputs) {
+void Operands::read_densely(int first) {
+  for (const TermId input : std::span(term_.inputs).subspan(first)) {
     const Shape& whole = program_.shape(input);
     const Layout layout = deepest_layout(program_, input, [&](const Layout& candidate) {
       return !candidate.is_conjugated &&

@@ -16,8 +16,8 @@ class Operands {
   const Operation& operation() const { return term_.operation; }
   const Shape& shape(int input) const { return program_.shape(term_.inputs[input]); }
 
-  /// Reads every input as dense row-major memory.
-  void read_densely();
+  /// Reads each input from `first` on as dense row-major memory.
+  void read_densely(int first = 0);
   /// Reads one input as a batch of matrices, which may be pitched, transposed or conjugated.
   GemmOperand read_matrix(int input);
 

@@ -55,7 +55,8 @@ class CudaBackend final : public Backend {
                 attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)),
             .cache_bytes = static_cast<std::size_t>(attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
             .memory_bytes = memory_bytes,
-            .half_gemm = capability() >= 80};
+            .half_gemm = capability() >= 80,
+            .gemm_epilogue = true};
   }
 
   void* allocate(std::size_t bytes) override {

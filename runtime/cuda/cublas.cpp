@@ -31,6 +31,30 @@ const Cublas& cublas() {
   return *loaded;
 }
 
+/// cuBLAS is column-major, so it computes the transpose of the result: b's transpose times a's.
+void multiply(cublasHandle_t handle, const GemmCall& call, const RoutineArguments& arguments) {
+  const cudaDataType type = data_type(call.dtype);
+  const void *a = arguments.inputs[0], *b = arguments.inputs[1];
+  const void* const one = Blas::factor(call.dtype, 1);
+  const void* const zero = Blas::factor(call.dtype, 0);
+  if (call.batch == 1) {
+    Blas::check(cublas().cublasGemmEx_64(handle, operation(call.b.read), operation(call.a.read),
+                                         call.n, call.m, call.k, one, b, type, call.b.pitch, a,
+                                         type, call.a.pitch, zero, arguments.output, type, call.n,
+                                         compute_type(call), CUBLAS_GEMM_DEFAULT),
+                "cublasGemmEx");
+    return;
+  }
+  Blas::check(cublas().cublasGemmStridedBatchedEx_64(
+                  handle, operation(call.b.read), operation(call.a.read), call.n, call.m, call.k,
+                  one, b, type, call.b.pitch, call.b.batch_stride, a, type, call.a.pitch,
+                  call.a.batch_stride, zero, arguments.output, type, call.n, call.m * call.n,
+                  call.batch, compute_type(call), CUBLAS_GEMM_DEFAULT),
+              "cublasGemmStridedBatchedEx");
+}
+
+}  // namespace
+
 cudaDataType data_type(DType dtype) {
   if (graph::is_half(dtype)) return dtype == float16 ? CUDA_R_16F : CUDA_R_16BF;
   if (is_complex(dtype)) return dtype == complex64 ? CUDA_C_32F : CUDA_C_64F;
@@ -59,30 +83,6 @@ std::size_t workspace_bytes(const GemmCall& call) {
   return static_cast<std::size_t>(
       std::clamp(results * splits * static_cast<double>(sum_bytes), least, most));
 }
-
-/// cuBLAS is column-major, so it computes the transpose of the result: b's transpose times a's.
-void multiply(cublasHandle_t handle, const GemmCall& call, const RoutineArguments& arguments) {
-  const cudaDataType type = data_type(call.dtype);
-  const auto [a, b] = arguments.inputs;
-  const void* const one = Blas::factor(call.dtype, 1);
-  const void* const zero = Blas::factor(call.dtype, 0);
-  if (call.batch == 1) {
-    Blas::check(cublas().cublasGemmEx_64(handle, operation(call.b.read), operation(call.a.read),
-                                         call.n, call.m, call.k, one, b, type, call.b.pitch, a,
-                                         type, call.a.pitch, zero, arguments.output, type, call.n,
-                                         compute_type(call), CUBLAS_GEMM_DEFAULT),
-                "cublasGemmEx");
-    return;
-  }
-  Blas::check(cublas().cublasGemmStridedBatchedEx_64(
-                  handle, operation(call.b.read), operation(call.a.read), call.n, call.m, call.k,
-                  one, b, type, call.b.pitch, call.b.batch_stride, a, type, call.a.pitch,
-                  call.a.batch_stride, zero, arguments.output, type, call.n, call.m * call.n,
-                  call.batch, compute_type(call), CUBLAS_GEMM_DEFAULT),
-              "cublasGemmStridedBatchedEx");
-}
-
-}  // namespace
 
 Blas::Blas() {
   check(cublas().cublasCreate(&handle_), "cublasCreate");

@@ -21,6 +21,7 @@ class Blas {
 
   /// The handle, with its work going to `stream`. This drops any workspace that was set.
   cublasHandle_t on(Stream stream) const;
+  cublasHandle_t handle() const { return handle_; }
 
   static const SharedLibrary& library();
   /// 0 or 1 in the precision that `dtype` is summed in, readable as real or as complex.
@@ -31,6 +32,12 @@ class Blas {
  private:
   cublasHandle_t handle_ = nullptr;
 };
+
+// A call in the library's terms.
+cudaDataType data_type(DType dtype);
+cublasComputeType_t compute_type(const graph::GemmCall& call);
+cublasOperation_t operation(graph::GemmOperand::Read read);
+std::size_t workspace_bytes(const graph::GemmCall& call);
 
 Routine prepare_gemm(std::shared_ptr<Blas> blas, const graph::GemmCall& call);
 

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "runtime/cuda/cublas.hpp"
+#include "runtime/cuda/cublaslt.hpp"
 #include "runtime/cuda/cufft.hpp"
 #include "runtime/cuda/curand.hpp"
 #include "runtime/cuda/cusolver.hpp"
@@ -19,7 +20,8 @@ std::shared_ptr<Handle> Routines::Lazy<Handle>::get() {
 Routine Routines::prepare(const graph::LibraryCall& call) {
   if (const auto* fft = std::get_if<graph::FftCall>(&call)) return prepare_fft(*fft);
   if (const auto* gemm = std::get_if<graph::GemmCall>(&call)) {
-    return prepare_gemm(blas_.get(), *gemm);
+    return gemm->epilogue == graph::GemmEpilogue{} ? prepare_gemm(blas_.get(), *gemm)
+                                                   : prepare_gemm_with_epilogue(blas_.get(), *gemm);
   }
   if (const auto* random = std::get_if<graph::RandomCall>(&call)) {
     return prepare_random(random_.get(), *random);

@@ -37,10 +37,10 @@ struct Launch {
 };
 
 struct RoutineArguments {
-  std::array<void*, 2> inputs{};
+  std::array<void*, 3> inputs{};
   void* output = nullptr;
   void* workspace = nullptr;              ///< aligned to 256 bytes
-  const graph::Values* values = nullptr;  ///< of a random draw
+  const graph::Values* values = nullptr;  ///< of a random draw, or a product's scale
   Stream stream = nullptr;
 };
 

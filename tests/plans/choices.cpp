@@ -242,3 +242,32 @@ TEST_CASE("a reduction gets tiles where it reuses its inputs and fills the devic
   const Array few_long_rows = lz::sum(lz::abs(stored({8, 1}) - stored({1 << 24})), 1);
   CHECK(mentions(plan_of(few_long_rows, {kernel, kernel})[0].route, "rows streamed"));
 }
+
+TEST_CASE("a product takes the work after it, where that saves a pass") {
+  ON_PLANNED_H100();
+  constexpr StepKind gemm = StepKind::gemm;
+  const Array x = stored({8, 512, 256}), w = stored({256, 256}), bias = stored({256});
+  const auto layer = [&](const Array& in, double least) {
+    return lz::maximum(lz::matmul(in, w) * 0.5 + bias, least);
+  };
+  const Array one = layer(x, 0), two = layer(layer(x, 0), 0), other_limit = layer(x, 1);
+  plan_of(one, {gemm});
+  plan_of(two, {gemm, gemm});
+  plan_of(other_limit, {gemm, kernel});
+  const Array by_row = lz::matmul(x, w) + stored({512, 1}), by_zero = lz::matmul(x, w) * 0;
+  plan_of(by_row, {gemm, kernel});
+  plan_of(by_zero, {gemm, kernel});
+  const Array held = lz::matmul(x, w);
+  plan_of(held + bias, {gemm, kernel});
+}
+
+TEST_CASE("a large stencil gets register tiles, and holds an inner stencil that is cheap") {
+  ON_PLANNED_H100();
+  const auto smooth = [](const Array& u) { return lz::roll(u, 1, 0) + lz::roll(u, -1, 1) + u; };
+  const Array large = stored({2048, 2048}), small = stored({64, 64});
+  CHECK(mentions(route_of_one_kernel(smooth(large)), "stencil"));
+  CHECK(!mentions(route_of_one_kernel(smooth(small)), "stencil"));
+  const Array cheap = smooth(smooth(large)), dear = smooth(lz::pow(smooth(large), large));
+  CHECK(mentions(route_of_one_kernel(cheap), "stencil"));
+  plan_of(dear, {kernel, kernel});
+}

@@ -64,7 +64,8 @@ graph::Target h100() {
           .shared_bytes = 227 << 10,
           .cache_bytes = 50 << 20,
           .memory_bytes = std::size_t{79} << 30,
-          .half_gemm = true};
+          .half_gemm = true,
+          .gemm_epilogue = true};
 }
 
 Device planning_device(const graph::Target& target, Observer observer) {

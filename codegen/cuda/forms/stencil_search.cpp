@@ -14,8 +14,6 @@ namespace {
 
 using Lengths = std::vector<int>;
 
-int bytes_of(DType type) { return static_cast<int>(itemsize(type)); }
-
 /// The last axis but for one of components, such as red, green and blue.
 AxisId fastest_long_axis(const Kernel& kernel) {
   const AxisId last = std::ssize(kernel.axes) - 1;
@@ -63,8 +61,7 @@ Spending spending(const RegisterTile& tile, std::size_t own_values, const std::s
   Spending total;
   for (const Value& value : std::span(kernel.values).subspan(own_values)) {
     if (!value.is<Affine>()) ++total.values;
-    if (value.is<Map>())
-      total.cost += info(value.as<Map>().op).cost * std::max(bytes_of(value.type) / 4, 1);
+    if (value.is<Map>()) total.cost += info(value.as<Map>().op).cost * words_of(value.type);
   }
   for (const MemoryLine& line : tile.loads) {
     const auto cells = static_cast<int>(line.cells.size());

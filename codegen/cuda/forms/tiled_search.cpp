@@ -20,9 +20,6 @@ using Tile = TiledSchedule::Tile;
 
 constexpr double cannot_run = std::numeric_limits<double>::infinity();
 
-int bytes_of(DType type) { return static_cast<int>(itemsize(type)); }
-int words_of(DType type) { return std::max(bytes_of(type) / 4, 1); }
-
 double instructions(const Value& value) {
   if (value.is<Map>()) return info(value.as<Map>().op).cost * words_of(value.type);
   if (value.is<Load, Bound, DataIndex>()) return tuning::tiled_gather_cost;
