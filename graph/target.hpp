@@ -108,9 +108,6 @@ inline constexpr std::int64_t sub_batch_granule = 16;
 
 /// A sum of this many elements of a cheap broadcast, such as x, y, z and w, becomes additions.
 inline constexpr std::int64_t most_unrolled_terms = 4;
-/// A sum of this many taps becomes additions too where a transform or a second window reads it.
-/// Each tap is then a load from the first-level cache, and with more a pass over memory is quicker.
-inline constexpr std::int64_t most_unrolled_taps = 16;
 /// A fold's groups are multiples of this many rows. Fewer would hardly shrink what is stored.
 inline constexpr std::int64_t fewest_folded_rows = 16;
 /// Longer groups than this save no further time.
@@ -134,14 +131,18 @@ inline constexpr std::int64_t short_inner_share = 4;
 /// the library's quicker arithmetic makes up for a store and a load. It does so sooner in float64,
 /// where it has tensor cores.
 inline constexpr std::int64_t longest_reduced_float32 = 256, longest_reduced_float64 = 48;
+/// A large matrix times so few columns is bound by reading it, and cuBLAS takes two to four times
+/// as long. It is as slow where both sides are this short and the inner extent is long.
+inline constexpr std::int64_t few_columns_bytes = 32, short_sides_bytes = 64;
 /// The shortest side of a sum of broadcast products that is worth a call to the library.
 inline constexpr std::int64_t shortest_library_side = 8;
 /// On the CPU, a call for each matrix takes as long as this many multiply-adds in a kernel.
 inline constexpr double fewest_cpu_library_terms = 4096;
 
-/// Split-K. For 4 to 32 columns cuBLAS gives a block 128 rows, which leaves multiprocessors idle.
+/// Split-K. Up to 32 columns cuBLAS gives a block 128 rows, which leaves multiprocessors idle. With
+/// the inner extent in parts, it is twice as fast as a tiled kernel at 32.
 inline constexpr std::int64_t split_k_tile_rows = 128;
-inline constexpr std::int64_t split_k_fewest_columns = 4, split_k_most_columns = 32;
+inline constexpr std::int64_t split_k_most_columns = 32;
 /// Below these sizes of the left operand and of a part, the extra kernel costs more than it saves.
 inline constexpr std::int64_t split_k_rows_per_processor = 16;
 inline constexpr std::int64_t split_k_elements_per_processor = 1 << 17;
@@ -214,13 +215,13 @@ inline constexpr std::int64_t most_components = 4;
 /// A thread's tile: its results, the registers that its loads fill, and all that it computes.
 inline constexpr int most_stencil_results = 32, most_stencil_words = 128,
                      most_stencil_values = 1600;
-/// Small blocks pack a multiprocessor's registers better, and have no barrier to share.
-inline constexpr int stencil_block_threads = 128;
+/// Small blocks pack a multiprocessor's registers better, but each must be worth starting.
+inline constexpr int stencil_block_threads = 128, fewest_stencil_block_results = 1024;
 /// In instructions: a thread's finding its place, an address, and a turn of the first-level cache.
 inline constexpr double stencil_thread_cost = 60, stencil_line_cost = 2;
 inline constexpr double stencil_load_cost = 3, stencil_store_cost = 6;
 /// Loads that fill this many registers double a tile's cost, since fewer threads run at once.
-inline constexpr double stencil_crowding_words = 400;
+inline constexpr double stencil_crowding_words = 200;
 
 // Transposes.
 

@@ -73,8 +73,14 @@ class ReuseFinder {
     for (const AxisId row : nest_.rows[0]) {
       if (!kernel_[id].varies(row)) continue;
       TileSide side{row};
+      // Down the columns of a matrix, the window could also be seen as a sparse one along its rows.
+      const auto spread = [](const TileSide& own) {
+        return std::pair(std::abs(own.dilation), own.step);
+      };
       for (const AxisId outer : nest_.outer) {
-        if ((left & set_of(outer)) != 0) side = window_side(parts, outer, row).value_or(side);
+        if ((left & set_of(outer)) == 0) continue;
+        const std::optional<TileSide> window = window_side(parts, outer, row);
+        if (window && (side.window == none || spread(*window) < spread(side))) side = *window;
       }
       left &= ~set_of(side.axis);
       sides.push_back(side);

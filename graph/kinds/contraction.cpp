@@ -72,6 +72,12 @@ std::string_view Contraction::reason_for_kernel(const Router& router) const {
   if (std::getenv("LZX_KERNEL")) return "forced";
   // The library multiplies half types and TF32 on tensor cores, several times as fast.
   if (is_half(dtype) || router.has(may_use_tf32)) return "";
+  const auto bytes = [&](std::int64_t side) {
+    return side * static_cast<std::int64_t>(itemsize(dtype));
+  };
+  if (std::min(m, n) > 1 && (bytes(std::min(m, n)) <= tuning::few_columns_bytes ||
+                             bytes(std::max(m, n)) <= tuning::short_sides_bytes))
+    return "a product with few columns is bound by memory";
   const std::int64_t longest = real_type(dtype) == float32 ? tuning::longest_reduced_float32
                                                            : tuning::longest_reduced_float64;
   const bool outgrows_cache =

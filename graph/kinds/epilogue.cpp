@@ -17,6 +17,24 @@ bool must_be_stored(const Router& router, TermId id) {
          });
 }
 
+/// Whether the library will find a term at a multiple of 16 bytes, wherever its slices start.
+bool is_aligned(const RoutedProgram& program, TermId id) {
+  for (; program[id].operation.is_view(); id = program[id].inputs[0]) {
+    const auto* view = std::get_if<kind::Strided>(&program[id].operation.kind);
+    if (view == nullptr) continue;
+    const TermId whole = program[id].inputs[0];
+    const PerAxis strides = dense_strides(program.shape(whole));
+    for (int axis = 0; axis < max_rank; ++axis) {
+      const auto bytes = static_cast<std::size_t>(strides[axis]) * itemsize(program.dtype(id));
+      if (view->steps[axis] < 0 ||
+          (has_axis(view->started, axis) &&
+           (program[whole].operation.is_view() || bytes % gpu::vector_bytes != 0)))
+        return false;
+    }
+  }
+  return program[id].reason != Reason::input || program[id].has(aligned);
+}
+
 /// Walks back from the current term towards a product, one operation at a time.
 class Chain {
  public:
@@ -95,6 +113,9 @@ std::optional<TermId> as_product_with_epilogue(Router& router) {
   product.operation.kind = kind::Gemm{epilogue};
   product.origin = scale == none ? none : router.written[scale].origin;
   if (bias != none) product.inputs.push_back(router.moved(bias));
+  if (!std::ranges::all_of(product.inputs,
+                           [&](TermId input) { return is_aligned(router.routed(), input); }))
+    return {};
   const TermId whole = router.append(std::move(product), "with its scale, bias or activation");
   const Array result = router.array_of(whole);
   return result.shape() == router.shape() ? whole

@@ -24,7 +24,7 @@ std::int64_t split_k_parts(const Router& router) {
   const std::int64_t rows = router.shape()[0];
   const std::int64_t columns = router.shape()[1];
   const std::int64_t inner = router.routed().shape(router.input(0))[1];
-  if (columns < tuning::split_k_fewest_columns || columns > tuning::split_k_most_columns ||
+  if (columns == 1 || columns > tuning::split_k_most_columns ||
       rows < tuning::split_k_rows_per_processor * processors ||
       rows * inner < tuning::split_k_elements_per_processor * processors)
     return 1;

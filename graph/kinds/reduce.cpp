@@ -79,44 +79,15 @@ bool is_cheap_broadcast(const RoutedProgram& program, TermId id) {
   return program[id].arithmetic <= tuning::memory_cost / 2;
 }
 
-/// Whether a term is read through windows that overlap.
-bool is_window(const Program& program, TermId id) {
-  const auto* view = std::get_if<Strided>(&program[id].operation.kind);
-  return view != nullptr &&
-         program[id].size() >= tuning::least_reuse * program[program[id].inputs[0]].size() &&
-         std::ranges::count(std::span(view->source).first(program.shape(id).size()), no_axis) ==
-             std::ranges::count(program.shape(id), 1);
-}
-
-/// Whether a reduction is read only by a transform or through a window, each of which loads every
-/// element once, and can as well compute it.
-bool feeds_loads(const Router& router) {
-  const Program& program = router.written;
-  TermId id = router.id();
-  for (int steps = 0; steps < tuning::route_search_steps; ++steps) {
-    if (program[id].is_output() || router.readers(id).size() != 1) return false;
-    id = router.readers(id)[0];
-    const Operation& reader = program[id].operation;
-    if (reader.is<Fft>() || is_window(program, id)) return true;
-    if (!reader.is_view() && reader.fusion() != Fusion::pointwise) return false;
-  }
-  return false;
-}
-
 /// The sum over x, y and z in the distances between all pairs of points would, as a phase, make the
-/// kernel's rows 3 long, and a later sum over the points could not join it. The taps of a polyphase
-/// bank, and the first pass of a separable filter, would keep out what reads them in the same way.
+/// kernel's rows 3 long, and a later sum over the points could not join it.
 bool is_better_unrolled(const Router& router, const Reduce& sum) {
   if (!router.has(may_fuse) || !adds(sum.combiner) || is_half(router.dtype()) ||
       !std::has_single_bit(sum.axes) || router.is_output())
     return false;
-  const RoutedTerm& terms = router.routed()[router.input(0)];
-  const std::int64_t count = extent_of(terms.operation.shape, sum.axes);
-  if (count <= tuning::most_unrolled_terms && is_cheap_broadcast(router.routed(), router.input(0)))
-    return true;
-  return router.target.gpu && count <= tuning::most_unrolled_taps && !terms.is_stored() &&
-         !std::getenv("LZX_NOTAPS") && terms.row_hint.count == 0 &&
-         terms.arithmetic <= tuning::memory_cost / 2 && feeds_loads(router);
+  const std::int64_t count = extent_of(router.routed().shape(router.input(0)), sum.axes);
+  return count <= tuning::most_unrolled_terms &&
+         is_cheap_broadcast(router.routed(), router.input(0));
 }
 
 Array unrolled_sum(const Array& x, int axis) {

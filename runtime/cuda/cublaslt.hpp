@@ -7,7 +7,8 @@
 
 namespace lazuli::runtime::cuda {
 
-/// Throws `KernelRefused` if the library has no kernel for the call.
+/// Every address must be aligned to 16 bytes. Throws `EpilogueRefused` if the library has no kernel
+/// that gives the right values.
 Routine prepare_gemm_with_epilogue(std::shared_ptr<Blas> blas, const graph::GemmCall& call);
 
 }  // namespace lazuli::runtime::cuda

@@ -24,6 +24,11 @@ struct KernelRefused : DeviceError {
   using DeviceError::DeviceError;
 };
 
+/// The matrix library cannot do the work after a product, so a kernel must.
+struct EpilogueRefused : DeviceError {
+  using DeviceError::DeviceError;
+};
+
 /// Handles that mean something to their backend alone. The shared ones free themselves.
 using Stream = void*;
 using Event = std::shared_ptr<void>;

@@ -167,7 +167,9 @@ graph::Plan plan_with(graph::Program program, const graph::Target& target,
     if (concessions.fallback >= Fallback::library_transforms) flags &= ~graph::may_fuse_fft;
     if (concessions.fallback >= Fallback::unfused) flags &= ~graph::may_fuse;
   }
-  return graph::make_plan(std::move(program), target, concessions.scratch_halvings);
+  graph::Target able = target;
+  able.gemm_epilogue &= !concessions.has_no_epilogues;
+  return graph::make_plan(std::move(program), able, concessions.scratch_halvings);
 }
 
 std::shared_ptr<Executable> make_executable(Context& context, const graph::Program& program,
@@ -183,6 +185,9 @@ std::shared_ptr<Executable> make_executable(Context& context, const graph::Progr
       executable->concessions = concessions;
       if (finish) finish(*executable);
       return executable;
+    } catch (const EpilogueRefused& refusal) {
+      graph::log("plan", graph::text("planning again: ", refusal.what()));
+      concessions.has_no_epilogues = true;
     } catch (const KernelRefused& refusal) {
       Fallback& fallback = concessions.fallback;
       if (fallback == Fallback::unfused) throw;

@@ -51,6 +51,7 @@ enum class Fallback : std::uint8_t { as_written, library_transforms, unfused };
 struct Concessions {
   Fallback fallback = Fallback::as_written;
   int scratch_halvings = 0;  ///< as given to `make_plan`
+  bool has_no_epilogues = false;
 };
 
 struct Executable {

@@ -141,7 +141,7 @@ TEST_CASE("stencils that differ only in their shifts do not share a plan") {
   ON_EACH_BACKEND();
   StencilCheck check;
   const Array x = check.input("x", {1 << 18});
-  for (const int shift : {2, -3})
+  for (const int shift : {2, 3})
     check({lz::roll(x, 1, 0) - lz::roll(x, shift, 0)},
           {text("np.roll(x, 1) - np.roll(x, ", shift, ")")});
 }

@@ -109,7 +109,7 @@ TEST_CASE("flipped and dilated windows run in tiles") {
         "(window(x, 31)[:, ::3] * h[:11]).sum(1)");
 }
 
-TEST_CASE("a separable filter is one kernel") {
+TEST_CASE("each pass of a separable filter is tiled") {
   ON_EACH_BACKEND();
   TileCheck check;
   const Array x = check.input("x", {TileCheck::enough(53), 91});
@@ -118,8 +118,17 @@ TEST_CASE("a separable filter is one kernel") {
     const Array along_rows = lz::sum(lz::sliding_window(x, 7, 1, 1) * h, 2);
     return lz::sum(lz::sliding_window(along_rows, 7, 1, 0) * h, 2);
   }();
-  if (plans_for_gpu()) CHECK(lz::explain({blurred}).steps.size() == 1);
+  for (const lz::Step& step : lz::explain({blurred}).steps)
+    CHECK(step.route.starts_with("inputs in tiles") == plans_for_gpu());
   check(blurred, "(window(x, (7, 7)) * np.outer(h, h)).sum((2, 3))");
+}
+
+TEST_CASE("a window down the columns of a narrow matrix is not taken for one along its rows") {
+  ON_EACH_BACKEND();
+  TileCheck check;
+  const Array x = check.input("x", {TileCheck::enough(900), 3});
+  const Array h = check.input("h", {11});
+  check(lz::sum(lz::sliding_window(x, 11, 1, 0) * h, 2), "(window(x, 11, 0) * h).sum(2)");
 }
 
 TEST_CASE("results that are only reduced again are never stored") {

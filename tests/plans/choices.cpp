@@ -117,6 +117,7 @@ TEST_CASE("a product reads views in place, and splits a long inner extent for fe
         "feeds a library call");
   CHECK(mentions(plan_of(lz::matmul(a, stored({8192, 16})), {StepKind::gemm, kernel})[0].route,
                  "cut into parts"));
+  CHECK(mentions(route_of_one_kernel(lz::matmul(a, stored({8192, 8}))), "few columns"));
 }
 
 TEST_CASE("a short sum of a broadcast becomes additions") {

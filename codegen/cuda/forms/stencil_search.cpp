@@ -106,8 +106,9 @@ Lengths deal_threads(const Kernel& kernel, const Lengths& lengths) {
   };
   Lengths threads(lengths.size(), 1);
   int count = 1;
-  const int wanted = std::getenv("LZX_THREADS") ? std::atoi(std::getenv("LZX_THREADS"))
-                                                : tuning::stencil_block_threads;
+  const int wanted = std::clamp(
+      tuning::fewest_stencil_block_results / StencilSchedule{lengths}.results_per_thread(),
+      tuning::stencil_block_threads, tuning::block_threads);
   for (AxisId axis = std::ssize(lengths) - 1; axis >= 0 && count < gpu::warp; --axis)
     count *= threads[axis] =
         static_cast<int>(std::min(tiles_along(axis), ceil_div(gpu::warp, count)));

@@ -248,7 +248,12 @@ class TileSearch {
         return std::ranges::count(tile.sides, *axis, &TileSide::window) != 0;
       });
       // Without a window, unrolling gains only vector reads.
-      const int useful = std::clamp(room, 1, has_window ? share.each : std::min(share.each, 4));
+      const int useful = std::clamp(
+          room, 1,
+          has_window
+              ? share.each
+              : std::min(share.each,
+                         std::getenv("LZX_UNROLL") ? std::atoi(std::getenv("LZX_UNROLL")) : 4));
       share.unrolled =
           is_whole ? share.each : static_cast<int>(std::bit_floor(static_cast<unsigned>(useful)));
       room = is_whole ? room / share.each : 0;
@@ -308,7 +313,9 @@ class TileSearch {
       }
     }
     const int bytes = access_bytes(tile, item_bytes);
-    return cells * item_bytes / bytes * tuning::tiled_bank_cost *
+    return cells * item_bytes / bytes *
+           (std::getenv("LZX_BANK") ? std::atof(std::getenv("LZX_BANK"))
+                                    : tuning::tiled_bank_cost) *
            bank_turns(tile, item_bytes, bytes);
   }
 
