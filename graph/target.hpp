@@ -275,12 +275,17 @@ inline constexpr std::int64_t tiled_whole_terms = 64;
 inline constexpr std::int64_t tiled_most_dilation = 64;
 /// A thread's registers for its results, and again for its share of the tiles on their way in.
 inline constexpr int tiled_state_words = 64;
+/// With all those results in use, a thread still fits in this many, and 384 threads run at once.
+inline constexpr int tiled_most_registers = 168;
+/// The most threads that share one result.
+inline constexpr int tiled_most_slices = 16;
 /// In one pass of a loop. More would outgrow the instruction cache, and slow the compiler.
 inline constexpr int tiled_unrolled_instructions = 2048;
 /// For each byte that moves between memory and a tile.
 inline constexpr double tiled_byte_cost = 3;
-/// Shared memory serves one warp in the time that four issue an instruction, partly in parallel.
-inline constexpr double tiled_bank_cost = 3;
+/// Shared memory serves one warp in the time that four issue an instruction, and the warp then
+/// waits.
+inline constexpr double tiled_bank_cost = 6;
 /// A load or a store with its address, or a border rule; and the wait at a chunk's two barriers.
 inline constexpr double tiled_gather_cost = 8, tiled_barrier_cost = 60;
 /// With fewer threads for each multiprocessor, streamed rows that are split into parts do better.

@@ -1,7 +1,6 @@
 #include "graph/kinds/contraction.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 #include "graph/passes/route.hpp"
@@ -65,17 +64,17 @@ std::string_view Contraction::reason_for_kernel(const Router& router) const {
   const std::int64_t small =
       (is_half(dtype) ? tuning::small_half_side_bytes : tuning::small_side_bytes) /
       static_cast<std::int64_t>(itemsize(dtype));
-  if (std::getenv("LZX_LIB")) return "";
   if (k <= small && std::min(m, n) <= small) return "small matrices are multiplied in a kernel";
   if (k * tuning::short_inner_share <= small)
     return "a few products for each result are added in a kernel";
-  if (std::getenv("LZX_KERNEL")) return "forced";
   // The library multiplies half types and TF32 on tensor cores, several times as fast.
   if (is_half(dtype) || router.has(may_use_tf32)) return "";
+  const bool fills_tiles = batch * m * n * tuning::tiled_most_slices >=
+                           std::int64_t{tuning::tiled_fewest_threads} * router.target.processors;
   const auto bytes = [&](std::int64_t side) {
     return side * static_cast<std::int64_t>(itemsize(dtype));
   };
-  if (std::min(m, n) > 1 && (bytes(std::min(m, n)) <= tuning::few_columns_bytes ||
+  if (std::min(m, n) > 1 && ((fills_tiles && bytes(std::min(m, n)) <= tuning::few_columns_bytes) ||
                              bytes(std::max(m, n)) <= tuning::short_sides_bytes))
     return "a product with few columns is bound by memory";
   const std::int64_t longest = real_type(dtype) == float32 ? tuning::longest_reduced_float32

@@ -122,7 +122,7 @@ class Fuser {
 
   /// Takes a value into the stencil that reads it, if that costs less than a pass over memory.
   bool join_stencil(TermId id) {
-    if (!target_.gpu || demands_[id].reads.size() != 1 || std::getenv("LZX_NOINNER")) return false;
+    if (!target_.gpu || demands_[id].reads.size() != 1) return false;
     const auto& [task, reads] = *demands_[id].reads.begin();
     if (!is_stencil(tasks_[task].space, reads)) return false;
     const InnerStencil inner = inner_stencil(program_, id);

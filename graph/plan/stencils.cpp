@@ -1,7 +1,6 @@
 #include "graph/plan/stencils.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <functional>
 #include <map>
 
@@ -36,8 +35,7 @@ bool is_stencil(const Space& space, std::span<const Read> reads) {
       if (own != 0) earlier = index;
     }
   }
-  return places > 0 && places <= (std::getenv("LZX_PLACES") ? std::atoi(std::getenv("LZX_PLACES"))
-                                                            : tuning::most_stencil_places);
+  return places > 0 && places <= tuning::most_stencil_places;
 }
 
 InnerStencil inner_stencil(const RoutedProgram& program, TermId id) {

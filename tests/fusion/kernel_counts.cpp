@@ -181,7 +181,7 @@ TEST_CASE("a large matrix times a few columns is one batched call and a sum") {
   ON_EACH_BACKEND();
   const std::int64_t side = has_gpu() ? 6144 : 256;
   const Array a = sample({side, 4096});
-  const Array v = sample({4096, 5}, lz::float32, 2);
+  const Array v = sample({4096, 12}, lz::float32, 2);
   check_plan(plans_for_gpu() ? 1 : 0, 1, [&] { return Arrays{lz::matmul(a, v)}; });
 }
 

@@ -1,8 +1,7 @@
 // Chooses a stencil's register tile. It unrolls the kernel over each likely one, and takes that
 // with the fewest instructions and accesses to cache for each result.
 #include <algorithm>
-#include <cstdlib>
-#include <limits>
+#include <map>
 #include <set>
 
 #include "codegen/cuda/forms/stencil.hpp"
@@ -134,8 +133,7 @@ std::optional<StencilSchedule> choose_stencil(const LoopNest& nest, const graph:
   const Kernel& kernel = nest.kernel;
   const std::int64_t results = kernel.extent_of(kernel.axes_with(Axis::Role::outer));
   if (!nest.rows.empty() || kernel.batching.axes != 0 || kernel.combining_store() != nullptr ||
-      2 * results < tuning::fewest_stencil_elements || !kernel.live<Draw>().empty() ||
-      std::getenv("LZX_NOSTENCIL"))
+      2 * results < tuning::fewest_stencil_elements || !kernel.live<Draw>().empty())
     return {};
   const std::set<int> shared = shared_pointers(kernel);
   if (shared.empty()) return {};
@@ -157,9 +155,7 @@ std::optional<StencilSchedule> choose_stencil(const LoopNest& nest, const graph:
     const Spending own = spending(unroll_tile(kernel, lengths), kernel.values.size(), shared);
     const int count = StencilSchedule{lengths}.results_per_thread();
     if (count == 1) cells_of_one = own.shared_cells;
-    if (own.values > tuning::most_stencil_values ||
-        own.loaded_words > (std::getenv("LZX_WORDS") ? std::atoi(std::getenv("LZX_WORDS"))
-                                                     : tuning::most_stencil_words)) {
+    if (own.values > tuning::most_stencil_values || own.loaded_words > tuning::most_stencil_words) {
       too_large.push_back(lengths);
     } else if (own.shared_cells < count * cells_of_one) {
       // More registers leave room for fewer threads.
@@ -169,19 +165,8 @@ std::optional<StencilSchedule> choose_stencil(const LoopNest& nest, const graph:
     }
   }
   if (ranked.empty()) return {};
-  auto best = ranked.begin();
-  if (const char* rank = std::getenv("LZX_RANK"))
-    std::advance(best, std::min<int>(std::atoi(rank), ranked.size() - 1));
-  StencilSchedule chosen{best->second, deal_threads(kernel, best->second)};
-  if (std::getenv("LZX_SHOW")) {
-    std::string d = chosen.describe(kernel);
-    std::ranges::replace(d, '\n', ';');
-    std::fprintf(
-        stdout, "  [%.1f w%d %s]\n", best->first,
-        spending(unroll_tile(kernel, best->second), kernel.values.size(), shared).loaded_words,
-        d.c_str());
-  }
-  return chosen;
+  const Lengths& best = ranked.begin()->second;
+  return StencilSchedule{best, deal_threads(kernel, best)};
 }
 
 }  // namespace lazuli::codegen::cuda

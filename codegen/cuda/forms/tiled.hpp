@@ -61,6 +61,7 @@ struct TiledSchedule {
   /// Reductions that need one another's results take a loop each.
   std::vector<ValueIds> loops;
 
+  bool prefetches = true;        ///< loads the next chunk into registers while it reduces this one
   int blocks_per_processor = 1;  ///< that the compiler must leave registers for
 
   /// The outer axes that no reduction runs across.

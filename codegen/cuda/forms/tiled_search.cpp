@@ -4,11 +4,10 @@
 #include <array>
 #include <bit>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <utility>
 
-#include <cstdlib>
-#include <map>
 #include "codegen/cuda/forms/tiled.hpp"
 #include "codegen/passes/traffic.hpp"
 
@@ -36,7 +35,7 @@ double instructions(const Kernel& kernel, const ValueIds& ids) {
 int widest_load(const Kernel& kernel, ValueId id, const std::vector<TileSide>& sides) {
   const Value& value = kernel[id];
   if (!value.is<Load>() || sides.empty() || sides.back().window != none ||
-      !kernel.pointers[value.pointer()].is_aligned || std::getenv("LZX_NOVEC"))
+      !kernel.pointers[value.pointer()].is_aligned)
     return 1;
   const AxisId axis = sides.back().axis;
   for (int width = gpu::vector_bytes / bytes_of(value.type); width > 1; width /= 2) {
@@ -106,23 +105,10 @@ class TileSearch {
       try_boxes(std::ssize(trial_.outer) - 1, 1);
     }
     if (!best_ || length > tuning::tiled_whole_terms) try_chunks(length);
-    if (const char* rank = std::getenv("LZX_RANK"); rank && best_) {
-      auto it = all_.begin();
-      std::advance(it, std::min<int>(std::atoi(rank), all_.size() - 1));
-      best_ = it->second;
-      if (std::getenv("LZX_SHOW")) {
-        std::string d = best_->describe(kernel_);
-        std::ranges::replace(d, '\n', ';');
-        std::fprintf(stdout, "  [%.3f %s]\n", it->first / least_, d.c_str());
-      }
-    }
-    if (const char* regs = std::getenv("LZX_REGS"); regs && best_)
-      best_->blocks_per_processor = gpu::registers / std::atoi(regs) / best_->threads();
     return best_;
   }
 
  private:
-  std::map<double, TiledSchedule> all_;
   /// What a result takes in shared memory and, where it is reduced again, in instructions.
   void count_results() {
     result_bytes_ = 4 * state_words_;
@@ -154,7 +140,7 @@ class TileSearch {
     if (trial_.loops.size() > 1 || rest > tuning::tiled_plain_terms) return;
     trial_.chunked = row[0];
     for (const AxisId axis : row) trial_.shares[axis].each = static_cast<int>(kernel_.extent(axis));
-    for (const int slices : {1, 4, 16}) {
+    for (const int slices : {1, 4, tuning::tiled_most_slices}) {
       if (slices > 1 && trial_.across != 0) return;
       for (const int each : {1, 4, 8, 16, 32, 64, 256}) {
         const bool is_too_long =
@@ -200,10 +186,16 @@ class TileSearch {
   void consider() {
     if (trial_.threads() < tuning::block_threads / 4) return;
     const double time = estimate();
-    if (std::getenv("LZX_RANK") && time < 1.5 * least_) all_.emplace(time, trial_);
     if (time < least_) {
       least_ = time;
       best_ = trial_;
+      // With so many results, more threads at once hide the wait for a chunk better.
+      if (trial_.chunked != none && !trial_.has_totals(kernel_) &&
+          trial_.results_per_thread() * state_words_ == tuning::tiled_state_words) {
+        best_->prefetches = false;
+        best_->blocks_per_processor =
+            gpu::registers / tuning::tiled_most_registers / trial_.threads();
+      }
     }
   }
 
@@ -248,12 +240,7 @@ class TileSearch {
         return std::ranges::count(tile.sides, *axis, &TileSide::window) != 0;
       });
       // Without a window, unrolling gains only vector reads.
-      const int useful = std::clamp(
-          room, 1,
-          has_window
-              ? share.each
-              : std::min(share.each,
-                         std::getenv("LZX_UNROLL") ? std::atoi(std::getenv("LZX_UNROLL")) : 4));
+      const int useful = std::clamp(room, 1, has_window ? share.each : std::min(share.each, 4));
       share.unrolled =
           is_whole ? share.each : static_cast<int>(std::bit_floor(static_cast<unsigned>(useful)));
       room = is_whole ? room / share.each : 0;
@@ -313,9 +300,7 @@ class TileSearch {
       }
     }
     const int bytes = access_bytes(tile, item_bytes);
-    return cells * item_bytes / bytes *
-           (std::getenv("LZX_BANK") ? std::atof(std::getenv("LZX_BANK"))
-                                    : tuning::tiled_bank_cost) *
+    return cells * item_bytes / bytes * tuning::tiled_bank_cost *
            bank_turns(tile, item_bytes, bytes);
   }
 

@@ -203,8 +203,8 @@ void TiledInputs::walk_tiles(Block& out, const ValueIds& phases) {
   walk_row(out, phases, 0, moved(out, origin, start));
 }
 
-/// The next chunk is on its way to registers while this one is reduced. In a long row, each chunk
-/// is reduced in plain arithmetic, and then joins a total that loses less.
+/// In a long row, each chunk is reduced in plain arithmetic, and then joins a total that loses
+/// less.
 void TiledInputs::reduce_by_chunks(Block& out) {
   const AxisId axis = schedule_.chunked;
   const int length = box_.share(axis).length();
@@ -213,7 +213,7 @@ void TiledInputs::reduce_by_chunks(Block& out) {
   for (const ValueId id : phases)
     states_[id] = declare_states(out, box_.accumulator(id, has_totals));
   const StatesByPhase totals = states_;
-  const bool prefetch = !std::getenv("LZX_NOPREFETCH");
+  const bool prefetch = schedule_.prefetches;
   box_.origin[axis] = 0;
   if (prefetch) load(out, Changes::by_chunk);
 
