@@ -112,8 +112,8 @@ TEST_CASE("a stencil takes padding of any mode, positions and broadcast values")
   const Array gain = check.input("gain", {401, 1});
   for (const auto& [mode, name] :
        {std::pair{lz::PadMode::constant, "constant"}, {lz::PadMode::reflect, "reflect"}}) {
-    const Array result = [&] {
-      const Array p = lz::pad(u, {{0, 0}, {1, 1}, {1, 1}}, {.mode = mode});
+    const Array result = [&, padding = mode] {
+      const Array p = lz::pad(u, {{0, 0}, {1, 1}, {1, 1}}, {.mode = padding});
       return p(all, before, after) * gain - p(all, after, inner) +
              p(all, inner, before) * lz::arange(400).astype(lz::float32);
     }();
