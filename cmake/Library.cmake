@@ -3,38 +3,51 @@
 
 find_package(Threads REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS graph/*.cpp codegen/*.cpp runtime/*.cpp)
+# Makes an object library of the given sources. With CMAKE_UNITY_BUILD, each folder is one unit.
+function(lazuli_add_objects target)
+  foreach(source IN LISTS ARGN)
+    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE folder)
+    cmake_path(GET folder PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+
+  add_library(${target} OBJECT ${ARGN})
+  set_target_properties(
+    ${target}
+    PROPERTIES POSITION_INDEPENDENT_CODE ON
+               UNITY_BUILD_MODE GROUP
+               CXX_VISIBILITY_PRESET hidden
+               VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  target_include_directories(${target} PUBLIC include .)
+  target_link_libraries(${target} PUBLIC Threads::Threads)
+endfunction()
+
+# These two layers do not see CUDA, so a change of toolkit does not rebuild them.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS graph/*.cpp codegen/*.cpp)
+lazuli_add_objects(lazuli_compiler ${sources})
+lazuli_embed_preludes(lazuli_compiler)
+set(common algorithm array atomic bit charconv chrono cmath complex functional map memory mutex
+           numeric optional ostream set span string variant vector)
+list(TRANSFORM common REPLACE "(.+)" "<\\1>")
+target_precompile_headers(lazuli_compiler PRIVATE ${common})
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.cpp)
 if(NOT LAZULI_HAS_CUDA)
   list(FILTER sources EXCLUDE REGEX "/runtime/cuda/.*\\.cpp$")
 endif()
-
-# With CMAKE_UNITY_BUILD, each folder is compiled as one unit.
-foreach(source IN LISTS sources)
-  cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE folder)
-  cmake_path(GET folder PARENT_PATH folder)
-  string(MAKE_C_IDENTIFIER "${folder}" group)
-  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
-endforeach()
-
-add_library(lazuli_objects OBJECT ${sources})
-set_target_properties(
-  lazuli_objects
-  PROPERTIES POSITION_INDEPENDENT_CODE ON
-             UNITY_BUILD_MODE GROUP
-             CXX_VISIBILITY_PRESET hidden
-             VISIBILITY_INLINES_HIDDEN ON)
-target_compile_options(lazuli_objects PRIVATE -fno-semantic-interposition)
+lazuli_add_objects(lazuli_runtime ${sources})
+target_precompile_headers(lazuli_runtime PRIVATE ${common} <filesystem>)
+target_link_libraries(lazuli_runtime PUBLIC lazuli_cuda_headers ${CMAKE_DL_LIBS})
 # A square root that may set errno does not vectorise.
 set_source_files_properties(runtime/cpu/draw.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno
                                                             SKIP_PRECOMPILE_HEADERS ON)
-if(NOT CMAKE_UNITY_BUILD)
-  set(common algorithm atomic complex functional map memory mutex optional span string variant vector)
-  list(TRANSFORM common REPLACE "(.+)" "<\\1>")
-  target_precompile_headers(lazuli_objects PRIVATE ${common})
-endif()
-target_include_directories(lazuli_objects PUBLIC include .)
-target_link_libraries(lazuli_objects PUBLIC lazuli_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
-lazuli_embed_preludes(lazuli_objects)
+
+add_library(lazuli_objects INTERFACE)
+target_link_libraries(
+  lazuli_objects INTERFACE lazuli_compiler lazuli_runtime $<TARGET_OBJECTS:lazuli_compiler>
+                           $<TARGET_OBJECTS:lazuli_runtime>)
 
 add_library(lazuli SHARED)
 add_library(lazuli::lazuli ALIAS lazuli)
@@ -46,7 +59,8 @@ set_target_properties(
 target_compile_features(lazuli PUBLIC cxx_std_20)
 target_include_directories(lazuli PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                          "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_link_libraries(lazuli PRIVATE $<BUILD_INTERFACE:lazuli_objects>)
+target_link_libraries(lazuli PRIVATE $<BUILD_INTERFACE:lazuli_compiler>
+                                     $<BUILD_INTERFACE:lazuli_runtime>)
 # nodelete: worker threads and contexts outlive a dlclose of the library.
 target_link_options(lazuli PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map"
                     LINKER:-Bsymbolic-functions LINKER:-z,nodelete)

@@ -9,6 +9,13 @@ find_package(Catch2 REQUIRED)
 # The tests' time goes to the library and its kernels, so optimising them only slows the build.
 add_compile_options(-O0)
 
+# Each test program links the whole library, which mold does in a fraction of the time.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=mold LAZULI_HAS_MOLD)
+if(LAZULI_HAS_MOLD AND NOT CMAKE_LINKER_TYPE)
+  add_link_options(-fuse-ld=mold)
+endif()
+
 add_subdirectory(support)
 
 set(LAZULI_TEST_LAUNCHER "" CACHE STRING "A command, such as a sanitizer, to run test programs with")

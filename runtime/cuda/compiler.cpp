@@ -141,4 +141,10 @@ std::string Compiler::compile(const std::string& source) const {
   return run_nvrtc(source, unoptimised, true).cubin;
 }
 
+void Compiler::check_syntax(const std::string& source) const {
+  std::vector<std::string> options = options_;
+  if (nvrtc().major * 100 + nvrtc().minor >= 1208) options.emplace_back("--fdevice-syntax-only");
+  run_nvrtc(source, options, false);
+}
+
 }  // namespace lazuli::runtime::cuda

@@ -16,6 +16,9 @@ class Compiler {
   const std::string& identity() const { return identity_; }
   /// Machine code, or PTX for a GPU that is newer than NVRTC. Any thread may call this.
   std::string compile(const std::string& source) const;
+  /// Throws what `compile` would for an error in the C++. From NVRTC 12.8 it stops there, which
+  /// takes a quarter of the time.
+  void check_syntax(const std::string& source) const;
 
  private:
   int capability_;

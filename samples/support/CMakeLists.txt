@@ -3,6 +3,7 @@
 add_library(lazuli_program_support STATIC command_line.cpp console.cpp)
 target_include_directories(lazuli_program_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(lazuli_program_support PUBLIC lazuli::lazuli)
+target_precompile_headers(lazuli_program_support PRIVATE <lazuli/lazuli.hpp> <functional> <iostream>)
 
 # Unlike the library, programs that make CUDA calls of their own link the toolkit.
 if(LAZULI_HAS_CUDA)

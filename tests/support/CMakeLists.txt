@@ -1,6 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(lazuli_test_support STATIC ${sources})
 target_link_libraries(lazuli_test_support PUBLIC lazuli_objects Catch2::Catch2)
+# An assertion that throws then ends its case, and needs no handler of its own.
+target_compile_definitions(lazuli_test_support PUBLIC CATCH_CONFIG_FAST_COMPILE)
 target_precompile_headers(lazuli_test_support PRIVATE test.hpp)
 
 # Catch2 2 puts its implementation in the file that asks for it before the first include.
