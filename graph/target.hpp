@@ -96,9 +96,9 @@ inline constexpr int cpu_row_factor = 4;
 
 // Transforms.
 
-/// The lengths that the fused transform has been built for: from 8 elements to a row of 64 KiB.
-inline constexpr std::int64_t shortest_fused_fft = 8;
-inline constexpr std::size_t most_fused_fft_bytes = 64 << 10;
+/// A strided row shares its block with its neighbours, so that it reads whole sectors. With more
+/// than this in one row there would be no room for any.
+inline constexpr std::size_t strided_fft_bytes = 64 << 10;
 /// The bytes of a sub-batch that one CPU thread keeps in cache.
 inline constexpr std::size_t sub_batch_bytes_per_thread = 2 << 20;
 /// Sub-batches are multiples of this, so that each starts on a boundary that suits vector accesses.
@@ -301,11 +301,21 @@ inline constexpr double tiled_idle_threads = 128;
 // Transforms on a GPU. Costs are instructions for one point.
 
 /// The butterflies that are generated. Of equal costs the earlier wins, so 16 comes first.
-inline constexpr std::array fft_radices = {16, 32, 25, 24, 20, 18, 15, 14, 12,
-                                           10, 9,  8,  7,  6,  5,  4,  3,  2};
+inline constexpr std::array fft_radices = {16, 32, 31, 29, 26, 25, 24, 23, 22, 20, 19, 18, 17, 15,
+                                           14, 13, 12, 11, 10, 9,  8,  7,  6,  5,  4,  3,  2};
 /// What each factor of a radix adds to its butterfly.
-inline constexpr std::array<std::pair<int, double>, 5> fft_factor_costs = {
-    {{4, 5.5}, {2, 3.0}, {3, 6.0}, {5, 8.5}, {7, 10.5}}};
+inline constexpr std::array<std::pair<int, double>, 12> fft_factor_costs = {{{4, 5.5},
+                                                                             {2, 3.0},
+                                                                             {3, 6.0},
+                                                                             {5, 8.5},
+                                                                             {7, 10.5},
+                                                                             {11, 14.5},
+                                                                             {13, 16.5},
+                                                                             {17, 20.5},
+                                                                             {19, 22.5},
+                                                                             {23, 26.5},
+                                                                             {29, 32.5},
+                                                                             {31, 34.5}}};
 /// A store to shared memory and a load; a complex product; and a barrier, for each thread.
 inline constexpr double fft_exchange_cost = 12, fft_twiddle_cost = 6, fft_barrier_cost = 24;
 /// For each line of cache that a warp's load touches. A strided row uses no more of it later.

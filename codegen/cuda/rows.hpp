@@ -70,6 +70,9 @@ class RowBuilder : public KernelBuilder {
   /// Where the present step of a streamed row starts, and where the row ends.
   Expr step_start = 0, row_end;
 
+  /// Printed once, after the first transform has taken its input.
+  std::function<void()> after_first_sweep;
+
   void place_row(const Expr& wanted, const Expr& end);
   /// Gives block `block` the rows from that many blocks' worth on. Returns the rows in a block.
   std::int64_t place_rows(const Expr& block);

@@ -249,9 +249,10 @@ void SweepPrinter::compute(const std::vector<Sink>& sinks, const ValueIds& roots
 void SweepPrinter::store(const Store& store, const Expr& array) {
   const int width = sweep_->layout.width;
   const Expr pointer = printer_.pointer(store.pointer);
-  if (!is_vector(store.address)) {
+  if (!is_vector(store.address) || store.guard != none) {
+    const Expr is_wanted = store.guard == none ? true : in_lane(store.guard);
     const Expr call = Expr("lz_store").of(1)(pointer + in_lane(store.address), array + element());
-    loop_.lane.when(loop_.place.guard && validity(true)).run(call);
+    loop_.lane.when(loop_.place.guard && validity(true) && is_wanted).run(call);
     return;
   }
   const Expr memory = pointer + in_group(store.address);

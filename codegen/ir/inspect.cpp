@@ -23,9 +23,9 @@ class KernelListing {
       out += text(names_[id], " = ", describe(kernel_[id]), '\n');
     }
     for (const Store& store : kernel_.stores) {
-      out +=
-          text("p", store.pointer, "[", names_[store.address], "] ",
-               store.combiner ? info(*store.combiner).name : "", "= ", names_[store.value], '\n');
+      out += text("p", store.pointer, "[", names_[store.address], "] ",
+                  store.combiner ? info(*store.combiner).name : "", "= ", names_[store.value],
+                  store.guard == none ? "" : " if " + names_[store.guard], '\n');
     }
     return out;
   }
@@ -131,6 +131,8 @@ void verify(const Kernel& kernel) {
     LAZULI_CHECK(((value.axes | address.axes) & ~(store.axes | parts)) == 0, "the store to p",
                  store.pointer, " lacks an axis of its operands");
     LAZULI_CHECK(!store.combiner || info(*store.combiner).commutes, "a store needs an order");
+    LAZULI_CHECK(store.guard == none || !kernel.live<Transform>().empty(),
+                 "a store has a guard, in a kernel whose form would ignore it");
   }
 }
 

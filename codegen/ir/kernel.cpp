@@ -135,7 +135,10 @@ ValueIds Kernel::needs(std::span<const ValueId> roots,
 
 ValueIds Kernel::live() const {
   ValueIds roots;
-  for (const Store& store : stores) roots.insert(roots.end(), {store.value, store.address});
+  for (const Store& store : stores) {
+    roots.insert(roots.end(), {store.value, store.address});
+    if (store.guard != none) roots.push_back(store.guard);
+  }
   return needs(roots);
 }
 

@@ -203,6 +203,8 @@ struct Store {
   AxisSet axes;
   /// With one, values that have the same address are combined. Without, no two may have.
   std::optional<Combiner> combiner{};
+  /// If there is one, it writes only where this is true. Only kernels with transforms have any.
+  ValueId guard = none;
 };
 
 /// The axes that cover only one sub-batch in each launch.

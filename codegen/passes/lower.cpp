@@ -135,7 +135,8 @@ class Lowering {
   }
 
   IndexId address_of(const graph::Access& access) {
-    return indices_.offset(access.position, program_.shape(access.term));
+    const Shape& shape = program_.shape(access.term);
+    return indices_.offset(space_.kept_inside(access.position, shape), shape);
   }
 
   ValueId lower_sum(const IndexExpr& expr) {
@@ -367,6 +368,11 @@ class Lowering {
             : store.position;
     kernel_.stores.push_back(
         {pointer(store.term), index(address_of({store.term, position})), value, outer | row});
+    if (const int axis = space_.overhanging_axis(position, term.operation.shape); axis != none) {
+      const IndexId inside = space_.kept_inside(position, term.operation.shape)[axis];
+      kernel_.stores.back().guard =
+          apply(Op::equal, boolean, {index(position[axis]), index(inside)});
+    }
   }
 
   const graph::Plan& plan_;

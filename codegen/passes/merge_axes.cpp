@@ -30,6 +30,7 @@ class AxisMerger {
     for (Store& store : new_.stores) {
       store.address = value_for_[store.address];
       store.value = value_for_[store.value];
+      if (store.guard != none) store.guard = value_for_[store.guard];
       store.axes = merged(store.axes) | set_of(outer_axis);
     }
     return std::move(new_);

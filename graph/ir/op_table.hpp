@@ -30,6 +30,8 @@ enum class Op : std::uint8_t {
   bit_and, bit_or, bit_xor, invert, left_shift, right_shift,
   floor, ceil, trunc, round,
   real, imag, conj, make_complex,
+  /// exp(2 pi i x / 2^32) of a uint32 as a complex64, or exp(2 pi i x / 2^64) as a complex128
+  phasor,
   sqrt, cbrt, exp, exp2, expm1, log, log2, log10, log1p,
   sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh,
   erf, erfc, lgamma,
@@ -176,6 +178,8 @@ return std::array<OpInfo, op_count>{{
      "", "$0", "$0", "lz_complex$f($0.re, -$0.im)"},
   {Op::make_complex, "make_complex", pair, 0,
      "", "", "lz_complex$f($0, $1)", ""},
+  {Op::phasor, "phasor", pair, 20,
+     "", "lz_phasor_$i($0)", "", ""},
 
   {Op::sqrt,   "sqrt",   inexact,  6, "", "", "sqrt$f($0)",      "lz_csqrt$f($0)"},
   {Op::cbrt,   "cbrt",   inexact, 16, "", "", "cbrt$f($0)",      "", libm},

@@ -15,6 +15,9 @@ struct FieldPrinter {
   void operator()(Op op) { add(info(op).name); }
   void operator()(Combiner combiner) { add(info(combiner).name); }
   void operator()(FftOp op) { add(name_of(op)); }
+  void operator()(FftRole role) {
+    if (role != FftRole::whole) add(name_of(role));
+  }
   void operator()(RandomOp op) { add(name_of(op)); }
   void operator()(SolveOp op) { add(name_of(op)); }
   void operator()(SolverOp op) { add(name_of(op)); }

@@ -13,7 +13,8 @@ std::string marks_of(const Term& term) {
                                    {kept, "kept"},
                                    {external, "external"},
                                    {donatable, "donatable"},
-                                   {aligned, "aligned"}}) {
+                                   {aligned, "aligned"},
+                                   {cut, "cut"}}) {
     if (term.has(mark)) words += text("; ", word);
   }
   return term.same_as == none ? words : text(words, "; same as %", term.same_as);
@@ -95,6 +96,8 @@ std::string_view words_for(Reason reason) {
       return "would cost more to recompute";
     case Reason::kernel_full:
       return "the next kernel is full";
+    case Reason::transform_step:
+      return "ends a step of a transform";
     case Reason::unfused:
       return "fusion is off";
   }

@@ -23,6 +23,7 @@ enum Mark : std::uint8_t {
   external = 4,   ///< requested into the caller's memory
   donatable = 8,  ///< an input that nothing will read afterwards, so its memory may be reused
   aligned = 16,   ///< an input on a 16-byte boundary
+  cut = 32,       ///< to be stored, and by a kernel that is laid out for it
 };
 
 struct Term {
@@ -75,10 +76,33 @@ enum class Reason : std::uint8_t {
   outside_row,
   recomputed,
   kernel_full,
+  transform_step,
   unfused,
 };
 /// As `explain` puts it.
 std::string_view words_for(Reason reason);
+
+/// An axis into which a reshape has merged a transform's row and its neighbours, and of which
+/// slices may have kept a part. Blocks of 3840 laid end to end have the factors (blocks, 3840). A
+/// kernel must loop over the factors if it is to hold the transform.
+struct MergedAxis {
+  /// The start of a slice: `Values[axis]` of tape entry `entry`, for an axis of `extent`.
+  struct Start {
+    int entry, axis;
+    std::int64_t extent;
+  };
+
+  int axis = none;
+  Shape factors{};
+  int row = none;  ///< among the factors
+  /// What slices have dropped from the front: a constant, and starts that arrive at evaluation.
+  std::int64_t skipped = 0;
+  std::vector<Start> starts{};
+
+  bool is_sliced(const Shape& shape) const {
+    return axis != none && shape[axis] != element_count(factors);
+  }
+};
 
 /// The rows of the largest phase that a term is computed from. Fusion meets a kernel's last term
 /// first, and uses this to lay the kernel out for phases that it has not reached yet.
@@ -87,6 +111,8 @@ struct RowHint {
   std::int64_t elements = 0;
   int axis = none;  ///< the term's own axis that runs along a scan's or a transform's row
   bool is_contiguous = false;
+  bool is_transform = false;
+  MergedAxis merged{};  ///< where `axis` has been lost in a reshape
 };
 
 struct RoutedTerm : Term {

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "graph/kinds/fft_choice.hpp"
 #include "graph/ops/scaling.hpp"
+#include "graph/ops/spectrum.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/operands.hpp"
 #include "lazuli/elementwise.hpp"
@@ -28,93 +30,26 @@ std::vector<int> axes_in(AxisMask mask, const Shape& shape) {
   return axes;
 }
 
-bool is_real(FftOp op) { return op == FftOp::real_forward || op == FftOp::real_inverse; }
-
-/// Whether one strided library call covers it, with no transposes: the batch axes all come last.
-bool is_interleaved(const Fft& fft, const Shape& shape) {
-  AxisMask batch = 0;
-  for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    if (!has_axis(fft.axes, axis) && shape[axis] > 1) batch |= axis_bit(axis);
-  }
-  return !is_real(fft.op) && !fft.batching.is_capped() && batch != 0 && are_trailing(shape, batch);
+std::string_view words_for(FftRole role) {
+  if (role == FftRole::four_step) return "split into passes, and fused with its neighbours";
+  if (role == FftRole::bluestein) return "a padded convolution, fused with its neighbours";
+  return "fused with its neighbours";
 }
 
-bool is_smooth(std::int64_t length) {
-  for (const int prime : {2, 3, 5, 7}) {
-    while (length % prime == 0) length /= prime;
-  }
-  return length == 1;
-}
-
-/// Whether a kernel computes the input, or reads the output.
-bool has_neighbours(const Router& router) {
-  const RoutedProgram& routed = router.routed();
-  TermId input = router.input(0);
-  while (routed[input].operation.is<Reshape>()) input = routed[input].inputs[0];
-  if (!routed[input].is_stored()) return true;
-  const std::vector<TermId>& readers = router.readers(router.id());
-  return std::any_of(readers.begin(), readers.end(), [&](TermId reader) {
-    const Operation& operation = router.written[reader].operation;
-    if (operation.is<Reshape>()) return !router.readers(reader).empty();
-    return operation.fusion() != Fusion::library;
-  });
-}
-
-/// Why a transform must be a library call; empty where it can be fused.
-std::string_view obstacle(const Router& router, const Fft& fft) {
-  if (fft.batching.batch_size != 0) return "a batch size is set";
-  if (!router.target.gpu) return "the CPU leaves transforms to the library";
-  if (!router.has(may_fuse) || !router.has(may_fuse_fft)) return "fusion of transforms is off";
-
-  const Shape& shape =
-      fft.op == FftOp::real_inverse ? router.shape() : router.routed().shape(router.input(0));
-  const std::vector<int> axes = axes_in(fft.axes, shape);
-  for (const int axis : axes) {
-    const std::int64_t length = shape[axis];
-    // An even real row is transformed as a complex row of half the length.
-    const bool is_packed = is_real(fft.op) && axis == axes.back() && length % 2 == 0;
-    const std::size_t bytes = static_cast<std::size_t>(is_packed ? length / 2 : length) *
-                              itemsize(complex_type(router.dtype()));
-    const std::size_t padded_bytes = bytes + bytes / 4;  // against bank conflicts
-    if (length < tuning::shortest_fused_fft) return "a length is under 8";
-    if (!is_smooth(length)) return "a length has a prime factor above 7";
-    if (bytes > tuning::most_fused_fft_bytes || padded_bytes > router.target.shared_bytes)
-      return "a row does not fit a block";
-  }
-  // The library needs a kernel before it to clean a half spectrum, and two around it to transpose.
-  const bool needs_no_kernel = fft.op != FftOp::real_inverse &&
-                               (are_trailing(shape, fft.axes) || is_interleaved(fft, shape));
-  return needs_no_kernel && !has_neighbours(router) ? "there is nothing to fuse it with" : "";
-}
-
-/// The inverse takes the axes in the reverse of the forward order, so that in `ifft2(fft2(x) * h)`
-/// the middle two phases have the same rows, and share a kernel.
 Array as_phases(Router& router, const Fft& fft) {
-  constexpr std::string_view why = "fused with its neighbours";
-  const bool is_forward = fft.op == FftOp::forward || fft.op == FftOp::real_forward;
-  const FftOp complex_op = is_forward ? FftOp::forward : FftOp::inverse;
-  std::vector<int> axes = axes_in(fft.axes, router.shape());
-  const int last = axes.back();
-  if (is_forward) std::reverse(axes.begin(), axes.end());
-
+  const bool forward = is_forward(fft.op);
   Array x = router.operand(0);
-  for (const int axis : axes) {
-    const Fft phase{axis == last ? fft.op : complex_op, axis_bit(axis), fft.batching};
-    x = axis == last ? router.add(phase, router.dtype(), router.shape(), {x}, why)
-                     : router.add(phase, x.dtype(), x.shape(), {x}, why);
+  for (const FftRow& row : rows_of_fft(router.written, router.id())) {
+    const Fft phase{fft_op(forward, row.is_real), axis_bit(row.axis), fft.batching, fft.role};
+    x = row.is_real ? router.add(phase, router.dtype(), router.shape(), {x}, words_for(fft.role))
+                    : router.add(phase, x.dtype(), x.shape(), {x}, words_for(fft.role));
   }
   return x;
 }
 
-/// `x` without the imaginary parts of bin 0 and of the Nyquist bin.
-Array with_real_ends(const Array& x, std::int64_t length) {
-  const Array bin = iota(x.shape(-1), x.device());
-  const Array is_end = length % 2 == 0 ? (bin == 0) | (bin == length / 2) : bin == 0;
-  return where(is_end, x.astype(real_type(x.dtype())), x);
-}
-
-/// `x` with those two columns replaced by their Hermitian parts over the last `rank` axes. That has
-/// the effect of dropping their imaginary parts after the other axes are transformed.
+/// `x` with the columns of bin 0 and of the Nyquist bin replaced by their Hermitian parts over the
+/// last `rank` axes. That has the effect of dropping their imaginary parts after the other axes are
+/// transformed.
 Array with_hermitian_ends(const Array& x, int rank, std::int64_t length) {
   const int last = x.ndim() - 1;
   const Array ends = sliced(x, last, 0, length % 2 == 0 ? 2 : 1, length / 2);
@@ -131,7 +66,8 @@ Array with_hermitian_ends(const Array& x, int rank, std::int64_t length) {
 /// ignores the parts that NumPy ignores, and for cuFFT they have to be removed.
 Array half_spectrum(const Array& x, int rank, std::int64_t length, const Target& target) {
   if (!target.gpu) return copied(x);
-  return rank == 1 ? with_real_ends(x, length) : with_hermitian_ends(x, rank, length);
+  return rank == 1 ? with_real_ends(x, positions(x, x.ndim() - 1), length)
+                   : with_hermitian_ends(x, rank, length);
 }
 
 /// Transposes the axes to the end, calls the library, and transposes them back.
@@ -151,8 +87,12 @@ Array as_library_call(Router& router, const Fft& fft, std::string_view why) {
 }  // namespace
 
 TermId Fft::route(Router& router) const {
-  const Fft fft{op, axes, {batching.batch_size, batching.scratch_bytes >> router.scratch_halvings}};
-  const std::string_view why = obstacle(router, fft);
+  const Fft fft{
+      op, axes, {batching.batch_size, batching.scratch_bytes >> router.scratch_halvings}, role};
+  const FftChoice choice = choose_fft(router.written, router.readers(), router.id(), router.target,
+                                      router.scratch_halvings);
+  // Expanding another transform may have given this one a neighbour, too late to expand it too.
+  const std::string_view why = choice.is_expanded ? "a row does not fit a block" : choice.obstacle;
   if (why.empty()) return router.term_of(as_phases(router, fft));
   if (is_interleaved(fft, router.shape()))
     return router.keep_as(LibraryFft{op, axes, fft.batching}, why);

@@ -14,6 +14,13 @@ struct FftBatching {
   bool is_capped() const;
 };
 
+/// What a transform is to the one that the program wrote; see graph/passes/expand_transforms.hpp.
+enum class FftRole : std::uint8_t { whole, one_axis, four_step, bluestein };
+inline std::string_view name_of(FftRole role) {
+  constexpr std::array names = {"whole", "one axis", "four-step", "bluestein"};
+  return names.at(code(role));
+}
+
 namespace kind {
 
 /// After routing it has one axis, and runs inside a kernel.
@@ -21,6 +28,7 @@ struct Fft {
   FftOp op;
   AxisMask axes;
   FftBatching batching;
+  FftRole role = FftRole::whole;
 
   static constexpr Traits traits{"fft", Fusion::phase, Reuse::costly};
   std::string name() const { return std::string(name_of(op)); }

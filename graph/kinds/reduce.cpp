@@ -65,6 +65,34 @@ Array folded(Router& router, const Reduce& whole, int row_axis) {
   return restored(reshaped(total, reordered(router.shape(), order)), order);
 }
 
+/// Whether each row can be reduced first, and then the results.
+bool can_go_by_rows(Combiner combiner, DType dtype) {
+  // The product of one row may overflow or vanish although that of them all fits.
+  const bool loses_range = combiner == Combiner::prod && is_inexact(dtype);
+  return !info(combiner).takes_position && !loses_range;
+}
+
+/// For the output of a long transform, whose last pass has rows that a reshape has since merged.
+TermId after_merged_rows(Router& router, const Reduce& whole, const MergedAxis& merged) {
+  const Array x = router.operand(0);
+  if (!has_axis(whole.axes, merged.axis) || merged.is_sliced(x.shape()) ||
+      !can_go_by_rows(whole.combiner, router.dtype()) || x.ndim() + 2 > max_rank) {
+    if (router.routed()[router.input(0)].operation.is<Map>())
+      router.store(router.input(0), Reason::transform_step);
+    return keep(router);
+  }
+  const std::int64_t length = merged.factors[merged.row];
+  const std::int64_t stride = dense_strides(merged.factors)[merged.row];
+  Shape split = with_unit_axes(x, merged.axis, 2).shape(), rest = x.shape();
+  split.set(merged.axis, x.shape(merged.axis) / length / stride);
+  split.set(merged.axis + 1, length);
+  split.set(merged.axis + 2, stride);
+  rest.set(merged.axis, x.shape(merged.axis) / length);
+  const Array each_row = reduce(whole.combiner, reshaped(x, split), axis_bit(merged.axis + 1));
+  router.store(router.term_of(each_row), Reason::transform_step);
+  return router.term_of(reduce(whole.combiner, reshaped(each_row, rest), whole.axes));
+}
+
 /// Whether a term is a little elementwise work on arrays that are all much smaller than it.
 bool is_cheap_broadcast(const RoutedProgram& program, TermId id) {
   std::vector<TermId> pending{id};
@@ -167,6 +195,8 @@ TermId Reduce::route(Router& router) const {
   // The rest is for the output of a scan or a transform that is reduced along other axes.
   const RoutedTerm input = router.routed()[router.input(0)];
   const RowHint& rows = input.row_hint;
+  if (!input.is_stored() && router.has(may_fuse) && rows.merged.axis != none)
+    return after_merged_rows(router, *this, rows.merged);
   if (input.is_stored() || !router.has(may_fuse) || rows.axis == none ||
       axes == axis_bit(rows.axis))
     return keep(router);
@@ -175,9 +205,7 @@ TermId Reduce::route(Router& router) const {
   if (length == 1 || length * rows.count != input.size()) return keep(router);
 
   if (has_axis(axes, rows.axis)) {
-    // The product of one row may overflow or vanish although that of them all fits.
-    const bool loses_range = combiner == Combiner::prod && is_inexact(router.dtype());
-    if (!info(combiner).takes_position && !loses_range) {
+    if (can_go_by_rows(combiner, router.dtype())) {
       const Array each_row = reduce(combiner, router.operand(0), axis_bit(rows.axis));
       return router.term_of(reduce(combiner, each_row, axes ^ axis_bit(rows.axis)));
     }

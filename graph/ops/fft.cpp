@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "graph/ops/checks.hpp"
+#include "graph/ops/fft_options.hpp"
 #include "graph/ops/scaling.hpp"
+#include "graph/ops/spectrum.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/elementwise.hpp"
 #include "lazuli/rearrange.hpp"
@@ -53,9 +55,7 @@ void check_transform(const Transform& t, const Array& x) {
   if (t.batch_size && *t.batch_size < 1) {
     refuse(t.name, "batch_size must be at least 1, but is ", *t.batch_size);
   }
-  if (t.norm != Norm::backward && t.norm != Norm::ortho && t.norm != Norm::forward) {
-    refuse(t.name, static_cast<int>(t.norm), " is not a Norm");
-  }
+  check_norm(t.name, t.norm);
   if (t.op == FftOp::real_forward && is_complex(type_of(x))) {
     refuse(t.name, "needs real input, but got ", type_of(x));
   }
@@ -63,14 +63,6 @@ void check_transform(const Transform& t, const Array& x) {
   Shape whole = shape_of(x);
   for (const int axis : t.axes) whole.set(axis, t.lengths[axis]);
   check_shape(t.name, whole);
-}
-
-/// `x` cut or padded with zeros to `extent` along `axis`.
-Array resized(const Array& x, int axis, std::int64_t extent) {
-  const std::int64_t present = shape_of(x)[axis];
-  if (extent == present) return x;
-  if (extent > present) return pad(x, {{0, extent - present}}, {.axes = axis});
-  return sliced(x, axis, 0, extent);
 }
 
 /// Removes the highest `count` axes of `pending`, or all if there are fewer, and returns them.
@@ -138,18 +130,6 @@ Array along_one_axis(std::string_view name, FftOp op, const Array& x, const FftO
   t.axes.push_back(checked_axis(name, options.axis, shape_of(x)));
   t.set_length(t.axes[0], options.n, shape_of(x));
   return transformed(t, x);
-}
-
-/// In their order, with any repeats.
-std::vector<int> listed_axes(std::string_view name, const Axes& axes, const Shape& shape,
-                             int default_count) {
-  std::vector<int> list;
-  for (const int axis : axes) list.push_back(checked_axis(name, axis, shape));
-  if (!axes.is_default()) return list;
-  check_min_rank(name, shape, default_count);
-  for (int back = default_count; back > 0; --back)
-    list.push_back(static_cast<int>(shape.size()) - back);
-  return list;
 }
 
 /// With no axes named, transforms the last `default_count`.
@@ -220,6 +200,15 @@ Array rfft(const Array& x, FftOptions options) {
 }
 Array irfft(const Array& x, FftOptions options) {
   return along_one_axis("irfft", FftOp::real_inverse, x, options);
+}
+
+Array hfft(const Array& x, FftOptions options) {
+  options.norm = opposite(options.norm);
+  return along_one_axis("hfft", FftOp::real_inverse, is_complex(type_of(x)) ? conj(x) : x, options);
+}
+Array ihfft(const Array& x, FftOptions options) {
+  options.norm = opposite(options.norm);
+  return conj(along_one_axis("ihfft", FftOp::real_forward, x, options));
 }
 
 Array fft2(const Array& x, FftnOptions options) {

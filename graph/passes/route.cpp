@@ -58,6 +58,7 @@ RoutedProgram Router::run() {
       routed_[last].marks = term.marks;
       routed_[last].reason = term.has(requested) ? Reason::requested : Reason::held;
     }
+    if (term.has(cut)) store(last, Reason::transform_step);
     moved_.push_back(last);
   }
   for (const Output& output : written.outputs)

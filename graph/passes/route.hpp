@@ -45,6 +45,7 @@ class Router {
   bool has(Flag flag) const { return written[id_].operation.has(flag); }
   bool is_output() const { return written[id_].is_output(); }
   const std::vector<TermId>& readers(TermId term) const { return readers_[term]; }
+  const std::vector<std::vector<TermId>>& readers() const { return readers_; }
   /// A fact about each term of `written`, worked out once however many routes ask for it.
   using Analysis = std::vector<bool> (*)(const Program&);
   const std::vector<bool>& analysis(Analysis analyse);

@@ -3,22 +3,67 @@
 #include <algorithm>
 #include <bit>
 #include <tuple>
+#include <utility>
 
 namespace lazuli::graph {
 namespace {
 
-/// An input's hint, with its axis counted among the reader's axes.
-RowHint inherited_hint(const Operation& reader, const RoutedTerm& input) {
-  RowHint hint = input.row_hint;
-  if (hint.axis == none) return hint;
+/// The reader's own axis that runs along one of its input's, or `none`.
+int followed_axis(const Operation& reader, const Shape& input, int axis) {
+  if (axis == none) return none;
   const auto follow = [&]<IsKind K>(const K& kind) {
     if constexpr (FollowsAxes<K>) {
-      return kind.follow_axis(reader.shape, input.operation.shape, hint.axis);
+      return kind.follow_axis(reader.shape, input, axis);
     } else {
       return none;  // `IsKind` lets off only kinds whose rows no kernel goes on with
     }
   };
-  hint.axis = std::visit(follow, reader.kind);
+  return std::visit(follow, reader.kind);
+}
+
+/// The axis of a reshape that is exactly `row` and some of its neighbours, if there is one.
+MergedAxis merged_by_reshape(const Shape& shape, const Shape& input, int row) {
+  const PerAxis strides = dense_strides(shape), input_strides = dense_strides(input);
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    MergedAxis merged{axis};
+    for (int part = 0; part < std::ssize(input); ++part) {
+      if (input_strides[part] < strides[axis] ||
+          input_strides[part] * input[part] > strides[axis] * shape[axis])
+        continue;
+      if (part == row) merged.row = static_cast<int>(merged.factors.size());
+      merged.factors.push_back(input[part]);
+    }
+    if (merged.row != none && element_count(merged.factors) == shape[axis]) return merged;
+  }
+  return {};
+}
+
+/// A merged axis lasts through elementwise work, and through views that step along it by 1.
+MergedAxis inherited_merged_axis(const Term& reader, const Shape& input, MergedAxis merged) {
+  const Operation& operation = reader.operation;
+  const int from = std::exchange(merged.axis, followed_axis(operation, input, merged.axis));
+  if (merged.axis == none) return {};
+  if (operation.is<kind::Map>() || operation.is<kind::Reshape>()) return merged;
+  const auto* view = std::get_if<kind::Strided>(&operation.kind);
+  if (view == nullptr || view->steps[merged.axis] != 1) return {};
+  if (!has_axis(view->started, from)) return merged;
+  if (reader.origin == none) {
+    merged.skipped += reader.values[from];
+  } else {
+    merged.starts.push_back({reader.origin, from, input[from]});
+  }
+  return merged;
+}
+
+/// An input's hint, with its axes counted among the reader's.
+RowHint inherited_hint(const Term& reader, const RoutedTerm& input) {
+  const Shape& shape = input.operation.shape;
+  RowHint hint = input.row_hint;
+  const int row = std::exchange(hint.axis, followed_axis(reader.operation, shape, hint.axis));
+  const bool loses_row = row != none && hint.axis == none && shape[row] > 1;
+  hint.merged = loses_row && hint.is_transform && reader.operation.is<kind::Reshape>()
+                    ? merged_by_reshape(reader.operation.shape, shape, row)
+                    : inherited_merged_axis(reader, shape, std::move(hint.merged));
   return hint;
 }
 
@@ -30,7 +75,8 @@ RowHint hint_of_phase(const Term& term, const RoutedProgram& program, const Targ
   return {.count = element_count(input) / length,
           .elements = std::max(element_count(input), term.size()),
           .axis = phase.row == Phase::Row::reduced ? none : std::countr_zero(phase.axes),
-          .is_contiguous = are_trailing(input, phase.axes)};
+          .is_contiguous = are_trailing(input, phase.axes),
+          .is_transform = term.operation.is<kind::Fft>()};
 }
 
 }  // namespace
@@ -59,7 +105,7 @@ void estimate(RoutedTerm& term, const RoutedProgram& program, const Target& targ
       term.arithmetic = std::min(term.arithmetic + input.arithmetic, tuning::highest_estimate);
       term.loads = std::min(term.loads + input.loads, tuning::highest_estimate);
     }
-    const RowHint hint = inherited_hint(operation, input);
+    const RowHint hint = inherited_hint(term, input);
     if (std::tuple(hint.elements, hint.axis != none) >
         std::tuple(term.row_hint.elements, term.row_hint.axis != none)) {
       term.row_hint = hint;
@@ -106,7 +152,10 @@ std::int64_t longest_resident_row(const Target& target, const Term& phase,
   // A phase that needs its whole row was routed here because that fits, however it is laid out.
   const bool is_contiguous = phase.operation.is_phase(Phase::Row::whole) ||
                              are_trailing(program.shape(input), phase.operation.phase().axes);
-  return longest_resident_row(target, program.dtype(input), is_contiguous);
+  const std::int64_t longest = longest_resident_row(target, program.dtype(input), is_contiguous);
+  if (!phase.operation.is<kind::Fft>()) return longest;
+  // The real row that comes from half a spectrum has twice its elements, in the same bytes.
+  return std::max(longest, extent_of(phase.operation.shape, phase.operation.phase().axes));
 }
 
 }  // namespace lazuli::graph

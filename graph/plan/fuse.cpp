@@ -276,8 +276,8 @@ class Fuser {
   }
 
   /// A new kernel over `shape`, and the read that walks through it.
-  Read open_kernel(const Shape& shape, const RowHint& hint) {
-    Space& space = (tasks_.emplace_back().space = Space(shape, hint.count));
+  Read open_kernel(const Shape& shape, const RowHint& hint, const MergedAxis& merged = {}) {
+    Space& space = (tasks_.emplace_back().space = Space(shape, hint.count, merged));
     const Position position = space.walks(shape).front();
     return {position, space.indices.variables(position)};
   }
@@ -290,10 +290,11 @@ class Fuser {
 
   void store_from_kernel(TermId id) {
     const RoutedTerm& term = program_[id];
-    const bool may_join = term.operation.has(may_fuse) && term.reason != Reason::kernel_full;
+    const bool may_join = term.operation.has(may_fuse) && term.reason != Reason::kernel_full &&
+                          term.reason != Reason::transform_step;
     if (may_join && (join_reader(id) || join_sibling(id))) return;
-    const Read read =
-        open_kernel(term.operation.shape, term.is_phase() ? RowHint{} : term.row_hint);
+    const Read read = open_kernel(term.operation.shape, term.is_phase() ? RowHint{} : term.row_hint,
+                                  term.row_hint.merged);
     tasks_.back().is_open = term.operation.has(may_fuse);
     if (term.is_phase()) tasks_.back().space.admit(program_, id, {&read, 1}, target_);
     store_in(newest(), id, read);
@@ -373,7 +374,7 @@ class Fuser {
     const RoutedTerm& term = program_[id];
     const RowHint& hint = term.row_hint;
     Space& space = tasks_[task].space;
-    if (!space.indices.is_one_to_one(read.position, term.operation.shape)) return false;
+    if (!space.covers_once(read.position, term.operation.shape)) return false;
     if (term.operation.is_phase(Phase::Row::reduced))
       return space.admit(program_, id, {&read, 1}, target_);
     // A value with one element for each row, such as a mean, makes its own variables outer.
@@ -392,6 +393,19 @@ class Fuser {
   std::deque<GrowingTask> tasks_;
 };
 
+/// The terms whose kernels loop over a merged axis for the sake of a transform that then stayed
+/// out.
+std::vector<TermId> merged_in_vain(const FusedProgram& fused) {
+  const auto is_transform = [&](TermId id) { return fused.program[id].operation.is<kind::Fft>(); };
+  std::vector<TermId> roots;
+  for (const Task& task : fused.tasks) {
+    if (fused.root(task).row_hint.merged.axis != none &&
+        std::ranges::none_of(task.terms, is_transform))
+      roots.push_back(task.stores.front().term);
+  }
+  return roots;
+}
+
 }  // namespace
 
 std::vector<TermId> FusedProgram::inputs_of(const Task& task) const {
@@ -402,6 +416,14 @@ std::vector<TermId> FusedProgram::inputs_of(const Task& task) const {
 }
 
 FusedProgram fuse(RoutedProgram program, const Target& target) {
+  const auto is_merged = [](const RoutedTerm& term) { return term.row_hint.merged.axis != none; };
+  while (std::ranges::any_of(program.terms, is_merged)) {
+    FusedProgram trial{program, {}, {}};
+    Fuser(trial, target).run();
+    const std::vector<TermId> roots = merged_in_vain(trial);
+    if (roots.empty()) return checked("fuse", std::move(trial));
+    for (const TermId root : roots) program[root].row_hint.merged = {};
+  }
   FusedProgram fused{std::move(program), {}, {}};
   Fuser(fused, target).run();
   return checked("fuse", std::move(fused));

@@ -210,6 +210,17 @@ bool IndexTable::is_one_to_one(const Position& position, const Shape& shape) {
   return flat.number == 0 && stride == element_count(shape) && seen == variables(position);
 }
 
+bool IndexTable::is_always_within(IndexId id, std::int64_t extent) const {
+  const IndexExpr& expr = exprs_[id];
+  if (expr.low < 0 || expr.high >= extent) return false;
+  if (expr.form == Form::divide || expr.form == Form::modulo)
+    return is_always_within(expr.subject, INT64_MAX);
+  if (expr.form == Form::bound && expr.rule == Border::rotate)
+    return is_always_within(expr.subject, 2 * expr.number);
+  return std::ranges::all_of(
+      expr.parts, [this](const auto& part) { return is_always_within(part.first, INT64_MAX); });
+}
+
 std::string IndexTable::to_string(IndexId id) const {
   const IndexExpr& expr = exprs_[id];
   const auto operand = [this](IndexId inner) {

@@ -77,6 +77,9 @@ class IndexTable {
   bool is_window(IndexId id, VariableSet taps) const;
   /// Whether a position names each element once as its variables run through their values.
   bool is_one_to_one(const Position& position, const Shape& shape);
+  /// Whether an index is in [0, extent) whatever its variables and starts are. `low` and `high`
+  /// alone do not show that, since they take each dividend and each rotated index to be valid.
+  bool is_always_within(IndexId id, std::int64_t extent) const;
 
   /// Such as "[2 * i0, i1 + start(3, 1)]", where that is the start of tape entry 3 on axis 1.
   std::string to_string(IndexId id) const;

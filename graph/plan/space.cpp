@@ -35,9 +35,22 @@ VariableSet set_of(const Space::Loop& loop) {
   return set;
 }
 
-Space::Space(const Shape& shape, std::int64_t hinted_rows) : hinted_rows_(hinted_rows) {
-  first_ = add_loop(moving_extents(shape, every_axis));
+Space::Space(const Shape& shape, std::int64_t hinted_rows, const MergedAxis& merged)
+    : first_shape_(shape),
+      overhanging_axis_(merged.is_sliced(shape) ? merged.axis : none),
+      hinted_rows_(hinted_rows) {
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    const Loop loop = add_loop(axis == merged.axis ? moving_extents(merged.factors, every_axis)
+                                                   : moving_extents(shape, axis_bit(axis)));
+    first_.insert(first_.end(), loop.begin(), loop.end());
+    first_position_[axis] = flat(loop);
+  }
   outer_ = first_;
+  if (overhanging_axis_ == none) return;
+  IndexExpr::Parts parts{{first_position_[merged.axis], 1}};
+  for (const auto& [entry, axis, extent] : merged.starts)
+    parts.emplace_back(indices.start(entry, axis, extent), -1);
+  first_position_[merged.axis] = indices.sum(parts, -merged.skipped);
 }
 
 Space::Loop Space::add_loop(const std::vector<std::int64_t>& extents) {
@@ -104,7 +117,8 @@ std::optional<Position> Space::place(const Loop& loop, const Shape& shape) {
 
 std::vector<Position> Space::walks(const Shape& shape) {
   std::vector<Position> positions;
-  if (const auto position = place(first_, shape)) positions.push_back(*position);
+  if (const auto position = shape == first_shape_ ? first_position_ : place(first_, shape))
+    positions.push_back(*position);
   if (const auto position = place(outer_, shape); position && outer_ != first_)
     positions.push_back(*position);
   for (const auto& [input, position] : phase_inputs_) {
@@ -113,11 +127,30 @@ std::vector<Position> Space::walks(const Shape& shape) {
   return positions;
 }
 
+bool Space::covers_once(const Position& position, const Shape& shape) {
+  return overhanging_axis(position, shape) != none || indices.is_one_to_one(position, shape);
+}
+
+int Space::overhanging_axis(const Position& position, const Shape& shape) const {
+  return position == first_position_ && shape == first_shape_ ? overhanging_axis_ : none;
+}
+
+Position Space::kept_inside(Position position, const Shape& shape) {
+  if (overhanging_axis_ == none) return position;
+  const VariableSet overhanging = indices[first_position_[overhanging_axis_]].variables;
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if ((indices[position[axis]].variables & overhanging) != 0 &&
+        !indices.is_always_within(position[axis], shape[axis]))
+      position[axis] = indices.bound(position[axis], Border::clamp, shape[axis]);
+  }
+  return position;
+}
+
 bool Space::can_store(const Position& position, const Shape& shape) {
   const VariableSet variables = indices.variables(position);
   const Loop* row = row_of(variables);
   return variables == (set_of(outer_) | (row == nullptr ? 0 : set_of(*row))) &&
-         indices.is_one_to_one(position, shape);
+         covers_once(position, shape);
 }
 
 bool Space::suits(const RowHint& hint) const {

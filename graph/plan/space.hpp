@@ -38,7 +38,9 @@ class Space {
 
   Space() = default;
   /// If `hinted_rows` is not 0, only a phase with that many rows may decide what is outer.
-  Space(const Shape& shape, std::int64_t hinted_rows);
+  /// A merged axis gets a variable for each factor. If it has been sliced, those run past its ends:
+  /// the kernel computes something harmless there, and does not store it.
+  Space(const Shape& shape, std::int64_t hinted_rows, const MergedAxis& merged = {});
 
   IndexTable indices;
 
@@ -61,6 +63,12 @@ class Space {
 
   /// The positions at which the kernel walks through an array of this shape, element by element.
   std::vector<Position> walks(const Shape& shape);
+  /// Whether a position names each element of an array once, as its own variables run.
+  bool covers_once(const Position& position, const Shape& shape);
+  /// The axis along which a store at this position runs past the ends, or `none`.
+  int overhanging_axis(const Position& position, const Shape& shape) const;
+  /// The position, clamped along any axis on which it may run past the ends.
+  Position kept_inside(Position position, const Shape& shape);
   /// Whether each element at `position` comes up exactly once.
   bool can_store(const Position& position, const Shape& shape);
   /// Whether a term with this hint could have its phases here.
@@ -87,6 +95,9 @@ class Space {
 
   std::vector<std::int64_t> extents_;
   Loop first_;  // the variables of the first result
+  Shape first_shape_;
+  Position first_position_{};
+  int overhanging_axis_ = none;
   Loop outer_;
   std::vector<Loop> rows_;
   Loop inner_;

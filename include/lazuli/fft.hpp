@@ -41,6 +41,35 @@ Array ifftn(const Array& x, FftnOptions options = {});
 Array rfftn(const Array& x, FftnOptions options = {});
 Array irfftn(const Array& x, FftnOptions options = {});
 
+/// The transform of a signal with Hermitian symmetry, from its first half; and the inverse.
+Array hfft(const Array& x, FftOptions options = {});
+Array ihfft(const Array& x, FftOptions options = {});
+
+struct DctOptions {
+  Named _{};
+  int type = 2;  ///< 1 to 4
+  std::optional<std::int64_t> n{};
+  int axis = -1;
+  Norm norm = Norm::backward;
+};
+struct DctnOptions {
+  Named _{};
+  int type = 2;
+  Shape s{};
+  Axes axes{};
+  Norm norm = Norm::backward;
+};
+
+/// The cosine and sine transforms of scipy.fft.
+Array dct(const Array& x, DctOptions options = {});
+Array idct(const Array& x, DctOptions options = {});
+Array dst(const Array& x, DctOptions options = {});
+Array idst(const Array& x, DctOptions options = {});
+Array dctn(const Array& x, DctnOptions options = {});
+Array idctn(const Array& x, DctnOptions options = {});
+Array dstn(const Array& x, DctnOptions options = {});
+Array idstn(const Array& x, DctnOptions options = {});
+
 Array fftshift(const Array& x, const Axes& axes = {});
 Array ifftshift(const Array& x, const Axes& axes = {});
 Array fftfreq(std::int64_t n, double spacing = 1, DType dtype = float32);

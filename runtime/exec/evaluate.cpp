@@ -140,12 +140,17 @@ class Evaluation {
     const auto is_transform = [](const graph::Term& term) {
       return term.operation.is<graph::kind::LibraryFft>();
     };
-    if (std::none_of(executable_->plan.program.terms.begin(), executable_->plan.program.terms.end(),
-                     is_transform))
-      return false;
+    // An expanded transform holds its whole batch between passes, and the library need not.
+    const auto is_expanded = [](const graph::Term& term) {
+      const auto* fft = std::get_if<graph::kind::Fft>(&term.operation.kind);
+      return fft != nullptr && fft->role != graph::FftRole::whole;
+    };
+    const auto& terms = executable_->plan.program.terms;
+    const bool has_expanded = std::ranges::any_of(terms, is_expanded);
+    if (!has_expanded && std::ranges::none_of(terms, is_transform)) return false;
     for (Concessions next = executable_->concessions; ++next.scratch_halvings <= most_halvings;) {
       const graph::Plan plan = plan_with(program, context_.target, next);
-      if (total_turns(plan) <= total_turns(executable_->plan)) continue;
+      if (!has_expanded && total_turns(plan) <= total_turns(executable_->plan)) continue;
       std::shared_ptr<Executable> smaller = build(program, next);
       const std::scoped_lock lock(context_.evaluation);
       dropped_.push_back(std::exchange(executable_->low_memory_variant, smaller));

@@ -108,6 +108,31 @@ void print_loop(RowBuilder& builder, const ResidentSchedule& schedule, const Row
   for (const ValueId id : loop.phases) phases.at(id).finish();
 }
 
+/// A block that has a multiprocessor to itself would leave the memory idle while it computes.
+void print_prefetches(RowBuilder& builder, std::int64_t rows_ahead) {
+  const Kernel& kernel = builder.kernel;
+  ValuePrinter& printer = builder.printer;
+  const Expr own = builder.sweeps.coordinates.at(outer_axis);
+  const Expr later = own + printer.extent("rows_ahead", rows_ahead);
+  builder.inside(builder.out().when(later < printer.end(outer_axis)), [&] {
+    builder.sweeps.known.clear();
+    builder.sweeps.coordinates[outer_axis] = later;
+    for (const Traffic& traffic : traffic_of(kernel)) {
+      const auto is_index = [&](ValueId id) { return kernel[id].is_index(); };
+      if (traffic.load == none || !kernel[traffic.load].is<Load>() ||
+          !std::ranges::all_of(kernel.needs({&traffic.address, 1}), is_index))
+        continue;
+      const Expr memory = printer.pointer(kernel[traffic.load].pointer());
+      const auto fetch = [&](Block& out, const Element& element) {
+        out.when(equal(element.lane, 0)).run(Expr("lz_prefetch")(memory + element.values[0]));
+      };
+      builder.sweeps.run(builder.sweep_over(kernel.row_of(traffic.address)),
+                         {{{traffic.address}, fetch}});
+    }
+  });
+  builder.sweeps.coordinates[outer_axis] = own;
+}
+
 /// For a combining store, as in Welch's mean of spectra. A block takes one part of the outer axis,
 /// `across` rows at a time. It combines them in registers, and stores one row at the end.
 Grid print_combining_rows(RowBuilder& builder, const ResidentSchedule& schedule,
@@ -217,6 +242,9 @@ GeneratedKernel ResidentSchedule::emit(const Kernel& kernel) const {
     grid = print_combining_rows(builder, *this, *store);
   } else {
     grid = {builder.place_rows(builder.block_index())};
+    builder.after_first_sweep = [&] {
+      if (rows_ahead != 0) print_prefetches(builder, rows_ahead);
+    };
     for (const RowLoop& loop : loops) print_loop(builder, *this, loop);
   }
   return builder.finish(grid, threads(), blocks_per_processor);

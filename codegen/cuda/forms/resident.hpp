@@ -13,6 +13,8 @@ namespace lazuli::codegen::cuda {
 struct ResidentSchedule : RowSchedule {
   std::map<FftSize, FftPlan> transforms;
   int blocks_per_processor = 1;  ///< the compiler leaves registers for this many
+  /// If not 0, each thread has the cache fetch its share of the row this many later.
+  std::int64_t rows_ahead = 0;
 
   std::string name() const;
   std::string describe(const Kernel& kernel) const;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "codegen/cuda/forms/resident.hpp"
+#include "graph/base/knob.hpp"
 
 namespace lazuli::codegen::cuda {
 namespace {
@@ -54,6 +55,12 @@ double plan_transforms(const Transforms& transforms, ResidentSchedule& schedule)
       std::max(double{gpu::line_bytes} / (side_by_side * transforms.point_bytes), 1.0);
   cost += (schedule.is_strided ? tuning::fft_strided_line_cost : tuning::fft_line_cost) *
           transforms.most_points * lines_touched;
+  // A large block leaves each thread few registers, and what does not fit spills to memory.
+  const double words = static_cast<double>(ceil_div(transforms.most_points, schedule.along) *
+                                           transforms.point_bytes) /
+                       4;
+  const double wanted = (words + 32) * whole_warps(schedule.threads()) / gpu::registers;
+  cost *= std::max(wanted * wanted, 1.0);
   return cost * static_cast<double>(whole_warps(schedule.threads())) / schedule.threads();
 }
 
@@ -101,6 +108,11 @@ ResidentSchedule choose_threads_for_transforms(const Workload& work) {
     schedule.along = along;
     schedule.is_strided = is_strided;
     schedule.across = rows_in_block(work, transforms, along, is_strided);
+    if (const int k = static_cast<int>(knob(is_strided ? "K_SPOINTS" : "K_POINTS", 0));
+        k != 0 && kernel.outer() > 1 && along != ceil_div(transforms.most_points, k))
+      continue;
+    if (const int k = static_cast<int>(knob("K_ACROSS", 0)); is_strided && k != 0)
+      schedule.across = std::min({k, 1024 / along, 20000 / transforms.most_points});
     if (const double cost = plan_transforms(transforms, schedule); cost < least) {
       least = cost;
       best = schedule;
@@ -121,6 +133,12 @@ ResidentSchedule choose_threads_for_transforms(const Workload& work) {
         best.can_shuffle() && best.along <= gpu::warp && best.transforms.size() == 1;
   }
   best.blocks_per_processor = blocks_to_fit(kernel, transforms, best);
+  if (const int k = static_cast<int>(knob("K_REGS", 0));
+      k != 0 && (is_strided || knob("K_ALL", 0) != 0))
+    best.blocks_per_processor = std::max(1, 65536 / k / whole_warps(best.threads()));
+  if (best.blocks_per_processor <= knob("K_PREFETCH", 0) && kernel.combining_store() == nullptr)
+    best.rows_ahead =
+        std::int64_t{work.target.processors} * best.blocks_per_processor * best.across;
   return best;
 }
 

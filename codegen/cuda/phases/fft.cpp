@@ -3,6 +3,7 @@
 #include <cmath>
 #include <complex>
 #include <numbers>
+#include <utility>
 
 namespace lazuli::codegen::cuda {
 namespace {
@@ -46,6 +47,7 @@ class TransformPrinter {
     row_ = out_.let(auto_type(), x_.code() + "_row", row_type(builder_.borrow_shared(bytes)));
 
     take_input();
+    if (const auto print = std::exchange(builder_.after_first_sweep, nullptr)) print();
     swap_if_inverse(held);
     for (std::size_t i = 0; i < plan_.passes.size(); ++i) {
       const FftPass& pass = plan_.passes[i];

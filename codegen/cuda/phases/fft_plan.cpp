@@ -86,7 +86,7 @@ int bank_cycles(int threads, int banks, Address address) {
 bool is_packed(const Transform& transform) {
   const bool is_real =
       transform.op == graph::FftOp::real_forward || transform.op == graph::FftOp::real_inverse;
-  return is_real && transform.length % 2 == 0;
+  return is_real && transform.length % 2 == 0 && transform.length > 2;
 }
 
 FftSize fft_size(const Value& transform) {

@@ -18,6 +18,12 @@ LZ_FUNCTION void lz_follow_earlier_work() {
 #endif
 }
 
+LZ_FUNCTION void lz_prefetch(const void* memory) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(memory));
+#endif
+}
+
 template <class A, class B>
 LZ_FUNCTION A lz_least(A a, B b) {
   return a < b ? a : b;

@@ -1,9 +1,14 @@
 // The functions of scipy.signal that multiply a spectrum and transform it back.
 #include <algorithm>
+#include <bit>
+#include <optional>
+#include <utility>
 #include <vector>
 
+#include "graph/base/knob.hpp"
 #include "graph/ops/checks.hpp"
 #include "graph/ops/scaling.hpp"
+#include "graph/ops/spectrum.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/dsp.hpp"
 #include "lazuli/elementwise.hpp"
@@ -22,11 +27,6 @@ int signal_axis(std::string_view name, const Array& x, int axis) {
     refuse(name, "axis ", checked, " of shape ", shape_of(x), " has no samples");
   }
   return checked;
-}
-
-/// The position of each element of `x` along `axis`, shaped to broadcast to `x`.
-Array positions(const Array& x, int axis) {
-  return with_unit_axes(graph::iota(x.shape(axis), device_of(x)), 1, rank_of(x) - axis - 1);
 }
 
 /// `spectrum`, with one bin along `axis` multiplied by `gain`.
@@ -57,9 +57,18 @@ Array resample_complex(const Array& x, std::int64_t num, int axis, std::int64_t 
 
 /// Where a convolution is a product of spectra, and what is kept of it.
 struct Convolution {
+  struct Range {
+    std::int64_t start, count;
+  };
   std::vector<int> axes;
   Shape lengths;            ///< of the transform along each of `axes`
-  std::vector<Index> kept;  ///< for every axis
+  std::vector<Range> kept;  ///< for every axis
+
+  Array cropped(const Array& full) const {
+    std::vector<Index> slices;
+    for (const auto [start, count] : kept) slices.emplace_back(Slice{start, start + count});
+    return full.slice(slices);
+  }
 };
 
 /// The axes along which neither operand is a single element. The others broadcast.
@@ -97,7 +106,7 @@ Convolution plan_convolution(const Shape& a, const Shape& b, Mode mode, AxisMask
     std::int64_t count = mode == Mode::same ? a[axis] : full;
     if (mode == Mode::valid && is_convolved) count = 2 * longer - full;
     const std::int64_t start = (full - count) / 2;
-    plan.kept.emplace_back(Slice{start, start + count});
+    plan.kept.push_back({start, count});
     if (!is_convolved) continue;
 
     // What wraps round may land on the `start` elements that are dropped.
@@ -107,6 +116,52 @@ Convolution plan_convolution(const Shape& a, const Shape& b, Mode mode, AxisMask
     plan.lengths.push_back(is_halved ? 2 * next_fast_len((needed + 1) / 2) : next_fast_len(needed));
   }
   return plan;
+}
+
+/// The length of the blocks for overlap-save, or 0 where one transform of the whole is as good.
+std::int64_t block_length(std::int64_t taps, std::int64_t whole, DType dtype) {
+  const auto item = static_cast<std::int64_t>(itemsize(dtype));
+  const auto wanted = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(
+      std::min(taps, whole) * static_cast<std::int64_t>(knob("K_TAPS", 8)))));
+  const std::int64_t block =
+      std::clamp<std::int64_t>(wanted, static_cast<std::int64_t>(knob("K_LEAST", 4096)) / item,
+                               static_cast<std::int64_t>(knob("K_MOST", 65536)) / item);
+  return block >= 2 * taps && whole * item > 65536 ? block : 0;
+}
+
+/// `count` values from `start` on of the full convolution along one axis. Each block of the signal
+/// overlaps the one before by as much as wraps round, so the blocks' results are simply joined.
+Array overlap_save(const Array& signal, const Array& taps, int axis, std::int64_t block,
+                   std::int64_t start, std::int64_t count) {
+  const std::int64_t overlap = taps.shape(axis) - 1, hop = block - overlap;
+  const std::int64_t blocks = (count + hop - 1) / hop, before = overlap - start;
+  const std::int64_t after = blocks * hop + overlap - before - signal.shape(axis);
+  const Array padded = pad(signal, {{before, after}}, {.axes = axis});
+  const Array frames = moveaxis(sliding_window(padded, block, hop, axis), -1, axis + 1);
+
+  const bool is_real = !is_complex(type_of(signal));
+  const FftOptions forward{.n = block, .axis = axis + 1};
+  const auto spectrum = [&](const Array& x) {
+    return is_real ? rfft(x, forward) : lazuli::fft(x, forward);
+  };
+  const Array gain = scaled(spectrum(with_unit_axes(taps, axis)), 1 / static_cast<double>(block));
+  const Array wrapped = (is_real ? irfft : ifft)(
+      spectrum(frames) * gain, {.n = block, .axis = axis + 1, .norm = Norm::forward});
+  Shape joined = shape_of(without_axes(sliced(wrapped, axis + 1, 0, 1), axis_bit(axis + 1)));
+  joined.set(axis, blocks * hop);
+  return sliced(reshaped(sliced(wrapped, axis + 1, overlap, hop), joined), axis, 0, count);
+}
+
+/// The convolution by blocks, if it has one axis along which one operand is short.
+std::optional<Array> convolved_by_blocks(const Array& a, const Array& b, Convolution plan) {
+  if (plan.axes.size() != 1 || rank_of(a) == max_rank) return {};
+  const int axis = plan.axes[0];
+  const bool is_first_longer = a.shape(axis) >= b.shape(axis);
+  const Array &signal = is_first_longer ? a : b, &taps = is_first_longer ? b : a;
+  const std::int64_t block = block_length(taps.shape(axis), plan.lengths[0], type_of(a));
+  const auto [start, count] = std::exchange(plan.kept[axis], {0, plan.kept[axis].count});
+  if (block == 0 || start >= taps.shape(axis)) return {};
+  return plan.cropped(overlap_save(signal, taps, axis, block, start, count));
 }
 
 }  // namespace
@@ -126,12 +181,13 @@ Array fftconvolve(const Array& a, const Array& b, Mode mode, const Axes& axes) {
   const bool is_real = !is_complex(dtype);
   const AxisMask convolved = convolved_axes(shape_of(a), shape_of(b), mode, axes);
   const Convolution plan = plan_convolution(shape_of(a), shape_of(b), mode, convolved, is_real);
-  if (convolved == 0) return (cast(a, dtype) * cast(b, dtype)).slice(plan.kept);
+  if (convolved == 0) return plan.cropped(cast(a, dtype) * cast(b, dtype));
+  if (const auto result = convolved_by_blocks(cast(a, dtype), cast(b, dtype), plan)) return *result;
   const FftnOptions options{.s = plan.lengths, .axes = plan.axes};
   const auto forward = is_real ? rfftn : fftn;
   const auto inverse = is_real ? irfftn : ifftn;
   const Array product = forward(cast(a, dtype), options) * forward(cast(b, dtype), options);
-  return inverse(product, options).slice(plan.kept);
+  return plan.cropped(inverse(product, options));
 }
 
 Array resample(const Array& x, std::int64_t num, int axis) {
