@@ -62,6 +62,13 @@ inline Array filter_2d(const Array& images, const Array& gain) {
   return lz::irfft2(lz::rfft2(images) * gain);
 }
 
+/// A solver for a periodic box, with the operator's inverse as the gain.
+inline Array filter_3d(const Array& volume, const Array& gain) {
+  return lz::irfftn(lz::rfftn(volume) * gain);
+}
+
+inline Array fir_long(const Array& x, const Array& taps) { return lz::dsp::fftconvolve(x, taps); }
+
 inline Array nearest_centre(const Array& points, const Array& centres) {
   return lz::argmin(lz::sum(centres * centres, 1) - 2 * lz::matmul(points, centres.T()), 1);
 }

@@ -47,10 +47,10 @@ class Peer:
     def erf(self, x: Array) -> Array:
         raise NotImplementedError
 
-    def frames(self, x: Array, size: int) -> Array:
-        """Windows that overlap by half."""
-        count, step = 2 * x.size // size - 1, x.itemsize
-        return self.xp.lib.stride_tricks.as_strided(x, (count, size), (size // 2 * step, step))
+    def frames(self, x: Array, size: int, hop: int) -> Array:
+        """Windows that overlap by up to half, and end where `x` does."""
+        count, step = (x.size - size) // hop + 1, x.itemsize
+        return self.xp.lib.stride_tricks.as_strided(x, (count, size), (hop * step, step))
 
     def to_half(self, x: Array) -> Array:
         return x.astype("float16")
@@ -111,11 +111,26 @@ class Peer:
         return power(self.xp.fft.ifft(self.xp.fft.fft(pulses * window) * reply))
 
     def welch(self, x: Array, window: Array) -> Array:
-        spectra = self.xp.fft.rfft(self.frames(x, window.shape[0]) * window)
+        spectra = self.xp.fft.rfft(self.frames(x, len(window), len(window) // 2) * window)
         return self.xp.mean(power(spectra), axis=0)
 
     def filter_2d(self, images: Array, gain: Array) -> Array:
         return self.xp.fft.irfft2(self.xp.fft.rfft2(images) * gain)
+
+    pulse_16384 = pulse_65536 = pulse_1m = pulse_1009 = pulse_2860 = pulse_compression
+    filter_4096 = filter_2d
+
+    def poisson_3d(self, volume: Array, gain: Array) -> Array:
+        return self.xp.fft.irfftn(self.xp.fft.rfftn(volume) * gain)
+
+    def fir_long(self, x: Array, taps: Array) -> Array:
+        """Overlap-save in blocks of 4096, which is faster than one transform of the whole."""
+        fft, overlap = self.xp.fft, len(taps) - 1
+        count, hop = len(x) + overlap, 4096 - overlap
+        after = -(-count // hop) * hop - len(x)
+        padded = self.xp.concatenate([x[:overlap] * 0, x, x[:after] * 0])
+        spectra = fft.rfft(self.frames(padded, 4096, hop)) * fft.rfft(taps, 4096)
+        return fft.irfft(spectra)[:, overlap:].reshape(-1)[:count]
 
     def nearest_centre(self, points: Array, centres: Array) -> Array:
         lengths = self.xp.sum(centres * centres, axis=1)
@@ -245,8 +260,8 @@ class Torch(Peer):
     def erf(self, x: Array) -> Array:
         return self.xp.erf(x)
 
-    def frames(self, x: Array, size: int) -> Array:
-        return x.unfold(0, size, size // 2)
+    def frames(self, x: Array, size: int, hop: int) -> Array:
+        return x.unfold(0, size, hop)
 
     def to_half(self, x: Array) -> Array:
         return x.half()
@@ -313,10 +328,10 @@ class Jax(Peer):
     def erf(self, x: Array) -> Array:
         return self.special.erf(x)
 
-    def frames(self, x: Array, size: int) -> Array:
+    def frames(self, x: Array, size: int, hop: int) -> Array:
         """JAX has no strided views, and this is faster than a gather."""
-        hops = x.reshape(-1, size // 2)
-        return self.xp.concatenate([hops[:-1], hops[1:]], axis=1)
+        hops = self.xp.pad(x, (0, -len(x) % hop)).reshape(-1, hop)
+        return self.xp.concatenate([hops[:-1], hops[1:, : size - hop]], axis=1)
 
     def wait(self, result: Any) -> None:
         self.jax.block_until_ready(result)
@@ -346,6 +361,9 @@ def inputs_of(peer: Peer, job: str) -> list[Array]:
     def side(full: int) -> int:
         return max(round(math.sqrt(full * full // peer.shrink)), 4)
 
+    def pulses(count: int, length: int) -> list[Shape]:
+        return [large(count, length), (length,), (length,)]
+
     n = side(8192)
     shapes: dict[str, list[Shape]] = {
         "triad": [large(1 << 27)] * 3,
@@ -354,9 +372,17 @@ def inputs_of(peer: Peer, job: str) -> list[Array]:
         "softmax": [large(65536, 2048)],
         "standardize": [large(65536, 2048)],
         "monte_carlo": [],
-        "pulse_compression": [large(16384, 4096), (4096,), (4096,)],
+        "pulse_compression": pulses(16384, 4096),
         "welch": [large(1 << 27), (1024,)],
         "filter_2d": [large(128, 1024, 1024), (1024, 513)],
+        "pulse_16384": pulses(4096, 16384),
+        "pulse_65536": pulses(1024, 65536),
+        "pulse_1m": pulses(64, 1 << 20),
+        "pulse_1009": pulses(65536, 1009),
+        "pulse_2860": pulses(23000, 2860),
+        "filter_4096": [(8, *large(4096, 4096)), large(4096, 2049)],
+        "poisson_3d": [large(512, 512, 512), large(512, 512, 257)],
+        "fir_long": [large(1 << 26), (257,)],
         "nearest_centre": [large(1 << 20, 32), (256, 32)],
         "matrix_chain": [(n, n), (n, n), (n, 16)],
         "knn_128": [large(1 << 18, 128), (4096, 128)],
@@ -370,7 +396,7 @@ def inputs_of(peer: Peer, job: str) -> list[Array]:
         "heat_loop": [(side(256), side(256))],
     }
     arrays = [peer.uniform(shape) for shape in shapes[job]]
-    for position in {"pulse_compression": (0, 2), "beamform": (0, 1)}.get(job, ()):
+    for position in {"pulse": (0, 2), "beamform": (0, 1)}.get(job.split("_")[0], ()):
         arrays[position] = arrays[position] + 1j * peer.uniform(shapes[job][position])
     if job == "small_solve":
         arrays[0] = arrays[0] + 8 * peer.identity(8)

@@ -87,10 +87,60 @@ Measurement filter_2d() {
   return measure(job, check, {images, gain});
 }
 
+/// For sizes that would take the host too long: held against the library in double precision.
+template <class... Inputs>
+Measurement measure_against_library(Array (*job)(const Inputs&...), const Inputs&... inputs) {
+  const auto widened = [](const Array& x) {
+    return x.astype(lz::is_complex(x.dtype()) ? lz::complex128 : lz::float64);
+  };
+  const Job precise = on_library_route([&] { return Arrays{job(widened(inputs)...)}; });
+  return measure([&] { return Arrays{job(inputs...)}; },
+                 [&](const Arrays& out) { expect_same(out[0], precise()[0], 5e-6); }, {inputs...});
+}
+
+Measurement pulses_of(std::int64_t count, std::int64_t length) {
+  return measure_against_library(jobs::pulse_compression,
+                                 input({shrunk(count), length}, lz::complex64), input({length}),
+                                 input({length}, lz::complex64));
+}
+
+Measurement filter_4096() {
+  const std::int64_t height = shrunk(4096);
+  return measure_against_library(jobs::filter_2d, input({8, height, 4096}), input({height, 2049}));
+}
+
+Measurement poisson_3d() {
+  const std::int64_t depth = shrunk(512);
+  return measure_against_library(jobs::filter_3d, input({depth, 512, 512}),
+                                 input({depth, 512, 257}));
+}
+
+Measurement fir_long() {
+  const Array x = input({shrunk(1 << 26)}), taps = input({257});
+  const auto check = [&](const Arrays& out) {
+    const Reals weights = reals(taps);
+    for (const std::int64_t at : probes(out[0].size(), 9)) {
+      const std::int64_t first = std::max<std::int64_t>(at + 1 - taps.size(), 0);
+      const Reals samples = reals(x(lz::Slice{first, at + 1}));
+      double expected = 0;
+      for (std::int64_t i = 0; i < std::ssize(samples); ++i)
+        expected += samples[i] * weights[at - first - i];
+      expect_near(element(out[0], at), expected, 1e-6 * static_cast<double>(taps.size()));
+    }
+  };
+  return measure([&] { return Arrays{jobs::fir_long(x, taps)}; }, check, {x});
+}
+
 }  // namespace
 
 Rows transform_job_rows() {
-  return {{"pulse_compression", pulse_compression}, {"welch", welch}, {"filter_2d", filter_2d}};
+  return {{"pulse_compression", pulse_compression}, {"welch", welch}, {"filter_2d", filter_2d},
+{"pulse_16384", [] { return pulses_of(4096, 16384); }},
+{"pulse_65536", [] { return pulses_of(1024, 65536); }},
+{"pulse_1m", [] { return pulses_of(64, 1 << 20); }},
+{"pulse_1009", [] { return pulses_of(65536, 1009); }},
+{"pulse_2860", [] { return pulses_of(23000, 2860); }},
+{"filter_4096", filter_4096}, {"poisson_3d", poisson_3d}, {"fir_long", fir_long}};
 }
 
 }  // namespace bench

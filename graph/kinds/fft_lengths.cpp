@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <limits>
+#include <map>
 
 #include "graph/base/knob.hpp"
 
@@ -22,30 +23,49 @@ double column_cost(const FftRow& row) {
          (is_unpacked ? 0.15 : 0);
 }
 
-/// Each pass but the last counts twice, for a forward and an inverse transform that share the last.
-Factoring best_factoring(const FftRow& row, bool is_ordered, bool must_split,
-                         const Target& target) {
-  Factoring best;
-  if (!must_split && fits_block(row, target)) {
-    const auto bytes = static_cast<double>(row.length) * static_cast<double>(itemsize(row.dtype));
-    best = {{row.length}, is_ordered || row.stride > 1 ? 2 * column_cost(row) : 1 + bytes / 98304};
-    if (best.cost < 3) return best;  // no split can cost less
+class FactorSearch {
+ public:
+  FactorSearch(const FftRow& row, bool is_ordered, const Target& target)
+      : row_(row), is_ordered_(is_ordered), target_(target) {
+    for (std::int64_t divisor = 2; divisor <= 2048; ++divisor) {
+      if (row.length % divisor == 0) divisors_.push_back(divisor);
+    }
   }
-  for (std::int64_t first = 2; first <= 2048 && first < row.length; ++first) {
-    if (row.length % first != 0) continue;
-    if (must_split && knob("K_FIRST", 0) != 0 && first != static_cast<int>(knob("K_FIRST", 0)))
-      continue;
-    const std::int64_t rest = row.length / first;
-    const FftRow column{row.axis, first, row.is_real, row.dtype, row.stride * rest};
-    if (!fits_block(column, target)) continue;
-    Factoring whole =
-        best_factoring({row.axis, rest, false, row.dtype, row.stride}, is_ordered, false, target);
-    whole.cost += 2 * column_cost(column);
-    whole.factors.insert(whole.factors.begin(), first);
-    if (whole.cost < best.cost) best = whole;
+
+  /// Each pass but the last counts twice, for a forward and an inverse transform share the last.
+  const Factoring& best_for(std::int64_t length) {
+    if (const auto found = best_.find(length); found != best_.end()) return found->second;
+    const bool is_whole = length == row_.length;
+    Factoring best;
+    if (const FftRow last{row_.axis, length, false, row_.dtype, row_.stride};
+        !is_whole && fits_block(last, target_)) {
+      const auto bytes = static_cast<double>(length) * static_cast<double>(itemsize(last.dtype));
+      best = {{length}, is_ordered_ || last.stride > 1 ? 2 * column_cost(last) : 1 + bytes / 98304};
+    }
+    for (const std::int64_t first : divisors_) {
+      if (first >= length || length % first != 0) continue;
+      if (is_whole && knob("K_FIRST", 0) != 0 && first != static_cast<int>(knob("K_FIRST", 0)))
+        continue;
+      const std::int64_t rest = length / first;
+      const FftRow column{row_.axis, first, is_whole && row_.is_real, row_.dtype,
+                          row_.stride * rest};
+      if (!fits_block(column, target_)) continue;
+      const Factoring& later = best_for(rest);
+      const double cost = 2 * column_cost(column) + later.cost;
+      if (cost >= best.cost) continue;
+      best = {{first}, cost};
+      best.factors.insert(best.factors.end(), later.factors.begin(), later.factors.end());
+    }
+    return best_[length] = best;
   }
-  return best;
-}
+
+ private:
+  FftRow row_;
+  bool is_ordered_;
+  const Target& target_;
+  std::vector<std::int64_t> divisors_;
+  std::map<std::int64_t, Factoring> best_;  // by the length that is left
+};
 
 }  // namespace
 
@@ -53,7 +73,7 @@ bool has_butterflies(const FftRow& row) {
   const int most = (row.dtype == complex128 ? tuning::fft_float64 : tuning::fft_float32).most;
   std::int64_t rest = row.length;
   for (const auto& [factor, cost] : tuning::fft_factor_costs) {
-    while (factor <= most && factor <= knob("K_PRIME", 99) && rest % factor == 0) rest /= factor;
+    while (factor <= most && rest % factor == 0 && factor <= knob("K_PRIME", 99)) rest /= factor;
   }
   return rest == 1;
 }
@@ -71,7 +91,7 @@ bool fits_block(const FftRow& row, const Target& target) {
 std::vector<std::int64_t> four_step_factors(const FftRow& row, bool is_ordered,
                                             const Target& target) {
   if (!has_butterflies(row)) return {};
-  return best_factoring(row, is_ordered, true, target).factors;
+  return FactorSearch(row, is_ordered, target).best_for(row.length).factors;
 }
 
 std::int64_t padded_length(std::int64_t least) {
