@@ -99,6 +99,11 @@ inline constexpr int cpu_row_factor = 4;
 /// A strided row shares its block with its neighbours, so that it reads whole sectors. With more
 /// than this in one row there would be no room for any.
 inline constexpr std::size_t strided_fft_bytes = 64 << 10;
+/// A table of twiddles may fill a quarter of the cache. A larger one is computed where it is used.
+inline constexpr std::size_t twiddle_cache_share = 4;
+/// The largest block of an overlap-save convolution that stays on chip, and how much longer than in
+/// a short block each element then takes.
+inline constexpr double most_block_bytes = 64 << 10, largest_block_cost = 0.4;
 /// The bytes of a sub-batch that one CPU thread keeps in cache.
 inline constexpr std::size_t sub_batch_bytes_per_thread = 2 << 20;
 /// Sub-batches are multiples of this, so that each starts on a boundary that suits vector accesses.

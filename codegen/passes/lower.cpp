@@ -368,11 +368,19 @@ class Lowering {
             : store.position;
     kernel_.stores.push_back(
         {pointer(store.term), index(address_of({store.term, position})), value, outer | row});
-    if (const int axis = space_.overhanging_axis(position, term.operation.shape); axis != none) {
-      const IndexId inside = space_.kept_inside(position, term.operation.shape)[axis];
-      kernel_.stores.back().guard =
-          apply(Op::equal, boolean, {index(position[axis]), index(inside)});
+    kernel_.stores.back().guard = guard_of(position, term.operation.shape);
+  }
+
+  /// Whether a store is within its array; `none` where it always is.
+  ValueId guard_of(const Position& position, const Shape& shape) {
+    ValueId all = none;
+    for (int axis = 0; axis < std::ssize(shape); ++axis) {
+      if (!graph::has_axis(space_.overhang(position, shape), axis)) continue;
+      const IndexId inside = space_.kept_inside(position, shape)[axis];
+      const ValueId same = apply(Op::equal, boolean, {index(position[axis]), index(inside)});
+      all = all == none ? same : apply(Op::bit_and, boolean, {all, same});
     }
+    return all;
   }
 
   const graph::Plan& plan_;

@@ -99,9 +99,7 @@ struct MergedAxis {
   std::int64_t skipped = 0;
   std::vector<Start> starts{};
 
-  bool is_sliced(const Shape& shape) const {
-    return axis != none && shape[axis] != element_count(factors);
-  }
+  bool is_sliced(const Shape& shape) const { return shape[axis] != element_count(factors); }
 };
 
 /// The rows of the largest phase that a term is computed from. Fusion meets a kernel's last term
@@ -111,8 +109,10 @@ struct RowHint {
   std::int64_t elements = 0;
   int axis = none;  ///< the term's own axis that runs along a scan's or a transform's row
   bool is_contiguous = false;
-  bool is_transform = false;
-  MergedAxis merged{};  ///< where `axis` has been lost in a reshape
+  /// For a transform, the axes over which reshapes have spread its row: those that run only along
+  /// it, and those that have merged some of it with other axes.
+  AxisMask spread = 0;
+  std::vector<MergedAxis> merged{};
 };
 
 struct RoutedTerm : Term {

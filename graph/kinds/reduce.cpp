@@ -73,9 +73,10 @@ bool can_go_by_rows(Combiner combiner, DType dtype) {
 }
 
 /// For the output of a long transform, whose last pass has rows that a reshape has since merged.
-TermId after_merged_rows(Router& router, const Reduce& whole, const MergedAxis& merged) {
+TermId after_merged_rows(Router& router, const Reduce& whole, const std::vector<MergedAxis>& all) {
+  const MergedAxis& merged = all[0];
   const Array x = router.operand(0);
-  if (!has_axis(whole.axes, merged.axis) || merged.is_sliced(x.shape()) ||
+  if (all.size() > 1 || !has_axis(whole.axes, merged.axis) || merged.is_sliced(x.shape()) ||
       !can_go_by_rows(whole.combiner, router.dtype()) || x.ndim() + 2 > max_rank) {
     if (router.routed()[router.input(0)].operation.is<Map>())
       router.store(router.input(0), Reason::transform_step);
@@ -195,7 +196,7 @@ TermId Reduce::route(Router& router) const {
   // The rest is for the output of a scan or a transform that is reduced along other axes.
   const RoutedTerm input = router.routed()[router.input(0)];
   const RowHint& rows = input.row_hint;
-  if (!input.is_stored() && router.has(may_fuse) && rows.merged.axis != none)
+  if (!input.is_stored() && router.has(may_fuse) && !rows.merged.empty())
     return after_merged_rows(router, *this, rows.merged);
   if (input.is_stored() || !router.has(may_fuse) || rows.axis == none ||
       axes == axis_bit(rows.axis))

@@ -58,9 +58,16 @@ Array FourStep::twiddled(const Array& x, int level, int sign) const {
   const int axis = row.axis + level;
   const std::int64_t length = factors_[level] * x.shape(axis + 1);
   const DType type = length <= INT32_MAX ? uint32 : uint64;
-  Array powers = cast(positions(x, axis), type) * cast(positions(x, axis + 1), type);
-  if (knob("K_INLINE", 0) != 0) powers = broadcast(powers, x.shape());
-  return x * roots_of_unity(powers, length, length, sign, row.dtype);
+  const Array powers = cast(positions(x, axis), type) * cast(positions(x, axis + 1), type);
+  // A table that many rows share stays in cache, and serves the inverse as well.
+  const bool is_tabled = powers.size() * tuning::broadcast_ratio <= x.size() &&
+                         knob("K_INLINE", 0) == 0 &&
+                         static_cast<std::size_t>(powers.size()) * itemsize(row.dtype) <=
+                             rewriter_.target.cache_bytes / tuning::twiddle_cache_share;
+  const Array roots = roots_of_unity(is_tabled ? powers : broadcast(powers, x.shape()), length,
+                                     length, -1, row.dtype);
+  const Array twiddles = is_tabled ? rewriter_.stored(roots) : roots;
+  return x * (sign < 0 ? twiddles : conj(twiddles));
 }
 
 /// The bin that belongs at each place of a transposed spectrum, if that were not halved.

@@ -21,21 +21,25 @@ int followed_axis(const Operation& reader, const Shape& input, int axis) {
   return std::visit(follow, reader.kind);
 }
 
-/// The axis of a reshape that is exactly `row` and some of its neighbours, if there is one.
-MergedAxis merged_by_reshape(const Shape& shape, const Shape& input, int row) {
+/// Finds a transform's row among the axes of a reshape. It ran along the axes `row` of the input.
+void spread_by_reshape(const Shape& shape, const Shape& input, AxisMask row, RowHint& hint) {
   const PerAxis strides = dense_strides(shape), input_strides = dense_strides(input);
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (shape[axis] == 1) continue;
     MergedAxis merged{axis};
+    const std::int64_t low = strides[axis], high = low * shape[axis];
     for (int part = 0; part < std::ssize(input); ++part) {
-      if (input_strides[part] < strides[axis] ||
-          input_strides[part] * input[part] > strides[axis] * shape[axis])
-        continue;
-      if (part == row) merged.row = static_cast<int>(merged.factors.size());
-      merged.factors.push_back(input[part]);
+      const std::int64_t part_low = input_strides[part], part_high = part_low * input[part];
+      if (has_axis(row, part) && part_low <= low && high <= part_high) {
+        hint.spread |= axis_bit(axis);
+      } else if (low <= part_low && part_high <= high) {
+        if (has_axis(row, part)) merged.row = static_cast<int>(merged.factors.size());
+        merged.factors.push_back(input[part]);
+      }
     }
-    if (merged.row != none && element_count(merged.factors) == shape[axis]) return merged;
+    if (merged.row != none && element_count(merged.factors) == shape[axis])
+      hint.merged.push_back(merged);
   }
-  return {};
 }
 
 /// A merged axis lasts through elementwise work, and through views that step along it by 1.
@@ -58,12 +62,26 @@ MergedAxis inherited_merged_axis(const Term& reader, const Shape& input, MergedA
 /// An input's hint, with its axes counted among the reader's.
 RowHint inherited_hint(const Term& reader, const RoutedTerm& input) {
   const Shape& shape = input.operation.shape;
-  RowHint hint = input.row_hint;
-  const int row = std::exchange(hint.axis, followed_axis(reader.operation, shape, hint.axis));
-  const bool loses_row = row != none && hint.axis == none && shape[row] > 1;
-  hint.merged = loses_row && hint.is_transform && reader.operation.is<kind::Reshape>()
-                    ? merged_by_reshape(reader.operation.shape, shape, row)
-                    : inherited_merged_axis(reader, shape, std::move(hint.merged));
+  const Operation& operation = reader.operation;
+  const RowHint& earlier = input.row_hint;
+  RowHint hint{earlier.count, earlier.elements, followed_axis(operation, shape, earlier.axis),
+               earlier.is_contiguous};
+  for (const MergedAxis& axis : earlier.merged) {
+    const MergedAxis merged = inherited_merged_axis(reader, shape, axis);
+    if (merged.axis != none) hint.merged.push_back(merged);
+  }
+  if (earlier.spread == 0) return hint;
+  if (operation.is<kind::Reshape>()) {
+    spread_by_reshape(operation.shape, shape, earlier.spread, hint);
+    return hint;
+  }
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    const int own = has_axis(earlier.spread, axis) ? followed_axis(operation, shape, axis) : none;
+    if (own != none) hint.spread |= axis_bit(own);
+  }
+  // A slice may drop whole rows, as when an image is cropped after its inverse transform.
+  if (hint.axis != none && operation.is<kind::Strided>())
+    hint.count = std::min(hint.count, reader.size() / operation.shape[hint.axis]);
   return hint;
 }
 
@@ -76,7 +94,7 @@ RowHint hint_of_phase(const Term& term, const RoutedProgram& program, const Targ
           .elements = std::max(element_count(input), term.size()),
           .axis = phase.row == Phase::Row::reduced ? none : std::countr_zero(phase.axes),
           .is_contiguous = are_trailing(input, phase.axes),
-          .is_transform = term.operation.is<kind::Fft>()};
+          .spread = term.operation.is<kind::Fft>() ? phase.axes : AxisMask{}};
 }
 
 }  // namespace

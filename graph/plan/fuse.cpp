@@ -276,7 +276,7 @@ class Fuser {
   }
 
   /// A new kernel over `shape`, and the read that walks through it.
-  Read open_kernel(const Shape& shape, const RowHint& hint, const MergedAxis& merged = {}) {
+  Read open_kernel(const Shape& shape, const RowHint& hint, std::span<const MergedAxis> merged = {}) {
     Space& space = (tasks_.emplace_back().space = Space(shape, hint.count, merged));
     const Position position = space.walks(shape).front();
     return {position, space.indices.variables(position)};
@@ -399,7 +399,7 @@ std::vector<TermId> merged_in_vain(const FusedProgram& fused) {
   const auto is_transform = [&](TermId id) { return fused.program[id].operation.is<kind::Fft>(); };
   std::vector<TermId> roots;
   for (const Task& task : fused.tasks) {
-    if (fused.root(task).row_hint.merged.axis != none &&
+    if (!fused.root(task).row_hint.merged.empty() &&
         std::ranges::none_of(task.terms, is_transform))
       roots.push_back(task.stores.front().term);
   }
@@ -416,13 +416,13 @@ std::vector<TermId> FusedProgram::inputs_of(const Task& task) const {
 }
 
 FusedProgram fuse(RoutedProgram program, const Target& target) {
-  const auto is_merged = [](const RoutedTerm& term) { return term.row_hint.merged.axis != none; };
+  const auto is_merged = [](const RoutedTerm& term) { return !term.row_hint.merged.empty(); };
   while (std::ranges::any_of(program.terms, is_merged)) {
     FusedProgram trial{program, {}, {}};
     Fuser(trial, target).run();
     const std::vector<TermId> roots = merged_in_vain(trial);
     if (roots.empty()) return checked("fuse", std::move(trial));
-    for (const TermId root : roots) program[root].row_hint.merged = {};
+    for (const TermId root : roots) program[root].row_hint.merged.clear();
   }
   FusedProgram fused{std::move(program), {}, {}};
   Fuser(fused, target).run();

@@ -35,22 +35,22 @@ VariableSet set_of(const Space::Loop& loop) {
   return set;
 }
 
-Space::Space(const Shape& shape, std::int64_t hinted_rows, const MergedAxis& merged)
-    : first_shape_(shape),
-      overhanging_axis_(merged.is_sliced(shape) ? merged.axis : none),
-      hinted_rows_(hinted_rows) {
+Space::Space(const Shape& shape, std::int64_t hinted_rows, std::span<const MergedAxis> merged)
+    : first_shape_(shape), hinted_rows_(hinted_rows) {
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    const Loop loop = add_loop(axis == merged.axis ? moving_extents(merged.factors, every_axis)
+    const auto own = std::ranges::find(merged, axis, &MergedAxis::axis);
+    const Loop loop = add_loop(own != merged.end() ? moving_extents(own->factors, every_axis)
                                                    : moving_extents(shape, axis_bit(axis)));
     first_.insert(first_.end(), loop.begin(), loop.end());
     first_position_[axis] = flat(loop);
+    if (own == merged.end() || !own->is_sliced(shape)) continue;
+    overhang_ |= axis_bit(axis);
+    IndexExpr::Parts parts{{first_position_[axis], 1}};
+    for (const MergedAxis::Start& start : own->starts)
+      parts.emplace_back(indices.start(start.entry, start.axis, start.extent), -1);
+    first_position_[axis] = indices.sum(parts, -own->skipped);
   }
   outer_ = first_;
-  if (overhanging_axis_ == none) return;
-  IndexExpr::Parts parts{{first_position_[merged.axis], 1}};
-  for (const auto& [entry, axis, extent] : merged.starts)
-    parts.emplace_back(indices.start(entry, axis, extent), -1);
-  first_position_[merged.axis] = indices.sum(parts, -merged.skipped);
 }
 
 Space::Loop Space::add_loop(const std::vector<std::int64_t>& extents) {
@@ -128,16 +128,17 @@ std::vector<Position> Space::walks(const Shape& shape) {
 }
 
 bool Space::covers_once(const Position& position, const Shape& shape) {
-  return overhanging_axis(position, shape) != none || indices.is_one_to_one(position, shape);
+  return overhang(position, shape) != 0 || indices.is_one_to_one(position, shape);
 }
 
-int Space::overhanging_axis(const Position& position, const Shape& shape) const {
-  return position == first_position_ && shape == first_shape_ ? overhanging_axis_ : none;
+AxisMask Space::overhang(const Position& position, const Shape& shape) const {
+  return position == first_position_ && shape == first_shape_ ? overhang_ : 0;
 }
 
 Position Space::kept_inside(Position position, const Shape& shape) {
-  if (overhanging_axis_ == none) return position;
-  const VariableSet overhanging = indices[first_position_[overhanging_axis_]].variables;
+  if (overhang_ == 0) return position;
+  const VariableSet overhanging =
+      indices.variables(without(first_position_, static_cast<AxisMask>(~overhang_)));
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
     if ((indices[position[axis]].variables & overhanging) != 0 &&
         !indices.is_always_within(position[axis], shape[axis]))

@@ -40,7 +40,7 @@ class Space {
   /// If `hinted_rows` is not 0, only a phase with that many rows may decide what is outer.
   /// A merged axis gets a variable for each factor. If it has been sliced, those run past its ends:
   /// the kernel computes something harmless there, and does not store it.
-  Space(const Shape& shape, std::int64_t hinted_rows, const MergedAxis& merged = {});
+  Space(const Shape& shape, std::int64_t hinted_rows, std::span<const MergedAxis> merged = {});
 
   IndexTable indices;
 
@@ -65,8 +65,8 @@ class Space {
   std::vector<Position> walks(const Shape& shape);
   /// Whether a position names each element of an array once, as its own variables run.
   bool covers_once(const Position& position, const Shape& shape);
-  /// The axis along which a store at this position runs past the ends, or `none`.
-  int overhanging_axis(const Position& position, const Shape& shape) const;
+  /// The axes along which a store at this position runs past the ends.
+  AxisMask overhang(const Position& position, const Shape& shape) const;
   /// The position, clamped along any axis on which it may run past the ends.
   Position kept_inside(Position position, const Shape& shape);
   /// Whether each element at `position` comes up exactly once.
@@ -97,7 +97,7 @@ class Space {
   Loop first_;  // the variables of the first result
   Shape first_shape_;
   Position first_position_{};
-  int overhanging_axis_ = none;
+  AxisMask overhang_ = 0;
   Loop outer_;
   std::vector<Loop> rows_;
   Loop inner_;

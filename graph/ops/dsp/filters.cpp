@@ -1,12 +1,11 @@
 // The functions of scipy.signal that multiply a spectrum and transform it back.
 #include <algorithm>
-#include <bit>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "graph/base/knob.hpp"
 #include "graph/ops/checks.hpp"
+#include "graph/ops/dsp/overlap_save.hpp"
 #include "graph/ops/scaling.hpp"
 #include "graph/ops/spectrum.hpp"
 #include "graph/ops/views.hpp"
@@ -118,50 +117,18 @@ Convolution plan_convolution(const Shape& a, const Shape& b, Mode mode, AxisMask
   return plan;
 }
 
-/// The length of the blocks for overlap-save, or 0 where one transform of the whole is as good.
-std::int64_t block_length(std::int64_t taps, std::int64_t whole, DType dtype) {
-  const auto item = static_cast<std::int64_t>(itemsize(dtype));
-  const auto wanted = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(
-      std::min(taps, whole) * static_cast<std::int64_t>(knob("K_TAPS", 8)))));
-  const std::int64_t block =
-      std::clamp<std::int64_t>(wanted, static_cast<std::int64_t>(knob("K_LEAST", 4096)) / item,
-                               static_cast<std::int64_t>(knob("K_MOST", 65536)) / item);
-  return block >= 2 * taps && whole * item > 65536 ? block : 0;
-}
-
-/// `count` values from `start` on of the full convolution along one axis. Each block of the signal
-/// overlaps the one before by as much as wraps round, so the blocks' results are simply joined.
-Array overlap_save(const Array& signal, const Array& taps, int axis, std::int64_t block,
-                   std::int64_t start, std::int64_t count) {
-  const std::int64_t overlap = taps.shape(axis) - 1, hop = block - overlap;
-  const std::int64_t blocks = (count + hop - 1) / hop, before = overlap - start;
-  const std::int64_t after = blocks * hop + overlap - before - signal.shape(axis);
-  const Array padded = pad(signal, {{before, after}}, {.axes = axis});
-  const Array frames = moveaxis(sliding_window(padded, block, hop, axis), -1, axis + 1);
-
-  const bool is_real = !is_complex(type_of(signal));
-  const FftOptions forward{.n = block, .axis = axis + 1};
-  const auto spectrum = [&](const Array& x) {
-    return is_real ? rfft(x, forward) : lazuli::fft(x, forward);
-  };
-  const Array gain = scaled(spectrum(with_unit_axes(taps, axis)), 1 / static_cast<double>(block));
-  const Array wrapped = (is_real ? irfft : ifft)(
-      spectrum(frames) * gain, {.n = block, .axis = axis + 1, .norm = Norm::forward});
-  Shape joined = shape_of(without_axes(sliced(wrapped, axis + 1, 0, 1), axis_bit(axis + 1)));
-  joined.set(axis, blocks * hop);
-  return sliced(reshaped(sliced(wrapped, axis + 1, overlap, hop), joined), axis, 0, count);
-}
-
-/// The convolution by blocks, if it has one axis along which one operand is short.
+/// The convolution by blocks, if one operand is so much the shorter that that is quicker.
 std::optional<Array> convolved_by_blocks(const Array& a, const Array& b, Convolution plan) {
-  if (plan.axes.size() != 1 || rank_of(a) == max_rank) return {};
-  const int axis = plan.axes[0];
-  const bool is_first_longer = a.shape(axis) >= b.shape(axis);
-  const Array &signal = is_first_longer ? a : b, &taps = is_first_longer ? b : a;
-  const std::int64_t block = block_length(taps.shape(axis), plan.lengths[0], type_of(a));
-  const auto [start, count] = std::exchange(plan.kept[axis], {0, plan.kept[axis].count});
-  if (block == 0 || start >= taps.shape(axis)) return {};
-  return plan.cropped(overlap_save(signal, taps, axis, block, start, count));
+  std::vector<ConvolvedAxis> axes;
+  AxisMask convolved = 0;
+  for (const int axis : plan.axes) {
+    auto& [start, count] = plan.kept[axis];
+    axes.push_back({axis, std::exchange(start, 0), count, plan.lengths[std::ssize(axes)]});
+    convolved |= axis_bit(axis);
+  }
+  const bool is_first_longer = extent_of(a.shape(), convolved) >= extent_of(b.shape(), convolved);
+  const auto result = is_first_longer ? overlap_save(a, b, axes) : overlap_save(b, a, axes);
+  return result ? std::optional(plan.cropped(*result)) : std::nullopt;
 }
 
 }  // namespace
