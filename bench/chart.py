@@ -13,7 +13,8 @@ BLUE, GREY = "#26619c", "#8a8f98"
 
 
 def fastest_peer(suite: tables.Suite, job: str) -> str:
-    times = {name: peer["rows"].get(job, {}).get("ms") for name, peer in suite["peers"].items()}
+    peers = tables.libraries(suite)
+    times = {name: peer["rows"].get(job, {}).get("ms") for name, peer in peers.items()}
     return tables.PEER_TITLES[min((ms, name) for name, ms in times.items() if ms)[1]]
 
 

@@ -1,4 +1,8 @@
 // The default route of a transform against `fuse_fft = false`, over lengths and precisions.
+#include <cmath>
+#include <random>
+#include <set>
+
 #include "bench/jobs.hpp"
 #include "bench/measure.hpp"
 #include "bench/reference.hpp"
@@ -11,6 +15,8 @@ struct Precision {
   lz::DType real, complex;
   double tolerance;
 };
+
+constexpr Precision single{"float32", lz::float32, lz::complex64, 1e-5};
 
 /// So many that the input holds 256 MiB.
 std::int64_t count_of(std::int64_t elements_each, lz::DType dtype) {
@@ -52,7 +58,7 @@ Measurement middle_axis(std::int64_t length, const Precision& p) {
 
 Rows fft_rows() {
   Rows rows;
-  for (const Precision p : {Precision{"float32", lz::float32, lz::complex64, 1e-5},
+  for (const Precision p : {single,
                             Precision{"float64", lz::float64, lz::complex128, 1e-13}}) {
     const auto add = [&](const char* job, auto* run, std::initializer_list<std::int64_t> lengths) {
       for (const std::int64_t length : lengths) {
@@ -63,6 +69,20 @@ Rows fft_rows() {
     add("/pulse_compression/", pulses, {64, 256, 360, 1000, 1024, 1920, 4096, 6000, 8192});
     add("/welch/", spectrum, {64, 256, 360, 1000, 1024, 1920, 4096, 6000, 8192});
     add("/middle_axis/", middle_axis, {128, 360, 1024});
+  }
+  return rows;
+}
+
+Rows length_rows() {
+  // Evenly spread in the logarithm. The engine's output is fixed by the standard.
+  std::mt19937 engine(1);
+  std::set<std::int64_t> lengths;
+  while (lengths.size() < 100)
+    lengths.insert(std::llround(std::exp2(1 + 23 * std::ldexp(static_cast<double>(engine()), -32))));
+  Rows rows;
+  for (const std::int64_t n : lengths) {
+    rows.push_back({"pulse_compression/" + std::to_string(n), [=] { return pulses(n, single); }});
+    rows.push_back({"welch/" + std::to_string(n), [=] { return spectrum(n, single); }});
   }
   return rows;
 }

@@ -74,6 +74,7 @@ Rows product_job_rows();
 Rows neighbour_job_rows();
 Rows shape_rows();
 Rows fft_rows();
+Rows length_rows();
 Rows matrix_rows();
 Rows vendor_rows();
 Rows small_rows();

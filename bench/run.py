@@ -25,6 +25,7 @@ from tables import Row, Suite
 ROOT = Path(__file__).resolve().parent.parent
 # JAX is first because it keeps its device memory until its process ends.
 MODULES = {"jax": "jax", "cupy": "cupy", "torch": "torch", "compile": "torch", "numpy": "scipy"}
+MODULES["cufftdx"] = "nvidia.mathdx"
 CPU_SHRINK = 16
 
 
@@ -69,14 +70,13 @@ class Program:
 
 def time_peers(names: list[str], jobs: list[str], program: Program) -> dict[str, Suite]:
     sizes = ["--shrink", str(program.shrink), "--rounds", str(program.rounds)]
-    command = [sys.executable, str(ROOT / "bench/peers.py"), *sizes]
-    workers = {
-        name: subprocess.Popen(
-            [*command, name, *jobs], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    workers = {}
+    for name in filter(names.__contains__, MODULES):
+        script = ROOT / "bench" / ("cufftdx.py" if name == "cufftdx" else "peers.py")
+        command = [sys.executable, str(script), *sizes, name, *jobs]
+        workers[name] = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
-        for name in MODULES
-        if name in names
-    }
     for worker in workers.values():
         while worker.stdout and worker.stdout.readline() not in {"ready\n", ""}:
             pass
@@ -92,6 +92,10 @@ def time_peers(names: list[str], jobs: list[str], program: Program) -> dict[str,
     return {name: results[name] for name in tables.PEER_TITLES if name in results}
 
 
+def is_installed(module: str) -> bool:
+    return all(map(importlib.util.find_spec, (module.split(".")[0], module)))
+
+
 def peers_for(suite: str, result: Suite, program: Program, options: argparse.Namespace) -> Suite:
     if options.reuse:
         saved = options.saved.get(suite, {})
@@ -100,7 +104,7 @@ def peers_for(suite: str, result: Suite, program: Program, options: argparse.Nam
         return dict(saved["peers"])
     on_cpu = result["device"] == "cpu"
     names = [name for name in options.peers if (name == "numpy") == on_cpu]
-    for name in [name for name in names if not importlib.util.find_spec(MODULES[name])]:
+    for name in [name for name in names if not is_installed(MODULES[name])]:
         say(f"leaving out {tables.PEER_TITLES[name]}: {sys.executable} has no {MODULES[name]}")
         names.remove(name)
     return time_peers(names, list(result["rows"]), program)
@@ -143,7 +147,7 @@ def run_suite(suite: str, options: argparse.Namespace) -> Suite | None:
             rows = replace(program, environment=cold).run(names) | header_compile_time()
         copy = program.run(["copy/copy"])["copy"]
     else:
-        if suite in {"shapes", "fft", "matrices"}:
+        if suite in {"shapes", "fft", "lengths", "matrices"}:
             program.warm(names)
         rows = program.run(["copy/copy", *names])
         copy = rows.pop("copy")

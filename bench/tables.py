@@ -13,6 +13,7 @@ PEER_TITLES = {
     "torch": "PyTorch",
     "compile": "torch.compile",
     "jax": "JAX",
+    "cufftdx": "cuFFTDx",
 }
 
 
@@ -41,11 +42,16 @@ def share(suite: Suite, row: Row) -> str:
     return f"{gigabytes_a_second(row) / suite['copy_rate']:.0%}"
 
 
+def libraries(suite: Suite) -> dict[str, Suite]:
+    """The peers that are array libraries. A kernel written by hand is only shown beside them."""
+    return {name: peer for name, peer in suite["peers"].items() if name != "cufftdx"}
+
+
 def speedups(suite: Suite) -> dict[str, float]:
-    """Lazuli's speed over the fastest peer's, for each job that has both."""
+    """Lazuli's speed over the fastest array library's, for each job that has both."""
     found = {}
     for job, row in suite["rows"].items():
-        times = [peer["rows"].get(job, {}).get("ms") for peer in suite["peers"].values()]
+        times = [peer["rows"].get(job, {}).get("ms") for peer in libraries(suite).values()]
         if "ms" in row and any(times):
             found[job] = min(filter(None, times)) / row["ms"]
     return found
@@ -100,12 +106,12 @@ def against(suite: Suite, ours: str, theirs: str) -> str:
     )
 
 
-def fft(suite: Suite) -> str:
+def fft(suite: Suite, groups: tuple[str, ...]) -> str:
     text = against(suite, "Default", "fuse_fft = false")
     timed = {name: row for name, row in suite["rows"].items() if "ms" in row}
-    for dtype in ("float32", "float64"):
-        ratios = {name: r["reference_ms"] / r["ms"] for name, r in timed.items() if dtype in name}
-        text += mean_line(dtype, ratios)
+    for group in groups:
+        ratios = {name: r["reference_ms"] / r["ms"] for name, r in timed.items() if group in name}
+        text += mean_line(group, ratios)
     return text
 
 
@@ -136,7 +142,8 @@ def transfers(suite: Suite) -> str:
 FORMATS: dict[str, tuple[str, Callable[[Suite], str]]] = {
     "jobs": ("Jobs beside other libraries", jobs),
     "shapes": ("Awkward shapes and types", shapes),
-    "fft": ("Fused transforms", fft),
+    "fft": ("Fused transforms", lambda s: fft(s, ("float32", "float64"))),
+    "lengths": ("Transforms of random lengths", lambda s: fft(s, ("pulse_compression", "welch"))),
     "matrices": ("Small matrices", matrices),
     "vendor": ("Plain transforms and products", lambda s: against(s, "Lazuli", "Direct call")),
     "small": ("Small work", small),

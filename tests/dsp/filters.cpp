@@ -42,6 +42,40 @@ TEST_CASE("fftconvolve in each mode") {
   CHECK(dsp::fftconvolve(zeros({0}), ones({3}), mode).shape() == Shape{0});
 }
 
+TEST_CASE("fftconvolve by blocks, over one to three axes") {
+  ON_EACH_LIBRARY_BACKEND();
+  const auto [mode, mode_name] = GENERATE(table<Mode, std::string>(
+      {{Mode::full, "full"}, {Mode::same, "same"}, {Mode::valid, "valid"}}));
+  const auto [first, second, axes] = GENERATE(table<std::string, std::string, Axes>(
+      {{"30001, 'float32'", "64, 'float32'", {}},
+       {"33, 'complex128'", "9000, 'float64'", {}},
+       {"(20000, 3), 'float32'", "(9, 3), 'float32'", 0},
+       {"(2, 150, 333), 'float32'", "(1, 6, 5), 'float32'", {}},
+       {"(100, 2, 90), 'complex64'", "(3, 2, 4), 'float32'", {0, 2}},
+       {"(40, 41, 70), 'float32'", "(2, 3, 2), 'float32'", {}}}));
+  CAPTURE(first, second);
+  Oracle scipy;
+  const Array a = scipy.input("a", "sample(" + first + ")");
+  const Array b = scipy.input("b", "sample(" + second + ")");
+  scipy.expect(dsp::fftconvolve(a, b, mode, axes),
+               text("scipy.signal.fftconvolve(a, b, '", mode_name, "', ",
+                    axes.is_default() ? "None" : text(axes), ")"),
+               like_a_filter);
+  scipy.check();
+}
+
+TEST_CASE("the kernel that convolves an image by blocks stores nothing but its result") {
+  ON_EACH_BACKEND();
+  Oracle scipy;
+  const Array image = scipy.input("image", "sample((70, 201), 'float32')");
+  const Array taps = scipy.input("taps", "sample((4, 5), 'float32')");
+  const Array result = dsp::fftconvolve(image, taps, Mode::same)(Slice{3, {}}) + image(0);
+  if (default_device() != Device::cpu()) CHECK(explain({result}).steps.size() == 2);
+  scipy.expect(result, "scipy.signal.fftconvolve(image, taps, 'same')[3:] + image[0]",
+               like_a_filter);
+  scipy.check();
+}
+
 TEST_CASE("resample up and down, between even and odd lengths") {
   ON_EACH_LIBRARY_BACKEND();
   const DType dtype = GENERATE(float32, complex128);

@@ -156,7 +156,8 @@ TEST_CASE("each radix and each kind of transform is good to a few roundings") {
       {forward, float32, 8},         {forward, float32, 4096},     {inverse, float32, 210},
       {forward, float32, 6000},      {inverse, float64, 343},      {forward, float64, 1024},
       {real_forward, float32, 1024}, {real_forward, float32, 81},  {real_forward, float64, 10},
-      {real_inverse, float32, 1000}, {real_inverse, float64, 105}, {real_inverse, float64, 128}};
+      {real_inverse, float32, 1000}, {real_inverse, float64, 105}, {real_inverse, float64, 128},
+{forward, float32, 11 * 13}, {real_forward, float32, 2}, {inverse, float64, 211}};
   const std::vector<Errors> errors = measure_all(cases);
   for (std::size_t i = 0; i < cases.size(); ++i) {
     INFO(cases[i]);
@@ -172,11 +173,13 @@ TEST_CASE("at every length, a fused transform has at most twice cuFFT's error", 
   using enum FftOp;
   std::vector<Case> cases;
   const Part part = chosen_part();
-  unsigned lengths = 0;
-  for (std::int64_t n = 8; n <= 8192; n = next_fast_len(n + 1)) {
-    if (lengths++ % part.count != part.index) continue;
+  // Short lengths, the larger radices, rows that fill a block, long rows and padded ones.
+  std::vector<std::int64_t> lengths = {2, 3, 4, 5, 6, 7, 11, 13, 17, 19, 23, 29, 31, 37, 74, 121, 127,
+     169, 961, 1009, 2431, 2860, 5003, 8198, 12000, 16384, 20011, 32768, 50625, 65536, 100000, 1 << 18};
+  for (std::int64_t n = 8; n <= 8192; n = next_fast_len(n + 1)) lengths.push_back(n);
+  for (std::size_t i = part.index; i < lengths.size(); i += part.count) {
     for (const FftOp op : {forward, inverse, real_forward, real_inverse}) {
-      for (const DType precision : {float32, float64}) cases.push_back({op, precision, n});
+      for (const DType precision : {float32, float64}) cases.push_back({op, precision, lengths[i]});
     }
   }
   const std::vector<Errors> errors = measure_all(cases);
@@ -185,7 +188,8 @@ TEST_CASE("at every length, a fused transform has at most twice cuFFT's error", 
     INFO(cases[i]);
     if (cases[i].precision == float32) CHECK(errors[i].is_fused);
     CHECK(errors[i].by_default <= 2 * errors[i].by_library);
-    worst = std::max(worst, errors[i].by_default / errors[i].by_library);
+    if (errors[i].by_library > 0)
+      worst = std::max(worst, errors[i].by_default / errors[i].by_library);
   }
   WARN("the worst of " << cases.size() << " transforms has " << worst << " times cuFFT's error");
 }

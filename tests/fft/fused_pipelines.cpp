@@ -36,7 +36,7 @@ class Pipeline {
   T pick(std::initializer_list<T> choices) {
     return choices.begin()[engine_() % choices.size()];
   }
-  int length() { return pick({8, 9, 10, 12, 15, 16, 21, 32, 33, 49, 50, 64}); }
+  int length() { return pick({3, 8, 9, 10, 12, 15, 16, 21, 26, 32, 33, 37, 49, 50, 64}); }
   /// The last axis half of the time.
   int axis() {
     return pick({true, false}) ? x_.ndim() - 1 : static_cast<int>(engine_() % x_.ndim());
