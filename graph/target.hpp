@@ -96,14 +96,20 @@ inline constexpr int cpu_row_factor = 4;
 
 // Transforms.
 
-/// A strided row shares its block with its neighbours, so that it reads whole sectors. With more
-/// than this in one row there would be no room for any.
-inline constexpr std::size_t strided_fft_bytes = 64 << 10;
-/// A table of twiddles may fill a quarter of the cache. A larger one is computed where it is used.
-inline constexpr std::size_t twiddle_cache_share = 4;
+/// A pass of a long transform takes twice as long as a copy where its rows have this many bytes,
+/// and its columns this many. Past the longest column, one more pass is quicker.
+inline constexpr double doubling_row_bytes = 128 << 10, doubling_column_bytes = 16 << 10;
+inline constexpr std::int64_t longest_fft_column = 2048;
+/// What a pass takes in addition, in copies: with a length that is no power of two, and with
+/// columns that straddle sectors or that cannot be packed.
+inline constexpr double odd_radix_cost = 0.5, ragged_pass_cost = 0.15;
+/// What a block of strided rows takes from each line of memory, if it has room: two sectors.
+inline constexpr int column_bytes = 2 * gpu::sector_bytes;
+/// A row of at least this many of those is padded to a whole number of them.
+inline constexpr int padded_row_units = 8;
 /// The largest block of an overlap-save convolution that stays on chip, and how much longer than in
 /// a short block each element then takes.
-inline constexpr double most_block_bytes = 64 << 10, largest_block_cost = 0.4;
+inline constexpr double most_block_bytes = 128 << 10, largest_block_cost = 0.8;
 /// The bytes of a sub-batch that one CPU thread keeps in cache.
 inline constexpr std::size_t sub_batch_bytes_per_thread = 2 << 20;
 /// Sub-batches are multiples of this, so that each starts on a boundary that suits vector accesses.
@@ -336,6 +342,8 @@ inline constexpr FftRegisters fft_float32{16, 32, 1.15, 0.005}, fft_float64{10, 
 /// Left alone, the compiler spends registers on loading early, until too few warps fit. These are
 /// the fewest that hold up to 32 words of float32 points, up to 64 words, and more, without spills.
 inline constexpr std::array fft_registers = {80, 128, 168};
+/// What a thread needs besides its rows: addresses, twiddles and a butterfly's temporaries.
+inline constexpr int fft_working_registers = 32;
 /// Threads in a block of short contiguous rows, and of strided ones. Rows that each fill two warps
 /// get a block each, since they would only wait at one another's barriers.
 inline constexpr int fft_block_threads = 128, fft_strided_block_threads = 256;

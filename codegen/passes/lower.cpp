@@ -135,8 +135,8 @@ class Lowering {
   }
 
   IndexId address_of(const graph::Access& access) {
-    const Shape& shape = program_.shape(access.term);
-    return indices_.offset(space_.kept_inside(access.position, shape), shape);
+    return indices_.offset(space_.kept_inside(access.position, program_.shape(access.term)),
+                           plan_.shape_in_memory(access.term));
   }
 
   ValueId lower_sum(const IndexExpr& expr) {
@@ -192,7 +192,7 @@ class Lowering {
     if (owner.reason == graph::Reason::input) is_aligned = owner.has(graph::aligned);
     kernel_.pointers.push_back({.type = program_.dtype(id),
                                 .buffer = plan_.buffer_of(id),
-                                .count = program_[id].size(),
+                                .count = graph::element_count(plan_.shape_in_memory(id)),
                                 .is_aligned = is_aligned});
     return entry->second;
   }

@@ -15,14 +15,16 @@ LZ_FUNCTION $int lz_index_wrap_$s($int i, $int n) {
   return i < 0 ? i + n : i >= n ? i - n : i;
 }
 
+LZ_FUNCTION $int lz_index_reflect_once_$s($int i, $int n) { return i < n ? i : 2 * n - 2 - i; }
+
+LZ_FUNCTION $int lz_index_symmetric_once_$s($int i, $int n) { return i < n ? i : 2 * n - 1 - i; }
+
 LZ_FUNCTION $int lz_index_reflect_$s($int i, $int n) {
-  const $int turn = lz_index_wrap_$s(i, 2 * n - 2);
-  return turn < n ? turn : 2 * n - 2 - turn;
+  return lz_index_reflect_once_$s(lz_index_wrap_$s(i, 2 * n - 2), n);
 }
 
 LZ_FUNCTION $int lz_index_symmetric_$s($int i, $int n) {
-  const $int turn = lz_index_wrap_$s(i, 2 * n);
-  return turn < n ? turn : 2 * n - 1 - turn;
+  return lz_index_symmetric_once_$s(lz_index_wrap_$s(i, 2 * n), n);
 }
 
 LZ_FUNCTION lz_i64 lz_index_of_signed(lz_i64 i, lz_i64 n) {

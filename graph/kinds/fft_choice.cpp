@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "graph/base/knob.hpp"
-
 namespace lazuli::graph {
 namespace {
 

@@ -32,13 +32,16 @@ bool has_butterflies(const FftRow& row);
 /// Whether one block can transform the row.
 bool fits_block(const FftRow& row, const Target& target);
 
-/// Lengths that each fit a block, and whose product is the row's; none if there are no such. The
-/// last runs along memory, so it may be the longest, unless the spectrum `is_ordered`: the
-/// transposition then makes that pass strided too.
+/// Lengths that each take one kernel, padded or not, and whose product is the row's. There are none
+/// if the row takes one kernel itself, or has too large a prime factor. The last runs along memory,
+/// so it may be the longest, unless the spectrum `is_ordered`: the transposition then makes that
+/// pass strided too.
 std::vector<std::int64_t> four_step_factors(const FftRow& row, bool is_ordered,
                                             const Target& target);
 
 /// A length from `least` up that transforms quickly, for a convolution that may be padded.
 std::int64_t padded_length(std::int64_t least);
+/// The row over which Bluestein's method convolves. It is the shorter for half a spectrum.
+FftRow bluestein_row(const FftRow& row);
 
 }  // namespace lazuli::graph

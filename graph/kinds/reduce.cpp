@@ -212,11 +212,13 @@ TermId Reduce::route(Router& router) const {
     }
   } else if (can_fold(combiner) && router.target.gpu && rows.is_contiguous &&
              extent_of(shape, axes) >= tuning::fewest_folded_rows &&
-             length <= longest_resident_row(router.target, router.dtype(), true) / 2) {
-    return router.term_of(folded(router, *this, rows.axis));  // it holds a row and its total
+             length / 2 <= longest_resident_row(router.target, router.dtype(), true) / 4) {
+    // It holds a row and its total. Half a spectrum may have one bin more.
+    return router.term_of(folded(router, *this, rows.axis));
   }
   // Something must be stored. `abs2(fft(x))` is half the size of `fft(x)`, and is typical.
-  if (input.operation.is<Map>()) router.store(router.input(0), Reason::outside_row);
+  if (input.operation.is<Map>())
+    router.store(router.input(0), rows.spread != 0 ? Reason::transform_step : Reason::outside_row);
   return keep(router);
 }
 

@@ -12,9 +12,13 @@ enum class Border : std::uint8_t {
   clamp,
   reflect,    ///< c b | a b c | b a
   symmetric,  ///< b a | a b c | c b
+  /// As those two, but with no division, and only for positions from 0 to the end of one period.
+  reflect_once,
+  symmetric_once,
 };
 inline std::string_view name_of(Border border) {
-  constexpr std::array names = {"rotate", "wrap", "clamp", "reflect", "symmetric"};
+  constexpr std::array names = {"rotate",    "wrap",         "clamp",         "reflect",
+                                "symmetric", "reflect_once", "symmetric_once"};
   return names.at(code(border));
 }
 

@@ -53,7 +53,7 @@ class CosineRow {
 
   /// Makhoul's order: the even elements, and then the odd ones backwards.
   Array folded(const Array& x) const {
-    return sliced(extended(x, axis_, 0, 2 * n_, Border::symmetric), axis_, 0, n_, 2);
+    return sliced(extended(x, axis_, 0, 2 * n_, Border::symmetric_once), axis_, 0, n_, 2);
   }
 
   Array unfolded(const Array& x) const {

@@ -20,7 +20,8 @@ Array resized(const Array& x, int axis, std::int64_t extent) {
 
 Array mirrored_to(const Array& half, int axis, std::int64_t length) {
   if (length == half.shape(axis)) return half;
-  return extended(half, axis, 0, length, length % 2 == 0 ? Border::reflect : Border::symmetric);
+  return extended(half, axis, 0, length,
+                  length % 2 == 0 ? Border::reflect_once : Border::symmetric_once);
 }
 
 Array with_real_ends(const Array& x, const Array& bins, std::int64_t length) {

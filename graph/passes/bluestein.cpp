@@ -55,11 +55,6 @@ Array chirp_z(Rewriter& rewriter, const Array& x, const FftRow& row, std::int64_
 
 }  // namespace
 
-FftRow bluestein_row(const FftRow& row) {
-  const std::int64_t bins = row.is_real ? row.length / 2 + 1 : row.length;
-  return {row.axis, padded_length(row.length + bins - 1), false, row.dtype, row.stride};
-}
-
 // An inverse is the conjugate of the forward transform of the conjugate, so both have one kernel.
 Array bluestein(Rewriter& rewriter, const Array& x, const FftRow& row, bool forward) {
   const std::int64_t n = row.length;

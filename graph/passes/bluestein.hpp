@@ -8,9 +8,6 @@
 
 namespace lazuli::graph {
 
-/// The row over which `bluestein` convolves. It is the shorter for half a spectrum.
-FftRow bluestein_row(const FftRow& row);
-
 /// Not normalised.
 Array bluestein(Rewriter& rewriter, const Array& x, const FftRow& row, bool forward);
 

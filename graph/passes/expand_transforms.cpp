@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "graph/base/dump.hpp"
-#include "graph/base/knob.hpp"
 #include "graph/kinds/fft_choice.hpp"
 #include "graph/ops/promotion.hpp"
 #include "graph/ops/spectrum.hpp"
@@ -57,7 +56,6 @@ class Expander {
     bool has_one_reader = false;
     /// Whether only elementwise work lies between it and inverse transforms or reductions.
     bool needs_no_order = false;
-    bool reads_memory = false;
     /// Set for a long forward transform that needs no order, and for elementwise work on one.
     std::optional<FftRow> spectrum{};
     /// For a forward transform, its value before its last axis is transformed.
@@ -76,9 +74,7 @@ class Expander {
   void note_inputs(TermId id) {
     const Term& term = written_[id];
     Facts& facts = facts_[id];
-    facts.reads_memory = term.operation.is<kind::Buffer>() || term.operation.reuse() > Reuse::cheap;
     for (const TermId input : term.inputs) {
-      facts.reads_memory |= facts_[input].reads_memory;
       if (!facts.spectrum && facts.needs_no_order && term.operation.is<kind::Map>() &&
           written_[input].operation.rank() == term.operation.rank())
         facts.spectrum = facts_[input].spectrum;
@@ -86,7 +82,7 @@ class Expander {
   }
 
   bool is_long(const FftRow& row) const {
-    return has_butterflies(row) && !fits_block(row, rewriter_.target);
+    return !four_step_factors(row, false, rewriter_.target).empty();
   }
 
   Array expanded(TermId id) {
@@ -107,17 +103,16 @@ class Expander {
 
   /// Along one axis, from and to the usual order.
   Array transformed(const Array& x, const FftRow& row, bool forward) {
-    if (!has_butterflies(row)) return bluestein(rewriter_, x, row, forward);
-    if (!is_long(row)) return add_phase(rewriter_, x, row, forward, FftRole::one_axis);
-    if (!forward) {
-      const FourStep split(rewriter_, row, x.ndim(), true);
-      return split.inverse(split.transposed(x));
-    }
     // Putting a halved spectrum in order would take one more pass, so it is computed whole.
     FftRow whole = row;
-    whole.is_real = false;
+    whole.is_real &= !forward;
+    if (!is_long(row) || !is_long(whole))
+      return add_phase(rewriter_, x, row, forward, FftRole::one_axis);
     const FourStep split(rewriter_, whole, x.ndim(), true);
-    const Array spectrum = split.ordered(split.forward(cast(x, row.dtype)));
+    if (whole.is_real) return split.inverse(split.transposed(x));
+    // To transpose in the last store is quicker than in the first load.
+    if (!forward) return conj(split.ordered(split.forward(conj(x))));
+    const Array spectrum = split.ordered(split.forward(x));
     if (!row.is_real) return spectrum;
     const Array half = sliced(spectrum, row.axis, 0, row.length / 2 + 1);
     return with_real_ends(half, positions(half, row.axis), row.length);
@@ -125,7 +120,7 @@ class Expander {
 
   /// The inverse of `id` along a row, if that is quicker for knowing the transform that it undoes.
   std::optional<Array> inverse_of_product(TermId id, const FftRow& row) {
-    if (!has_butterflies(row)) return as_convolution(id, row);
+    if (auto result = has_butterflies(row) ? std::nullopt : as_convolution(id, row)) return result;
     if (facts_[id].spectrum != row) return {};
     const FourStep split(rewriter_, row, written_[id].operation.rank(), false);
     Transposed known;
@@ -160,7 +155,7 @@ class Expander {
       const Array x = rewriter_.value(id), view = split.transposed(x);
       const int axis = split.row.axis - (split.rank - x.ndim());
       const bool moves = axis >= 0 && x.shape(axis) > 1;
-      return moves && facts_[id].reads_memory ? rewriter_.stored(copied(view)) : view;
+      return moves ? rewriter_.stored(copied(view)) : view;
     }
     if (operation.is<kind::Fft>()) return split.forward(facts_[id].signal);
     std::vector<Array> inputs;
@@ -171,7 +166,6 @@ class Expander {
 
   /// For a spectrum that is a forward transform times gains which several rows share.
   std::optional<Array> as_convolution(TermId spectrum, const FftRow& row) {
-    if (knob("K_CONV", 1) == 0) return {};
     const Shape& shape = written_.shape(spectrum);
     Shape least;
     for (int axis = 0; axis < std::ssize(shape); ++axis)

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "graph/base/knob.hpp"
 #include "graph/ops/promotion.hpp"
 #include "graph/ops/roots.hpp"
 #include "graph/ops/spectrum.hpp"
 #include "graph/ops/views.hpp"
+#include "graph/passes/bluestein.hpp"
 #include "lazuli/elementwise.hpp"
 #include "lazuli/options.hpp"
 
@@ -29,6 +29,7 @@ Array spliced(const Array& x, int axis, int count, const std::vector<std::int64_
 }  // namespace
 
 Array add_phase(Rewriter& rewriter, const Array& x, const FftRow& row, bool forward, FftRole role) {
+  if (!has_butterflies(row)) return bluestein(rewriter, x, row, forward);
   Shape shape = x.shape();
   shape.set(row.axis, row.is_real && forward ? row.length / 2 + 1 : row.length);
   const kind::Fft phase{
@@ -59,15 +60,8 @@ Array FourStep::twiddled(const Array& x, int level, int sign) const {
   const std::int64_t length = factors_[level] * x.shape(axis + 1);
   const DType type = length <= INT32_MAX ? uint32 : uint64;
   const Array powers = cast(positions(x, axis), type) * cast(positions(x, axis + 1), type);
-  // A table that many rows share stays in cache, and serves the inverse as well.
-  const bool is_tabled = powers.size() * tuning::broadcast_ratio <= x.size() &&
-                         knob("K_INLINE", 0) == 0 &&
-                         static_cast<std::size_t>(powers.size()) * itemsize(row.dtype) <=
-                             rewriter_.target.cache_bytes / tuning::twiddle_cache_share;
-  const Array roots = roots_of_unity(is_tabled ? powers : broadcast(powers, x.shape()), length,
-                                     length, -1, row.dtype);
-  const Array twiddles = is_tabled ? rewriter_.stored(roots) : roots;
-  return x * (sign < 0 ? twiddles : conj(twiddles));
+  // Computing each where it is used is quicker than a table, even one in cache.
+  return x * roots_of_unity(broadcast(powers, x.shape()), length, length, sign, row.dtype);
 }
 
 /// The bin that belongs at each place of a transposed spectrum, if that were not halved.
@@ -89,11 +83,24 @@ Array FourStep::mirrored(const Array& spectrum) const {
   return where(bin > row.length / 2, conj(spectrum), with_real_ends(spectrum, bin, row.length));
 }
 
+/// The first level for real values. Only half of it is stored, since the rest mirrors that.
+Array FourStep::whole_columns(const Array& x) const {
+  FftRow column = row_at(0);
+  column.is_real = true;
+  const Array half = rewriter_.stored(add_phase(rewriter_, x, column, true, role_));
+  const Array bins = mirrored_to(half, row.axis, column.length);
+  return where(2 * positions(bins, row.axis) <= column.length, bins, conj(bins));
+}
+
 Array FourStep::forward(const Array& signal) const {
   Array x = signal;
   for (int level = 0; level + 1 < levels(); ++level) {
     const int axis = row.axis + level;
     x = spliced(x, axis, 1, {factors_[level], x.shape(axis) / factors_[level]});
+    if (!row.is_real && !is_complex(x.dtype())) {
+      x = twiddled(whole_columns(x), level, -1);
+      continue;
+    }
     // The columns' kernel waits on memory, and so has the time for the twiddles.
     x = rewriter_.stored(twiddled(add_phase(rewriter_, x, row_at(level), true, role_), level, -1));
   }

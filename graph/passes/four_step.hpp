@@ -16,7 +16,7 @@
 
 namespace lazuli::graph {
 
-/// Adds the transform of a row that fits a block.
+/// Adds the transform of a row that needs no splitting: as it is, or by Bluestein's method.
 Array add_phase(Rewriter& rewriter, const Array& x, const FftRow& row, bool forward, FftRole role);
 
 class FourStep {
@@ -28,7 +28,8 @@ class FourStep {
   const FftRow row;
   const int rank;
 
-  /// From a signal to its transposed spectrum, and back. Neither is normalised.
+  /// From a signal to its transposed spectrum, and back. Neither is normalised. The signal of a
+  /// complex row may be real.
   Array forward(const Array& signal) const;
   Array inverse(const Array& spectrum) const;
 
@@ -44,6 +45,7 @@ class FourStep {
   int levels() const { return static_cast<int>(factors_.size()); }
   FftRow row_at(int level) const;
   Array twiddled(const Array& x, int level, int sign) const;
+  Array whole_columns(const Array& x) const;
   Array reversed(const Array& x) const;
   Array bins() const;
   Array mirrored(const Array& spectrum) const;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "graph/base/dump.hpp"
+#include "graph/plan/padding.hpp"
 
 namespace lazuli::graph {
 namespace {
@@ -54,7 +55,8 @@ class BufferAssigner {
 
   Buffer describe(TermId id, int task) const {
     const RoutedTerm& term = plan_.program[id];
-    Buffer buffer{.bytes = byte_count(term.operation)};
+    Buffer buffer{.bytes = static_cast<std::size_t>(element_count(plan_.shape_in_memory(id))) *
+                           itemsize(term.operation.dtype)};
     if (term.reason == Reason::input) {
       buffer.place = Place::input;
       buffer.entry = term.origin;
@@ -155,11 +157,11 @@ class BufferAssigner {
     if (!task.space.rows().empty() &&
         task.space.row_of(indices.variables(store.position)) == nullptr)
       return false;
-    const IndexId address = indices.offset(store.position, program.shape(store.term));
+    const IndexId address = indices.offset(store.position, plan_.shape_in_memory(store.term));
     return std::all_of(task.loads.begin(), task.loads.end(), [&](const Access& other) {
       if (plan_.owner[other.term] != plan_.owner[load.term]) return true;
       return other.term == load.term &&
-             indices.offset(other.position, program.shape(other.term)) == address;
+             indices.offset(other.position, plan_.shape_in_memory(other.term)) == address;
     });
   }
 
@@ -194,6 +196,7 @@ class BufferAssigner {
 
 Plan assign_buffers(StagedProgram staged) {
   Plan plan{std::move(staged)};
+  plan.padded = padded_shapes(plan);
   BufferAssigner(plan).run();
   return checked("buffers", std::move(plan));
 }

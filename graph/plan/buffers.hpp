@@ -7,6 +7,8 @@
 //     store %2[i0]: asked for               ...
 #pragma once
 
+#include <map>
+
 #include "graph/plan/stages.hpp"
 
 namespace lazuli::graph {
@@ -34,7 +36,12 @@ struct Plan : StagedProgram {
   std::vector<Buffer> buffers{};
   std::size_t scratch_bytes = 0;
   std::vector<int> buffer{};  ///< for each term that owns memory
+  /// By term: its shape in memory, if the last axis is padded there.
+  std::map<TermId, Shape> padded{};
 
+  const Shape& shape_in_memory(TermId term) const {
+    return padded.contains(term) ? padded.at(term) : program.shape(term);
+  }
   int buffer_of(TermId term) const { return buffer[owner[term]]; }
 };
 

@@ -217,6 +217,8 @@ bool IndexTable::is_always_within(IndexId id, std::int64_t extent) const {
     return is_always_within(expr.subject, INT64_MAX);
   if (expr.form == Form::bound && expr.rule == Border::rotate)
     return is_always_within(expr.subject, 2 * expr.number);
+  if (expr.form == Form::bound && expr.rule >= Border::reflect_once)
+    return is_always_within(expr.subject, 2 * expr.number - 1);
   return std::ranges::all_of(
       expr.parts, [this](const auto& part) { return is_always_within(part.first, INT64_MAX); });
 }

@@ -27,11 +27,12 @@ std::int64_t within_period(std::int64_t i, std::int64_t period) {
 Stretch stretch_at(Border rule, std::int64_t i, std::int64_t extent) {
   if (i >= 0 && i < extent) return {i, 1, extent - i};
   if (rule == Border::clamp) return i < 0 ? Stretch{0, 0, -i} : Stretch{extent - 1, 0, INT64_MAX};
-  const bool turns = rule == Border::reflect || rule == Border::symmetric;
-  const std::int64_t period = !turns ? extent : 2 * extent - (rule == Border::reflect ? 2 : 0);
+  const bool reflects = rule == Border::reflect || rule == Border::reflect_once;
+  const bool turns = reflects || rule == Border::symmetric || rule == Border::symmetric_once;
+  const std::int64_t period = !turns ? extent : 2 * extent - (reflects ? 2 : 0);
   const std::int64_t at = within_period(i, period);
   if (at < extent) return {at, 1, extent - at};
-  return {period - at - (rule == Border::reflect ? 0 : 1), -1, period - at};
+  return {period - at - (reflects ? 0 : 1), -1, period - at};
 }
 
 template <std::size_t Width>

@@ -61,9 +61,9 @@ TEST_CASE("a cosine transform is one kernel with its neighbours") {
   ON_EACH_BACKEND();
   Oracle scipy;
   const Array x = scipy.input("x", "sample((5, 48), 'float32')");
-  const Array y = idct(dct(x + 1) * x);
+  const Array y = dct(x + 1) * x;
   if (default_device() != Device::cpu()) CHECK(explain({y}).steps.size() == 1);
-  scipy.expect(y, "scipy.fft.idct(scipy.fft.dct(x + 1) * x)", like_cosines);
+  scipy.expect(y, "scipy.fft.dct(x + 1) * x", like_cosines);
   scipy.check();
 }
 

@@ -108,6 +108,18 @@ void print_loop(RowBuilder& builder, const ResidentSchedule& schedule, const Row
   for (const ValueId id : loop.phases) phases.at(id).finish();
 }
 
+Grid place_rows_in_runs(RowBuilder& builder, const ResidentSchedule& schedule) {
+  ValuePrinter& printer = builder.printer;
+  const std::int64_t blocks = ceil_div(schedule.run, schedule.across);
+  const Expr count = printer.extent("blocks_in_run", blocks);
+  const Expr run = printer.extent("run", schedule.run);
+  const Expr start =
+      builder.out().let(printer.index_type(), "start", builder.block_index() / count * run);
+  builder.place_row(start + builder.block_index() % count * schedule.across + builder.across,
+                    start + run);
+  return {schedule.run, blocks};
+}
+
 /// A block that has a multiprocessor to itself would leave the memory idle while it computes.
 void print_prefetches(RowBuilder& builder, std::int64_t rows_ahead) {
   const Kernel& kernel = builder.kernel;
@@ -216,6 +228,8 @@ std::string ResidentSchedule::describe(const Kernel& kernel) const {
   }
   if (blocks_per_processor > 1)
     words += text("\n  registers for ", blocks_per_processor, " blocks");
+  if (rows_ahead != 0) words += text("\n  prefetches ", rows_ahead, " rows ahead");
+  if (run != 0) words += text("\n  a new block every ", run, " rows");
   return words;
 }
 
@@ -241,7 +255,8 @@ GeneratedKernel ResidentSchedule::emit(const Kernel& kernel) const {
   if (const Store* store = kernel.combining_store()) {
     grid = print_combining_rows(builder, *this, *store);
   } else {
-    grid = {builder.place_rows(builder.block_index())};
+    grid = run != 0 ? place_rows_in_runs(builder, *this)
+                    : Grid{builder.place_rows(builder.block_index())};
     builder.after_first_sweep = [&] {
       if (rows_ahead != 0) print_prefetches(builder, rows_ahead);
     };

@@ -15,6 +15,9 @@ struct ResidentSchedule : RowSchedule {
   int blocks_per_processor = 1;  ///< the compiler leaves registers for this many
   /// If not 0, each thread has the cache fetch its share of the row this many later.
   std::int64_t rows_ahead = 0;
+  /// If not 0, strided rows lie side by side in runs of this many. Each run starts on a sector, so
+  /// it starts a block too.
+  std::int64_t run = 0;
 
   std::string name() const;
   std::string describe(const Kernel& kernel) const;

@@ -14,6 +14,8 @@ struct Transforms {
   std::vector<FftSize> all;
   int point_bytes = 0;  ///< the most
   int most_points = 0;
+  /// What a thread holds for each point: the point, a spectrum that waits for another, and a total.
+  double point_words = 0, waiting_words = 0, total_words = 0;
 };
 
 int whole_warps(int threads) { return static_cast<int>(ceil_div(threads, gpu::warp)) * gpu::warp; }
@@ -23,7 +25,7 @@ int rows_in_block(const Workload& work, const Transforms& transforms, int along,
   int wanted = std::max(tuning::fft_block_threads / along, 1);
   if (is_strided) {
     constexpr int threads = tuning::fft_strided_block_threads;
-    const int side_by_side = 2 * gpu::sector_bytes / transforms.point_bytes;
+    const int side_by_side = tuning::column_bytes / transforms.point_bytes;
     wanted = std::min(std::max(threads / along / side_by_side, 1) * side_by_side,
                       std::max(2 * threads / along, 1));
   } else {
@@ -55,26 +57,54 @@ double plan_transforms(const Transforms& transforms, ResidentSchedule& schedule)
       std::max(double{gpu::line_bytes} / (side_by_side * transforms.point_bytes), 1.0);
   cost += (schedule.is_strided ? tuning::fft_strided_line_cost : tuning::fft_line_cost) *
           transforms.most_points * lines_touched;
-  // A large block leaves each thread few registers, and what does not fit spills to memory.
-  const double words = static_cast<double>(ceil_div(transforms.most_points, schedule.along) *
-                                           transforms.point_bytes) /
-                       4;
-  const double wanted = (words + 32) * whole_warps(schedule.threads()) / gpu::registers;
+  // What does not fit a thread's registers spills to memory. A large block leaves each fewer.
+  const double words = static_cast<double>(ceil_div(transforms.most_points, schedule.along)) *
+                       (transforms.point_words + transforms.waiting_words + transforms.total_words);
+  const double wanted =
+      (words + tuning::fft_working_registers) /
+      std::min(gpu::registers / whole_warps(schedule.threads()), tuning::fft_registers.back());
   cost *= std::max(wanted * wanted, 1.0);
   return cost * static_cast<double>(whole_warps(schedule.threads())) / schedule.threads();
 }
 
-int blocks_to_fit(const Kernel& kernel, const Transforms& transforms,
-                  const ResidentSchedule& schedule) {
-  const std::int64_t words =
-      ceil_div(transforms.most_points, schedule.along) * transforms.point_bytes / 4;
+int blocks_to_fit(const Transforms& transforms, const ResidentSchedule& schedule) {
+  const auto points = static_cast<double>(ceil_div(transforms.most_points, schedule.along));
+  const double words = points * (transforms.point_words + transforms.waiting_words);
   const bool is_light = words <= 32 && transforms.point_bytes == 8;
-  // A combining store keeps a real total for each point.
-  const bool is_heavy = (kernel.combining_store() != nullptr ? words * 3 / 2 : words) > 64;
+  const bool is_heavy = words + points * transforms.total_words > 64;
   const int registers = tuning::fft_registers[is_light ? 0 : is_heavy ? 2 : 1];
   const int threads = whole_warps(schedule.threads());
   // Up to 448 threads, two light blocks still leave each thread 72 registers.
   return std::max(gpu::registers / registers / threads, is_light && threads <= 448 ? 2 : 1);
+}
+
+void count_words(const Kernel& kernel, Transforms& transforms) {
+  transforms.point_words = transforms.point_bytes / 4.0;
+  // In a chain, each transform needs all those before it. One that does not leaves a row waiting.
+  const auto is_transform = [&](ValueId id) { return kernel[id].is<Transform>(); };
+  std::ptrdiff_t count = 0;
+  for (const ValueId id : kernel.live<Transform>()) {
+    if (std::ranges::count_if(kernel.needs({&id, 1}), is_transform) < ++count)
+      transforms.waiting_words = transforms.point_words;
+  }
+  if (const Store* store = kernel.combining_store()) {
+    const auto bytes = static_cast<double>(itemsize(kernel[store->value].type));
+    transforms.total_words = bytes / 4;
+  }
+}
+
+/// The length of the runs in which strided rows lie, if blocks would otherwise straddle sectors.
+std::int64_t padded_run(const Workload& work, const ResidentSchedule& schedule) {
+  const std::int64_t run = run_length(work.kernel, outer_axis);
+  const auto is_padded = [&](const Traffic& traffic) {
+    const std::int64_t stride = stride_of(work.kernel, traffic.address, outer_axis, run);
+    return stride * traffic.item_bytes % tuning::column_bytes == 0 && stride != 0;
+  };
+  const bool gains = schedule.is_strided && run % schedule.across != 0 &&
+                     run >= std::int64_t{tuning::padded_row_units} * schedule.across &&
+                     work.kernel.outer() % run == 0 && !work.kernel.is_batched(outer_axis) &&
+                     std::ranges::any_of(work.traffic, is_padded) && knob("K_NOPAD", 0) == 0;
+  return gains ? run : 0;
 }
 
 }  // namespace
@@ -91,6 +121,8 @@ ResidentSchedule choose_threads_for_transforms(const Workload& work) {
     for (const int count : thread_counts(size.points)) counts.insert(count);
     if (is_packed(kernel[id].as<Transform>())) paired_lengths.insert(2 * size.points);
   }
+
+  count_words(kernel, transforms);
 
   // A packed transform's real row takes no more registers than its points do.
   std::int64_t longest = kernel.extent(work.rows[0]);
@@ -132,11 +164,15 @@ ResidentSchedule choose_threads_for_transforms(const Workload& work) {
     plan.is_in_one_warp =
         best.can_shuffle() && best.along <= gpu::warp && best.transforms.size() == 1;
   }
-  best.blocks_per_processor = blocks_to_fit(kernel, transforms, best);
+  best.blocks_per_processor = blocks_to_fit(transforms, best);
   if (const int k = static_cast<int>(knob("K_REGS", 0));
       k != 0 && (is_strided || knob("K_ALL", 0) != 0))
     best.blocks_per_processor = std::max(1, 65536 / k / whole_warps(best.threads()));
-  if (best.blocks_per_processor <= knob("K_PREFETCH", 0) && kernel.combining_store() == nullptr)
+  best.run = padded_run(work, best);
+  // A prefetch of a single sector costs as much as the load that it is for.
+  const bool is_wide = !is_strided || best.across * transforms.point_bytes >= tuning::column_bytes;
+  if (best.blocks_per_processor <= knob("K_PREFETCH", 1) && is_wide &&
+      kernel.combining_store() == nullptr)
     best.rows_ahead =
         std::int64_t{work.target.processors} * best.blocks_per_processor * best.across;
   return best;
