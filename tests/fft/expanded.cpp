@@ -77,12 +77,15 @@ TEST_CASE("a prime length is a padded convolution") {
 
 TEST_CASE("every use of a long or a prime transform", "[gpu]") {
   ON_GPU();
-  const auto [count, length, dtype] = GENERATE(table<int, int, DType>({{5, 1009, complex64},
-                                                                       {4, 2 * 257, complex128},
-                                                                       {6, 16384, complex64},
-                                                                       {6, 65536, complex64},
-                                                                       {4, 50625, complex128},
-                                                                       {4, 20011, complex64}}));
+  const auto [count, length, dtype] =
+      GENERATE(table<int, int, DType>({{5, 1009, complex64},
+                                       {4, 2 * 257, complex128},
+                                       {6, 16384, complex64},
+                                       {6, 65536, complex64},
+                                       {4, 50625, complex128},
+                                       {4, 37 * 1024, complex64},
+                                       {3, 8 * 41 * 43 * 5, complex64},
+                                       {4, 20011, complex64}}));
   CAPTURE(length, dtype);
   Rows rows(count, length, dtype);
   rows.filter();

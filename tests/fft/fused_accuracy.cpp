@@ -1,5 +1,6 @@
 // The error of the transforms inside kernels, against a reference in long double.
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <complex>
 #include <cstdlib>
@@ -33,6 +34,34 @@ Row reference(const Precise* x, std::size_t n, std::size_t stride, const Row& ro
       y[k] += part[k % part.size()] * roots[j * k % n * (roots.size() / n)];
     }
   }
+  return y;
+}
+
+/// `sign` is that of the exponent.
+Row roots_of(std::size_t n, int sign) {
+  Row roots(n);
+  for (std::size_t k = 0; k < n; ++k)
+    roots[k] = std::polar(1.0L, 2 * sign * std::numbers::pi_v<long double> * k / n);
+  return roots;
+}
+
+/// The same for a length with a large prime factor, as a convolution with a chirp.
+Row reference_by_chirp(const Row& x, int sign) {
+  const std::size_t n = x.size(), padded = std::bit_ceil(2 * n);
+  const Row halves = roots_of(2 * n, sign), roots = roots_of(padded, 1);
+  const auto chirp = [&](std::size_t k) { return halves[k * k % (2 * n)]; };
+  Row a(padded), b(padded);
+  for (std::size_t k = 0; k < n; ++k) {
+    a[k] = x[k] * chirp(k);
+    b[k] = b[(padded - k) % padded] = std::conj(chirp(k));
+  }
+  a = reference(a.data(), padded, 1, roots);
+  b = reference(b.data(), padded, 1, roots);
+  for (std::size_t k = 0; k < padded; ++k) a[k] = std::conj(a[k] * b[k]);
+  a = reference(a.data(), padded, 1, roots);
+  Row y(n);
+  for (std::size_t k = 0; k < n; ++k)
+    y[k] = std::conj(a[k]) * chirp(k) / static_cast<long double>(padded);
   return y;
 }
 
@@ -70,16 +99,19 @@ struct Case {
 
   Row expected(const Array& x) const {
     const auto length = static_cast<std::size_t>(n);
-    Row roots(length);
-    const long double turn = (is_forward() ? -2 : 2) * std::numbers::pi_v<long double>;
-    for (std::size_t k = 0; k < length; ++k) roots[k] = std::polar(1.0L, turn * k / length);
+    const int sign = is_forward() ? -1 : 1;
+    const Row roots = roots_of(length, sign);
+    std::size_t rough = length;
+    for (std::size_t factor = 2; factor < 256; ++factor) {
+      while (rough % factor == 0) rough /= factor;
+    }
 
     const Row values = precise_values(x);
     Row all;
     for (auto at = values.begin(); at != values.end(); at += x.shape(1)) {
       Row row(at, at + x.shape(1));
       while (row.size() < length) row.push_back(std::conj(row[length - row.size()]));
-      Row y = reference(row.data(), length, 1, roots);
+      Row y = rough == 1 ? reference(row.data(), length, 1, roots) : reference_by_chirp(row, sign);
       if (op == FftOp::real_forward) y.resize(length / 2 + 1);
       for (const Precise z : y) all.push_back(2.0L * (op == FftOp::real_inverse ? z.real() : z));
     }
@@ -147,6 +179,28 @@ std::vector<Errors> measure_all(const std::vector<Case>& cases) {
   return errors;
 }
 
+/// Each kind of transform, in both precisions, at this process's share of the lengths.
+void check_against_library(const std::vector<std::int64_t>& lengths) {
+  using enum FftOp;
+  std::vector<Case> cases;
+  const Part part = chosen_part();
+  for (std::size_t i = part.index; i < lengths.size(); i += part.count) {
+    for (const FftOp op : {forward, inverse, real_forward, real_inverse}) {
+      for (const DType precision : {float32, float64}) cases.push_back({op, precision, lengths[i]});
+    }
+  }
+  const std::vector<Errors> errors = measure_all(cases);
+  double worst = 0;
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    INFO(cases[i]);
+    CHECK(errors[i].is_fused);
+    CHECK(errors[i].by_default <= 2 * errors[i].by_library);
+    if (errors[i].by_library > 0)
+      worst = std::max(worst, errors[i].by_default / errors[i].by_library);
+  }
+  WARN("the worst of " << cases.size() << " transforms has " << worst << " times cuFFT's error");
+}
+
 }  // namespace
 
 TEST_CASE("each radix and each kind of transform is good to a few roundings") {
@@ -157,7 +211,7 @@ TEST_CASE("each radix and each kind of transform is good to a few roundings") {
       {forward, float32, 6000},      {inverse, float64, 343},      {forward, float64, 1024},
       {real_forward, float32, 1024}, {real_forward, float32, 81},  {real_forward, float64, 10},
       {real_inverse, float32, 1000}, {real_inverse, float64, 105}, {real_inverse, float64, 128},
-{forward, float32, 11 * 13}, {real_forward, float32, 2}, {inverse, float64, 211}};
+      {forward, float32, 11 * 13},   {real_forward, float32, 2},   {inverse, float64, 211}};
   const std::vector<Errors> errors = measure_all(cases);
   for (std::size_t i = 0; i < cases.size(); ++i) {
     INFO(cases[i]);
@@ -170,28 +224,16 @@ TEST_CASE("each radix and each kind of transform is good to a few roundings") {
 
 TEST_CASE("at every length, a fused transform has at most twice cuFFT's error", "[gpu][sweep]") {
   ON_GPU();
-  using enum FftOp;
-  std::vector<Case> cases;
-  const Part part = chosen_part();
-  // Short lengths, the larger radices, rows that fill a block, long rows and padded ones.
-  std::vector<std::int64_t> lengths = {2, 3, 4, 5, 6, 7, 11, 13, 17, 19, 23, 29, 31, 37, 74, 121, 127,
-     169, 961, 1009, 2431, 2860, 5003, 8198, 12000, 16384, 20011, 32768, 50625, 65536, 100000, 1 << 18};
+  std::vector<std::int64_t> lengths;
   for (std::int64_t n = 8; n <= 8192; n = next_fast_len(n + 1)) lengths.push_back(n);
-  for (std::size_t i = part.index; i < lengths.size(); i += part.count) {
-    for (const FftOp op : {forward, inverse, real_forward, real_inverse}) {
-      for (const DType precision : {float32, float64}) cases.push_back({op, precision, lengths[i]});
-    }
-  }
-  const std::vector<Errors> errors = measure_all(cases);
-  double worst = 0;
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    INFO(cases[i]);
-    if (cases[i].precision == float32) CHECK(errors[i].is_fused);
-    CHECK(errors[i].by_default <= 2 * errors[i].by_library);
-    if (errors[i].by_library > 0)
-      worst = std::max(worst, errors[i].by_default / errors[i].by_library);
-  }
-  WARN("the worst of " << cases.size() << " transforms has " << worst << " times cuFFT's error");
+  check_against_library(lengths);
+}
+
+TEST_CASE("so it has at short, long and prime lengths", "[gpu][sweep]") {
+  ON_GPU();
+  check_against_library({2,    3,    4,     5,     6,     7,     11,    13,    17,    19,    23,
+                         29,   31,   37,    74,    121,   127,   169,   961,   1009,  2431,  2860,
+                         5003, 8198, 12000, 16384, 20011, 32768, 37888, 50625, 65536, 100000});
 }
 
 }  // namespace lazuli::test

@@ -10,6 +10,16 @@ using graph::text;
 
 constexpr Match like_an_image_transform{.ulps = 8, .of_largest = true};
 
+TEST_CASE("half spectra whose rows are padded between kernels") {
+  ON_EACH_BACKEND();
+  Oracle numpy;
+  const Array x = numpy.input("x", "sample((3, 256, 256), 'float32')");
+  const Array g = numpy.input("g", "sample((256, 129), 'float32')");
+  numpy.expect(irfft2(rfft2(x) * g), "np.fft.irfft2(np.fft.rfft2(x) * g)",
+               {.ulps = 8, .of_largest = true});
+  numpy.check();
+}
+
 TEST_CASE("an axis that is named twice is transformed twice") {
   ON_EACH_LIBRARY_BACKEND();
   Oracle numpy;

@@ -42,16 +42,22 @@ Array softmax_of(std::int64_t rows, std::int64_t length) {
 
 TEST_CASE("a transform is fused where it can be, and otherwise says what stopped it") {
   ON_PLANNED_H100();
-  for (const std::int64_t length : {8, 1000, 8192})
+  for (const std::int64_t length : {2, 8, 1000, 2860, 16384})
     CHECK(mentions(route_of_one_kernel(power_spectrum(length)), "fused with its neighbours"));
+  CHECK(mentions(lz::explain({power_spectrum(1009)}).steps.back().route, "a padded convolution"));
+  CHECK(mentions(plan_of(power_spectrum(32768), {kernel, kernel})[1].route, "split into passes"));
 
   const auto why = [](const Array& x) {
     return plan_of(x, {kernel, StepKind::fft, kernel})[1].route;
   };
-  CHECK(why(power_spectrum(4)) == "cuFFT: a length is under 8");
-  CHECK(why(power_spectrum(1009)) == "cuFFT: a length has a prime factor above 7");
-  CHECK(why(power_spectrum(16384)) == "cuFFT: a row does not fit a block");
+  CHECK(why(power_spectrum(1 << 23)) ==
+        "cuFFT: a row does not fit a block, and sub-batches save memory");
   CHECK(why(power_spectrum(1024, {.batch_size = 256})) == "cuFFT: a batch size is set");
+  {
+    const ScopedOptions capped({.fft_scratch_bytes = 32 << 20});
+    CHECK(why(power_spectrum(32768)) ==
+          "cuFFT: a row does not fit a block, and scratch memory is limited");
+  }
   const ScopedOptions unfused({.fuse_fft = false});
   CHECK(why(power_spectrum(1024)) == "cuFFT: fusion of transforms is off");
 }
@@ -71,6 +77,7 @@ TEST_CASE("kernels take turns with a library transform, within the scratch budge
   const Steps around = {kernel, StepKind::fft, kernel};
   for (const lz::Step& step : plan_of(power_spectrum(1024, {.batch_size = 100}), around))
     CHECK(step.calls == 3);
+  const ScopedOptions unfused({.fuse_fft = false});
   for (const lz::Step& step : plan_of(power_spectrum(1009), around)) CHECK(step.calls == 1);
 
   // The whole product and spectrum would be 2 GiB each.
@@ -90,7 +97,7 @@ TEST_CASE("a sum across the rows of a transform is folded in the transform's ker
 
   const auto unfolded = plan_of(welch(15), {kernel, kernel});
   CHECK(!mentions(unfolded[0].summary, "partial sum"));
-  CHECK(unfolded[0].reason == "is read outside its row");
+  CHECK(unfolded[0].reason == "ends a step of a transform");
 }
 
 TEST_CASE("a product that is only reduced is not stored, unless the library makes up for that") {
