@@ -103,6 +103,10 @@ inline constexpr std::int64_t longest_fft_column = 2048;
 /// What a pass takes in addition, in copies: with a length that is no power of two, and with
 /// columns that straddle sectors or that cannot be packed.
 inline constexpr double odd_radix_cost = 0.5, ragged_pass_cost = 0.15;
+/// cuFFT has butterflies for small primes, which round less than a padded convolution. So up to
+/// this padded length the chirp is transformed in float64, which takes away a third of the
+/// variance.
+inline constexpr std::int64_t longest_precise_chirp = 1024;
 /// What a block of strided rows takes from each line of memory, if it has room: two sectors.
 inline constexpr int column_bytes = 2 * gpu::sector_bytes;
 /// A row of at least this many of those is padded to a whole number of them.
@@ -330,7 +334,7 @@ inline constexpr std::array<std::pair<int, double>, 12> fft_factor_costs = {{{4,
 /// A store to shared memory and a load; a complex product; and a barrier, for each thread.
 inline constexpr double fft_exchange_cost = 12, fft_twiddle_cost = 6, fft_barrier_cost = 24;
 /// For each line of cache that a warp's load touches. A strided row uses no more of it later.
-inline constexpr double fft_line_cost = 4, fft_strided_line_cost = 12;
+inline constexpr double fft_line_cost = 4, fft_strided_line_cost = 22;
 
 /// More points in a thread take more registers, which leaves fewer threads to hide the wait for
 /// memory. Past `comfortable`, costs are multiplied by `jump`, plus `slope` for each further point.
@@ -340,8 +344,9 @@ struct FftRegisters {
 };
 inline constexpr FftRegisters fft_float32{16, 32, 1.15, 0.005}, fft_float64{10, 20, 1, 0.015};
 /// Left alone, the compiler spends registers on loading early, until too few warps fit. These are
-/// the fewest that hold up to 32 words of float32 points, up to 64 words, and more, without spills.
-inline constexpr std::array fft_registers = {80, 128, 168};
+/// the fewest that hold up to 26 and 32 words of float32 points, up to 64 words, and more, without
+/// spills.
+inline constexpr std::array fft_registers = {72, 80, 128, 168};
 /// What a thread needs besides its rows: addresses, twiddles and a butterfly's temporaries.
 inline constexpr int fft_working_registers = 32;
 /// Threads in a block of short contiguous rows, and of strided ones. Rows that each fill two warps

@@ -29,6 +29,11 @@ std::string_view obstacle_to_expanding(const Program& program, TermId id, const 
   for (FftRow row : rows_of_fft(program, id)) {
     const std::int64_t rows = program[id].size() / operation.shape[row.axis];
     if (!has_butterflies(row)) {
+      // The larger butterflies would not fit registers in float64. cuFFT has them, and with less
+      // than half the error of a short convolution.
+      if (has_butterflies({row.axis, row.length, row.is_real, complex64, row.stride}) &&
+          fits_block(bluestein_row(row), target))
+        return "the library is more accurate at this length";
       if (row.length > INT32_MAX) return "a length is too long to convolve";
       row.length = padded_length(2 * row.length - 1);
     }

@@ -6,8 +6,6 @@
 #include <limits>
 #include <map>
 
-#include "graph/base/knob.hpp"
-
 namespace lazuli::graph {
 namespace {
 
@@ -60,8 +58,6 @@ class FactorSearch {
     }
     for (const std::int64_t first : divisors_) {
       if (first >= length || length % first != 0) continue;
-      if (is_whole && knob("K_FIRST", 0) != 0 && first != static_cast<int>(knob("K_FIRST", 0)))
-        continue;
       const std::int64_t rest = length / first;
       const FftRow column{row_.axis, first, is_whole && row_.is_real, row_.dtype,
                           row_.stride * rest};
@@ -102,7 +98,7 @@ bool fits_block(const FftRow& row, const Target& target) {
   const std::size_t in_sector = gpu::sector_bytes / itemsize(row.dtype);
   const std::size_t rows = std::min(static_cast<std::size_t>(row.stride), in_sector);
   return has_butterflies(row) && padded_bytes <= target.shared_bytes &&
-         bytes <= knob("K_BYTES", 1e9) && rows * bytes <= tuning::resident_row_bytes;
+         rows * bytes <= tuning::resident_row_bytes;
 }
 
 std::vector<std::int64_t> four_step_factors(const FftRow& row, bool is_ordered,

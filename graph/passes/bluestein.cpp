@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "graph/ops/promotion.hpp"
 #include "graph/ops/roots.hpp"
 #include "graph/ops/scaling.hpp"
 #include "graph/ops/spectrum.hpp"
@@ -19,11 +20,14 @@ Array convolved(Rewriter& rewriter, const Array& x, const Array& kernel, const F
   std::optional<FourStep> split;
   if (!fits_block(row, rewriter.target)) split.emplace(rewriter, row, x.ndim(), false, role);
   const auto transform = [&](const Array& y, bool forward) {
-    if (!split) return add_phase(rewriter, y, row, forward, role);
-    return forward ? split->forward(y) : split->inverse(y);
+    if (split) return forward ? split->forward(y) : split->inverse(y);
+    FftRow own = row;
+    own.dtype = complex_type(y.dtype());
+    return add_phase(rewriter, y, own, forward, role);
   };
   const Array signal = resized(x, row.axis, row.length);
-  const Array gain = scaled(transform(kernel, true), 1 / static_cast<double>(row.length));
+  const Array gain =
+      cast(scaled(transform(kernel, true), 1 / static_cast<double>(row.length)), row.dtype);
   const Array shared = kernel.size() < signal.size() ? rewriter.stored(gain) : gain;
   return sliced(transform(transform(signal, true) * shared, false), row.axis, 0, count);
 }
@@ -47,7 +51,9 @@ Array chirp_z(Rewriter& rewriter, const Array& x, const FftRow& row, std::int64_
   const Array place = counting(x, row, padded.length);
   const Array back = padded.length - place;
   const Array lags = where(place < count, place, minimum(back, given));
-  const Array kernel = where((place < count) | (back < given), chirp(lags, row, 1), 0);
+  FftRow precise = row;
+  if (padded.length <= tuning::longest_precise_chirp) precise.dtype = complex128;
+  const Array kernel = where((place < count) | (back < given), chirp(lags, precise, 1), 0);
   const Array turned = x * chirp(counting(x, row, given), row, -1);
   return convolved(rewriter, turned, kernel, padded, count) *
          chirp(counting(x, row, count), row, -1);

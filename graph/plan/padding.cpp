@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "graph/base/knob.hpp"
-
 namespace lazuli::graph {
 namespace {
 
@@ -41,7 +39,7 @@ std::map<TermId, Shape> padded_shapes(const StagedProgram& staged) {
             static_cast<std::int64_t>(tuning::column_bytes / itemsize(term.operation.dtype));
         Shape shape = term.operation.shape;
         if (shape.size() < 2 || shape[-1] != columns || columns % unit == 0 ||
-            columns < tuning::padded_row_units * unit || knob("K_NOPAD", 0) != 0)
+            columns < tuning::padded_row_units * unit)
           continue;
         shape.set(term.operation.rank() - 1, (columns / unit + 1) * unit);
         shapes[access.term] = shape;

@@ -44,8 +44,6 @@ TEST_CASE("fftconvolve in each mode") {
 
 TEST_CASE("fftconvolve by blocks, over one to three axes") {
   ON_EACH_LIBRARY_BACKEND();
-  const auto [mode, mode_name] = GENERATE(table<Mode, std::string>(
-      {{Mode::full, "full"}, {Mode::same, "same"}, {Mode::valid, "valid"}}));
   const auto [first, second, axes] = GENERATE(table<std::string, std::string, Axes>(
       {{"30001, 'float32'", "64, 'float32'", {}},
        {"33, 'complex128'", "9000, 'float64'", {}},
@@ -57,10 +55,13 @@ TEST_CASE("fftconvolve by blocks, over one to three axes") {
   Oracle scipy;
   const Array a = scipy.input("a", "sample(" + first + ")");
   const Array b = scipy.input("b", "sample(" + second + ")");
-  scipy.expect(dsp::fftconvolve(a, b, mode, axes),
-               text("scipy.signal.fftconvolve(a, b, '", mode_name, "', ",
-                    axes.is_default() ? "None" : text(axes), ")"),
-               like_a_filter);
+  for (const auto& [mode, name] :
+       {std::pair(Mode::full, "full"), {Mode::same, "same"}, {Mode::valid, "valid"}}) {
+    scipy.expect(dsp::fftconvolve(a, b, mode, axes),
+                 text("scipy.signal.fftconvolve(a, b, '", name, "', ",
+                      axes.is_default() ? "None" : text(axes), ")"),
+                 like_a_filter);
+  }
   scipy.check();
 }
 

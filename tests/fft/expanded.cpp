@@ -1,8 +1,10 @@
 // Transforms that no block can hold as they are: long rows, and lengths with a large prime factor.
 #include <numbers>
 #include <string>
+#include <tuple>
 
 #include "graph/base/text.hpp"
+#include "tests/fft/sweep.hpp"
 #include "tests/support/library_routes.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/test.hpp"
@@ -28,12 +30,18 @@ class Rows {
   void filter() { check(ifft(fft(z_ * x_) * h_), "ifft(fft(z * x) * h)"); }
   void real_filter() { check(irfft(rfft(x_) * g_, {.n = n_}), "irfft(rfft(x) * g, n)"); }
   void mean_power() { check(mean(abs2(rfft(x_)), 0), "np.mean(abs(rfft(x)) ** 2, 0)"); }
-  void spectrum() { check(fft(z_ + 1), "fft(z + 1)"); }
 
-  void the_rest() {
+  void plain_uses() {
+    filter();
+    real_filter();
+    mean_power();
+    check(fft(z_ * z_), "fft(z * z)");
     check(ifft(z_ * x_), "ifft(z * x)");
     check(rfft(x_ * x_), "rfft(x * x)");
     check(irfft(z_, {.n = n_}), "irfft(z, n)");
+  }
+
+  void mixed_uses() {
     check(ifft(fft(z_) * conj(fft(x_))), "ifft(fft(z) * fft(x).conj())");
     check(max(abs(ifft(fft(z_) * h_)), 1), "abs(ifft(fft(z) * h)).max(1)");
     check(ifft(fft(z_) * h_)(ellipsis, Slice{5, -2}), "ifft(fft(z) * h)[:, 5:-2]");
@@ -75,24 +83,20 @@ TEST_CASE("a prime length is a padded convolution") {
   if (default_device() != Device::cpu()) CHECK(stats().fft_calls == 0);
 }
 
-TEST_CASE("every use of a long or a prime transform", "[gpu]") {
+TEST_CASE("every use of a long or a prime transform", "[gpu][sweep]") {
   ON_GPU();
-  const auto [count, length, dtype] =
-      GENERATE(table<int, int, DType>({{5, 1009, complex64},
-                                       {4, 2 * 257, complex128},
-                                       {6, 16384, complex64},
-                                       {6, 65536, complex64},
-                                       {4, 50625, complex128},
-                                       {4, 37 * 1024, complex64},
-                                       {3, 8 * 41 * 43 * 5, complex64},
-                                       {4, 20011, complex64}}));
-  CAPTURE(length, dtype);
-  Rows rows(count, length, dtype);
-  rows.filter();
-  rows.real_filter();
-  rows.mean_power();
-  rows.spectrum();
-  rows.the_rest();
+  const std::vector<std::tuple<int, int, DType>> cases = {
+      {6, 65536, complex64},        {5, 1009, complex64},   {4, 2 * 257, complex128},
+      {6, 16384, complex64},        {4, 50625, complex128}, {4, 37 * 1024, complex64},
+      {3, 40 * 41 * 43, complex64}, {4, 20011, complex64}};
+  // Each case is in two halves, since it spends its time compiling.
+  const Part part = chosen_part();
+  for (std::size_t i = part.index; i < 2 * cases.size(); i += part.count) {
+    const auto [count, length, dtype] = cases[i / 2];
+    CAPTURE(length, dtype);
+    Rows rows(count, length, dtype);
+    i % 2 == 0 ? rows.plain_uses() : rows.mixed_uses();
+  }
 }
 
 TEST_CASE("a row of 2^27 is split in three, and filtering it is a shift", "[gpu]") {

@@ -3,14 +3,13 @@
 #include <bit>
 #include <cmath>
 #include <complex>
-#include <cstdlib>
 #include <future>
 #include <numbers>
-#include <sstream>
 #include <thread>
 
 #include "graph/base/dtypes.hpp"
 #include "graph/ir/operation.hpp"
+#include "tests/fft/sweep.hpp"
 #include "tests/support/library_routes.hpp"
 #include "tests/support/test.hpp"
 
@@ -148,22 +147,6 @@ Errors measure(const Case& c) {
   return {is_fused, error_of(y, expected), error_of(c.transform(x, c.rows()), expected)};
 }
 
-/// LAZULI_SWEEP_PART=2/16 takes the third of every 16 lengths. Threads share locks in NVRTC and
-/// cuFFT, so separate processes get through the sweep much sooner.
-struct Part {
-  unsigned index = 0, count = 1;
-};
-
-Part chosen_part() {
-  Part part;
-  if (const char* words = std::getenv("LAZULI_SWEEP_PART")) {
-    char slash = 0;
-    std::istringstream(words) >> part.index >> slash >> part.count;
-    REQUIRE(part.index < part.count);
-  }
-  return part;
-}
-
 /// On the default device, with a thread for each core, since most of the time goes to compiling.
 std::vector<Errors> measure_all(const std::vector<Case>& cases) {
   std::vector<Errors> errors(cases.size());
@@ -193,7 +176,7 @@ void check_against_library(const std::vector<std::int64_t>& lengths) {
   double worst = 0;
   for (std::size_t i = 0; i < cases.size(); ++i) {
     INFO(cases[i]);
-    CHECK(errors[i].is_fused);
+    if (cases[i].precision == float32) CHECK(errors[i].is_fused);
     CHECK(errors[i].by_default <= 2 * errors[i].by_library);
     if (errors[i].by_library > 0)
       worst = std::max(worst, errors[i].by_default / errors[i].by_library);
@@ -231,9 +214,10 @@ TEST_CASE("at every length, a fused transform has at most twice cuFFT's error", 
 
 TEST_CASE("so it has at short, long and prime lengths", "[gpu][sweep]") {
   ON_GPU();
-  check_against_library({2,    3,    4,     5,     6,     7,     11,    13,    17,    19,    23,
-                         29,   31,   37,    74,    121,   127,   169,   961,   1009,  2431,  2860,
-                         5003, 8198, 12000, 16384, 20011, 32768, 37888, 50625, 65536, 100000});
+  check_against_library({2,    3,         4,     5,     6,     7,     11,    13,    17,    19,
+                         23,   29,        31,    37,    41,    47,    61,    67,    74,    92,
+                         148,  23 * 1024, 121,   127,   169,   961,   1009,  2431,  2860,  5003,
+                         8198, 12000,     16384, 20011, 32768, 37888, 50625, 65536, 100000});
 }
 
 }  // namespace lazuli::test

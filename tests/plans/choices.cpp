@@ -51,12 +51,14 @@ TEST_CASE("a transform is fused where it can be, and otherwise says what stopped
     return plan_of(x, {kernel, StepKind::fft, kernel})[1].route;
   };
   CHECK(why(power_spectrum(1 << 23)) ==
-        "cuFFT: a row does not fit a block, and sub-batches save memory");
+        "cuFFT, 2 a call: a row does not fit a block, and sub-batches save memory");
+  CHECK(why(lz::abs2(lz::fft(stored({256, 29}, lz::complex128) * 2))) ==
+        "cuFFT: the library is more accurate at this length");
   CHECK(why(power_spectrum(1024, {.batch_size = 256})) == "cuFFT: a batch size is set");
   {
     const ScopedOptions capped({.fft_scratch_bytes = 32 << 20});
     CHECK(why(power_spectrum(32768)) ==
-          "cuFFT: a row does not fit a block, and scratch memory is limited");
+          "cuFFT, 64 a call: a row does not fit a block, and scratch memory is limited");
   }
   const ScopedOptions unfused({.fuse_fft = false});
   CHECK(why(power_spectrum(1024)) == "cuFFT: fusion of transforms is off");

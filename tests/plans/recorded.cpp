@@ -62,7 +62,11 @@ TEST_CASE("recorded plans of transforms") {
     return lz::abs2(lz::ifft(lz::fft(x * stored({length})) * stored({length}, lz::complex64)));
   };
   check_recorded("filter_fused", [&] { return filter(16384, 4096); });
-  check_recorded("filter_by_sub_batch", [&] { return filter(65536, 1009); });
+  check_recorded("filter_by_sub_batch", [&] {
+    const ScopedOptions unfused({.fuse_fft = false});
+    return filter(65536, 1009);
+  });
+  check_recorded("filter_long", [&] { return filter(64, 1 << 20); });
   check_recorded("welch", [] {
     return lz::sum(lz::abs2(lz::rfft(lz::sliding_window(stored({1 << 24}), 1024, 512))), 0);
   });

@@ -18,6 +18,7 @@ lz::Stats cost_of(const std::vector<Array>& arrays) {
 
 TEST_CASE("work that is written twice is done once") {
   ON_PLANNED_H100();
+  const ScopedOptions counted({.fuse_fft = false});
   const Array x = stored({64, 1009}, lz::complex64), a = stored({256, 256});
   CHECK(cost_of({lz::fft(x) * lz::conj(lz::fft(x))}).fft_calls == 1);
   CHECK(cost_of({lz::fft(x * 2) * lz::conj(lz::fft(x * 2))}).fft_calls == 1);
@@ -28,6 +29,7 @@ TEST_CASE("work that is written twice is done once") {
 
 TEST_CASE("work that only looks alike is done twice") {
   ON_PLANNED_H100();
+  const ScopedOptions counted({.fuse_fft = false});
   const Array x = stored({64, 1009}, lz::complex64), y = stored({64, 1009}, lz::complex64);
   CHECK(cost_of({lz::fft(x) + lz::fft(y)}).fft_calls == 2);
   CHECK(cost_of({lz::fft(x) + lz::ifft(x)}).fft_calls == 2);
@@ -38,6 +40,7 @@ TEST_CASE("work that only looks alike is done twice") {
 
 TEST_CASE("equal scalars make a new plan only where they save costly work") {
   const lz::DeviceScope scope(planning_device(h100()));
+  const ScopedOptions counted({.fuse_fft = false});
   const Array x = stored({64, 1009}, lz::complex64);
   const auto cheap = [&](double a, double b) { return lz::exp(x * a) + lz::exp(x * b); };
   const auto costly = [&](double a, double b) { return lz::fft(x * a) + lz::fft(x * b); };

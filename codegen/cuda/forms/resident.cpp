@@ -120,18 +120,19 @@ Grid place_rows_in_runs(RowBuilder& builder, const ResidentSchedule& schedule) {
   return {schedule.run, blocks};
 }
 
-/// A block that has a multiprocessor to itself would leave the memory idle while it computes.
+/// Fetches into the cache what a later row's first transform will load.
 void print_prefetches(RowBuilder& builder, std::int64_t rows_ahead) {
   const Kernel& kernel = builder.kernel;
   ValuePrinter& printer = builder.printer;
   const Expr own = builder.sweeps.coordinates.at(outer_axis);
   const Expr later = own + printer.extent("rows_ahead", rows_ahead);
+  const ValueIds inputs = kernel.needs(kernel[kernel.live<Transform>().front()].operands);
   builder.inside(builder.out().when(later < printer.end(outer_axis)), [&] {
     builder.sweeps.known.clear();
     builder.sweeps.coordinates[outer_axis] = later;
     for (const Traffic& traffic : traffic_of(kernel)) {
       const auto is_index = [&](ValueId id) { return kernel[id].is_index(); };
-      if (traffic.load == none || !kernel[traffic.load].is<Load>() ||
+      if (std::ranges::count(inputs, traffic.load) == 0 || !kernel[traffic.load].is<Load>() ||
           !std::ranges::all_of(kernel.needs({&traffic.address, 1}), is_index))
         continue;
       const Expr memory = printer.pointer(kernel[traffic.load].pointer());

@@ -5,14 +5,15 @@
 #include <set>
 
 #include "codegen/cuda/forms/resident.hpp"
-#include "graph/base/knob.hpp"
+#include "graph/kinds/fft_lengths.hpp"
 
 namespace lazuli::codegen::cuda {
 namespace {
 
 struct Transforms {
   std::vector<FftSize> all;
-  int point_bytes = 0;  ///< the most
+  int point_bytes = 0;    ///< the most
+  int element_bytes = 0;  ///< the fewest, so half a point for a real transform
   int most_points = 0;
   /// What a thread holds for each point: the point, a spectrum that waits for another, and a total.
   double point_words = 0, waiting_words = 0, total_words = 0;
@@ -25,7 +26,7 @@ int rows_in_block(const Workload& work, const Transforms& transforms, int along,
   int wanted = std::max(tuning::fft_block_threads / along, 1);
   if (is_strided) {
     constexpr int threads = tuning::fft_strided_block_threads;
-    const int side_by_side = tuning::column_bytes / transforms.point_bytes;
+    const int side_by_side = tuning::column_bytes / transforms.element_bytes;
     wanted = std::min(std::max(threads / along / side_by_side, 1) * side_by_side,
                       std::max(2 * threads / along, 1));
   } else {
@@ -41,7 +42,10 @@ int rows_in_block(const Workload& work, const Transforms& transforms, int along,
   // Padding adds at most a quarter, and a row of banks.
   const auto row_bytes =
       static_cast<std::size_t>(transforms.most_points * 5 / 4 + 32) * transforms.point_bytes;
-  return std::clamp(static_cast<int>(work.target.shared_bytes / row_bytes), 1, wanted);
+  const int rows = std::clamp(static_cast<int>(work.target.shared_bytes / row_bytes), 1, wanted);
+  // Strided rows come in whole sectors.
+  const int in_sector = gpu::sector_bytes / transforms.element_bytes;
+  return is_strided && rows > in_sector ? rows / in_sector * in_sector : rows;
 }
 
 /// Plans the transforms for these threads, and gives the instructions for a row.
@@ -52,9 +56,9 @@ double plan_transforms(const Transforms& transforms, ResidentSchedule& schedule)
     if (is_new) entry->second = plan_passes(size, schedule.along);
     cost += entry->second.cost;
   }
-  const int side_by_side = schedule.is_strided ? schedule.across : schedule.along;
-  const double lines_touched =
-      std::max(double{gpu::line_bytes} / (side_by_side * transforms.point_bytes), 1.0);
+  const int run_bytes = schedule.is_strided ? schedule.across * transforms.element_bytes
+                                            : schedule.along * transforms.point_bytes;
+  const double lines_touched = std::max(double{gpu::line_bytes} / run_bytes, 1.0);
   cost += (schedule.is_strided ? tuning::fft_strided_line_cost : tuning::fft_line_cost) *
           transforms.most_points * lines_touched;
   // What does not fit a thread's registers spills to memory. A large block leaves each fewer.
@@ -69,10 +73,14 @@ double plan_transforms(const Transforms& transforms, ResidentSchedule& schedule)
 
 int blocks_to_fit(const Transforms& transforms, const ResidentSchedule& schedule) {
   const auto points = static_cast<double>(ceil_div(transforms.most_points, schedule.along));
-  const double words = points * (transforms.point_words + transforms.waiting_words);
-  const bool is_light = words <= 32 && transforms.point_bytes == 8;
-  const bool is_heavy = words + points * transforms.total_words > 64;
-  const int registers = tuning::fft_registers[is_light ? 0 : is_heavy ? 2 : 1];
+  const double words = points * transforms.point_words;
+  const double all_words = words + points * (transforms.waiting_words + transforms.total_words);
+  const bool is_heavy = all_words > 64;
+  const bool is_light = words <= 32 && transforms.point_bytes == 8 && !is_heavy;
+  const int registers = tuning::fft_registers[is_heavy         ? 3
+                                              : !is_light      ? 2
+                                              : all_words > 26 ? 1
+                                                               : 0];
   const int threads = whole_warps(schedule.threads());
   // Up to 448 threads, two light blocks still leave each thread 72 registers.
   return std::max(gpu::registers / registers / threads, is_light && threads <= 448 ? 2 : 1);
@@ -80,10 +88,13 @@ int blocks_to_fit(const Transforms& transforms, const ResidentSchedule& schedule
 
 void count_words(const Kernel& kernel, Transforms& transforms) {
   transforms.point_words = transforms.point_bytes / 4.0;
-  // In a chain, each transform needs all those before it. One that does not leaves a row waiting.
+  transforms.element_bytes = transforms.point_bytes;
   const auto is_transform = [&](ValueId id) { return kernel[id].is<Transform>(); };
   std::ptrdiff_t count = 0;
   for (const ValueId id : kernel.live<Transform>()) {
+    if (graph::is_real(kernel[id].as<Transform>().op))
+      transforms.element_bytes = transforms.point_bytes / 2;
+    // In a chain, each transform needs all those before it. Any other leaves a row waiting.
     if (std::ranges::count_if(kernel.needs({&id, 1}), is_transform) < ++count)
       transforms.waiting_words = transforms.point_words;
   }
@@ -103,8 +114,21 @@ std::int64_t padded_run(const Workload& work, const ResidentSchedule& schedule) 
   const bool gains = schedule.is_strided && run % schedule.across != 0 &&
                      run >= std::int64_t{tuning::padded_row_units} * schedule.across &&
                      work.kernel.outer() % run == 0 && !work.kernel.is_batched(outer_axis) &&
-                     std::ranges::any_of(work.traffic, is_padded) && knob("K_NOPAD", 0) == 0;
+                     std::ranges::any_of(work.traffic, is_padded);
   return gains ? run : 0;
+}
+
+/// With so few blocks at once, the memory would idle while they compute. But a prefetch of a single
+/// sector costs as much as the load that it is for.
+std::int64_t rows_to_prefetch(const Workload& work, const Transforms& transforms,
+                              const ResidentSchedule& schedule) {
+  const int blocks = schedule.blocks_per_processor;
+  const bool gains =
+      schedule.is_strided
+          ? blocks == 1 && schedule.across * transforms.element_bytes >= tuning::column_bytes
+          : blocks <= 2;
+  if (!gains || work.kernel.combining_store() != nullptr) return 0;
+  return std::int64_t{work.target.processors} * blocks * schedule.across;
 }
 
 }  // namespace
@@ -140,11 +164,6 @@ ResidentSchedule choose_threads_for_transforms(const Workload& work) {
     schedule.along = along;
     schedule.is_strided = is_strided;
     schedule.across = rows_in_block(work, transforms, along, is_strided);
-    if (const int k = static_cast<int>(knob(is_strided ? "K_SPOINTS" : "K_POINTS", 0));
-        k != 0 && kernel.outer() > 1 && along != ceil_div(transforms.most_points, k))
-      continue;
-    if (const int k = static_cast<int>(knob("K_ACROSS", 0)); is_strided && k != 0)
-      schedule.across = std::min({k, 1024 / along, 20000 / transforms.most_points});
     if (const double cost = plan_transforms(transforms, schedule); cost < least) {
       least = cost;
       best = schedule;
@@ -165,16 +184,8 @@ ResidentSchedule choose_threads_for_transforms(const Workload& work) {
         best.can_shuffle() && best.along <= gpu::warp && best.transforms.size() == 1;
   }
   best.blocks_per_processor = blocks_to_fit(transforms, best);
-  if (const int k = static_cast<int>(knob("K_REGS", 0));
-      k != 0 && (is_strided || knob("K_ALL", 0) != 0))
-    best.blocks_per_processor = std::max(1, 65536 / k / whole_warps(best.threads()));
   best.run = padded_run(work, best);
-  // A prefetch of a single sector costs as much as the load that it is for.
-  const bool is_wide = !is_strided || best.across * transforms.point_bytes >= tuning::column_bytes;
-  if (best.blocks_per_processor <= knob("K_PREFETCH", 1) && is_wide &&
-      kernel.combining_store() == nullptr)
-    best.rows_ahead =
-        std::int64_t{work.target.processors} * best.blocks_per_processor * best.across;
+  best.rows_ahead = rows_to_prefetch(work, transforms, best);
   return best;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "graph/base/knob.hpp"
 #include "graph/ops/scaling.hpp"
 #include "graph/ops/spectrum.hpp"
 #include "graph/ops/views.hpp"
@@ -50,11 +49,10 @@ class BlockSearch {
   std::vector<Blocks> best;
 
  private:
-  double most_bytes() const {
-    return knob("K_MOST", tuning::most_block_bytes) / (is_strided_ ? 4 : 1);
-  }
+  /// Strided blocks share the chip with three neighbours.
+  double most_bytes() const { return tuning::most_block_bytes / (is_strided_ ? 4 : 1); }
   double on_chip_cost(double size) const {
-    return 1 + knob("K_SLOPE", tuning::largest_block_cost) * size * item_bytes_ / most_bytes();
+    return 1 + tuning::largest_block_cost * size * item_bytes_ / most_bytes();
   }
 
   /// `size` is that of a block over the earlier axes, and `total` that of all the blocks.
