@@ -58,8 +58,7 @@ Measurement middle_axis(std::int64_t length, const Precision& p) {
 
 Rows fft_rows() {
   Rows rows;
-  for (const Precision p : {single,
-                            Precision{"float64", lz::float64, lz::complex128, 1e-13}}) {
+  for (const Precision p : {single, Precision{"float64", lz::float64, lz::complex128, 1e-13}}) {
     const auto add = [&](const char* job, auto* run, std::initializer_list<std::int64_t> lengths) {
       for (const std::int64_t length : lengths) {
         rows.push_back(
@@ -78,7 +77,8 @@ Rows length_rows() {
   std::mt19937 engine(1);
   std::set<std::int64_t> lengths;
   while (lengths.size() < 100)
-    lengths.insert(std::llround(std::exp2(1 + 23 * std::ldexp(static_cast<double>(engine()), -32))));
+    lengths.insert(
+        std::llround(std::exp2(1 + 23 * std::ldexp(static_cast<double>(engine()), -32))));
   Rows rows;
   for (const std::int64_t n : lengths) {
     rows.push_back({"pulse_compression/" + std::to_string(n), [=] { return pulses(n, single); }});

@@ -18,7 +18,8 @@ namespace {
 std::map<std::string, Rows> suites_for([[maybe_unused]] lz::Device device) {
   std::map<std::string, Rows> suites{{"copy", copy_rows()},       {"jobs", job_rows()},
                                      {"shapes", shape_rows()},    {"fft", fft_rows()},
-                                     {"matrices", matrix_rows()}, {"startup", startup_rows()}, {"lengths", length_rows()}};
+                                     {"matrices", matrix_rows()}, {"startup", startup_rows()},
+                                     {"lengths", length_rows()}};
 #ifdef LAZULI_HAS_CUDA
   if (device.is_cuda()) {
     sample::check_cuda(cudaSetDevice(device.index()));

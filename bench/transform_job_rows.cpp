@@ -134,13 +134,17 @@ Measurement fir_long() {
 }  // namespace
 
 Rows transform_job_rows() {
-  return {{"pulse_compression", pulse_compression}, {"welch", welch}, {"filter_2d", filter_2d},
-{"pulse_16384", [] { return pulses_of(4096, 16384); }},
-{"pulse_65536", [] { return pulses_of(1024, 65536); }},
-{"pulse_1m", [] { return pulses_of(64, 1 << 20); }},
-{"pulse_1009", [] { return pulses_of(65536, 1009); }},
-{"pulse_2860", [] { return pulses_of(23000, 2860); }},
-{"filter_4096", filter_4096}, {"poisson_3d", poisson_3d}, {"fir_long", fir_long}};
+  return {{"pulse_compression", pulse_compression},
+          {"welch", welch},
+          {"filter_2d", filter_2d},
+          {"pulse_16384", [] { return pulses_of(4096, 16384); }},
+          {"pulse_65536", [] { return pulses_of(1024, 65536); }},
+          {"pulse_1m", [] { return pulses_of(64, 1 << 20); }},
+          {"pulse_1009", [] { return pulses_of(65536, 1009); }},
+          {"pulse_2860", [] { return pulses_of(23000, 2860); }},
+          {"filter_4096", filter_4096},
+          {"poisson_3d", poisson_3d},
+          {"fir_long", fir_long}};
 }
 
 }  // namespace bench

@@ -1,5 +1,5 @@
-// Points of the unit circle, from a phase in fixed point. Whole quarter turns come off exactly, which
-// leaves an angle within pi / 4 for the Taylor series.
+// Points of the unit circle, from a phase in fixed point. Whole quarter turns come off exactly,
+// which leaves an angle within pi / 4 for the Taylor series.
 
 LZ_FUNCTION $complex lz_quarter_turns$f(unsigned count, $real cosine, $real sine) {
   const $real re = count & 1 ? -sine : cosine, im = count & 1 ? cosine : sine;

@@ -276,7 +276,8 @@ class Fuser {
   }
 
   /// A new kernel over `shape`, and the read that walks through it.
-  Read open_kernel(const Shape& shape, const RowHint& hint, std::span<const MergedAxis> merged = {}) {
+  Read open_kernel(const Shape& shape, const RowHint& hint,
+                   std::span<const MergedAxis> merged = {}) {
     Space& space = (tasks_.emplace_back().space = Space(shape, hint.count, merged));
     const Position position = space.walks(shape).front();
     return {position, space.indices.variables(position)};
@@ -399,8 +400,7 @@ std::vector<TermId> merged_in_vain(const FusedProgram& fused) {
   const auto is_transform = [&](TermId id) { return fused.program[id].operation.is<kind::Fft>(); };
   std::vector<TermId> roots;
   for (const Task& task : fused.tasks) {
-    if (!fused.root(task).row_hint.merged.empty() &&
-        std::ranges::none_of(task.terms, is_transform))
+    if (!fused.root(task).row_hint.merged.empty() && std::ranges::none_of(task.terms, is_transform))
       roots.push_back(task.stores.front().term);
   }
   return roots;

@@ -117,7 +117,7 @@ LZ_FUNCTION void lz_store_turned(T* memory, int pitch, const T* columns) {
     T line[side];
     LZ_UNROLLED(j, side) line[j] = columns[j * side + i];
     LZ_UNROLLED(k, side / at_once)
-      lz_store<at_once>(memory + i * pitch + k * at_once, line + k * at_once);
+    lz_store<at_once>(memory + i * pitch + k * at_once, line + k * at_once);
   }
 }
 
