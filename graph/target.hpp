@@ -114,6 +114,13 @@ inline constexpr int padded_row_units = 8;
 /// The largest block of an overlap-save convolution that stays on chip, and how much longer than in
 /// a short block each element then takes.
 inline constexpr double most_block_bytes = 128 << 10, largest_block_cost = 0.8;
+/// A larger history leaves too few warps to beat storing the rows. It needs this many times its
+/// depth in rows, or too many would be computed twice.
+inline constexpr std::size_t most_history_bytes = 64 << 10;
+inline constexpr int fewest_history_turns = 4;
+/// Blocks with a history come in this many waves, so that the last is short. But while the device
+/// stays full, each has this many rows for every one that it computes only to fill the history.
+inline constexpr int history_waves = 8, rows_for_early_row = 16;
 /// The bytes of a sub-batch that one CPU thread keeps in cache.
 inline constexpr std::size_t sub_batch_bytes_per_thread = 2 << 20;
 /// Sub-batches are multiples of this, so that each starts on a boundary that suits vector accesses.

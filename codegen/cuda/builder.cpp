@@ -4,6 +4,8 @@
 #include <span>
 #include <utility>
 
+#include "graph/base/check.hpp"
+
 namespace lazuli::codegen::cuda {
 namespace {
 
@@ -25,6 +27,13 @@ void KernelBuilder::inside(Block& block, const std::function<void()>& build) {
 Expr KernelBuilder::borrow_shared(std::size_t bytes) {
   uses_shared_ = true;
   shared_bytes_ = std::max(shared_bytes_, bytes);
+  return Expr(shared_name) + kept_bytes_;
+}
+
+Expr KernelBuilder::keep_shared(std::size_t bytes) {
+  LAZULI_CHECK(!uses_shared_, "shared memory has been handed out already");
+  uses_shared_ = true;
+  kept_bytes_ = graph::round_up(bytes);
   return Expr(shared_name);
 }
 
@@ -66,7 +75,7 @@ GeneratedKernel KernelBuilder::finish(const Grid& grid, int threads, int blocks_
   GeneratedKernel generated = printer.finish(functions_);
   generated.source.table = std::move(table_);
   generated.source.threads = threads;
-  generated.source.shared_bytes = shared_bytes_;
+  generated.source.shared_bytes = kept_bytes_ + shared_bytes_;
   generated.grid = grid;
   return generated;
 }

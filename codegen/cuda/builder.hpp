@@ -33,6 +33,8 @@ class KernelBuilder {
   Expr borrow_shared(std::size_t bytes);
   /// Shared memory beyond all that has been handed out so far.
   Expr reserve_shared(std::size_t bytes);
+  /// Shared memory for the whole kernel, which no one borrows. It comes before any other.
+  Expr keep_shared(std::size_t bytes);
   /// The address of constant bytes in global memory. Equal ones are stored once.
   Expr constant_table(std::string bytes);
   /// Has `define` add a function ahead of the kernel, unless it is there already.
@@ -47,7 +49,7 @@ class KernelBuilder {
   std::set<std::string> function_names_;
   std::vector<std::byte> table_;
   std::map<std::string, std::size_t> table_starts_;
-  std::size_t shared_bytes_ = 0;
+  std::size_t kept_bytes_ = 0, shared_bytes_ = 0;
   bool uses_shared_ = false;
 };
 

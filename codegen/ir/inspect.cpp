@@ -114,6 +114,7 @@ std::string_view name_of(const Value& value) {
       [](const Reduce& reduce) { return info(reduce.combiner).name; },
       [](const Scan&) { return Name("scan"); }, [](const Field&) { return Name("field"); },
       [](const Elimination& how) { return graph::name_of(how.op); },
+      [](const History&) { return Name("history"); }, [](const Lag&) { return Name("lag"); },
       [](const Transform&) { return Name("fft"); }, [](const Bin&) { return Name("bin"); });
 }
 

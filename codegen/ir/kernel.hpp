@@ -153,11 +153,21 @@ struct Elimination {
   AxisSet row;
   int order, columns;  ///< the extents of the result
 };
-/// The element at the second operand of the first, which is a transform or an elimination.
+/// The last `depth` rows of its operand, end to end, oldest first. The outer axis is in runs of
+/// `period`. A block that starts within one first computes the rows that it has missed, with `Lag`
+/// counting down to 0; see graph/plan/history.hpp.
+struct History {
+  AxisSet row;
+  int depth;
+  std::int64_t period;
+};
+struct Lag {};
+/// The element at the second operand of the first, which is a phase that needs its whole row.
 struct Bin {};
 
-using Instruction = std::variant<Coordinate, Affine, Division, Bound, DataIndex, Scalar, Literal,
-                                 Load, Draw, Map, Reduce, Scan, Field, Transform, Elimination, Bin>;
+using Instruction =
+    std::variant<Coordinate, Affine, Division, Bound, DataIndex, Scalar, Literal, Load, Draw, Map,
+                 Reduce, Scan, Field, Transform, Elimination, History, Lag, Bin>;
 
 struct Value {
   Instruction what;
@@ -177,7 +187,7 @@ struct Value {
   bool is_index() const { return is<Coordinate, Affine, Division, Bound, DataIndex>(); }
   bool is_coordinate(AxisId axis) const { return is<Coordinate>() && varies(axis); }
   bool is_phase() const { return is<Reduce, Scan>() || needs_whole_row(); }
-  bool needs_whole_row() const { return is<Transform, Elimination>(); }
+  bool needs_whole_row() const { return is<Transform, Elimination, History>(); }
   /// The axes that a phase runs along; none for any other value.
   AxisSet phase_row() const;
   /// What it reads from memory, or `none`.

@@ -143,7 +143,7 @@ class Lowering {
     ValueIds operands;
     Affine sum{{}, {.constant = expr.number}};
     for (const auto& [part, factor] : expr.parts) {
-      if (indices_[part].form == Form::start) {
+      if (indices_[part].form == Form::start && indices_[part].subject != none) {
         sum.offset.parts.push_back({indices_[part].subject, indices_[part].axis, factor});
       } else {
         operands.push_back(index(part));
@@ -158,8 +158,10 @@ class Lowering {
     switch (expr.form) {
       case Form::variable:
         return kernel_.coordinate(axis_of_.at(expr.subject));
-      case Form::sum:
       case Form::start:
+        return expr.subject == none ? kernel_.add(Lag{}, kernel_.index_type)
+                                    : lower_sum(indices_.as_sum(id));
+      case Form::sum:
         return lower_sum(indices_.as_sum(id));
       case Form::divide:
       case Form::modulo:
@@ -299,6 +301,21 @@ class Lowering {
     return kernel_.add(Bin{}, term.operation.dtype, {transforms_[id], index(at[how.axis])});
   }
 
+  /// An element of one of the rows that the kernel keeps.
+  ValueId lower_recall(const graph::History& history, const Position& at) {
+    const graph::Operation& operation = program_[history.term].operation;
+    const int step = space_.outer().back();
+    if (history_ == none) {
+      const History rows{row_of(indices_.variables(history.position)), history.depth,
+                         space_.extent(step)};
+      history_ = kernel_.add(rows, operation.dtype, {read(history.term, history.position)});
+    }
+    const IndexId row =
+        indices_.sum({{at[history.axis], 1}, {space_.flat({&step, 1}), -1}}, -history.lead);
+    const IndexId place = indices_.sum({{row, operation.shape[-1]}, {at[operation.rank() - 1], 1}});
+    return kernel_.add(Bin{}, operation.dtype, {history_, index(place)});
+  }
+
   /// A term's value at one position. Each kind that a kernel can compute has a case here.
   ValueId compute(TermId id, const Position& at) {
     const Term& term = program_[id];
@@ -337,6 +354,9 @@ class Lowering {
 
   ValueId read(TermId id, const Position& at) {
     if (const auto known = lowered_.find({id, at}); known != lowered_.end()) return known->second;
+    if (const auto& history = space_.history();
+        history && history->term == id && at != history->position)
+      return lowered_[{id, at}] = lower_recall(*history, at);
     const Term& term = program_[id];
     const bool is_own = std::any_of(task_.stores.begin(), task_.stores.end(),
                                     [&](const auto& store) { return store.term == id; });
@@ -396,6 +416,7 @@ class Lowering {
   std::map<std::pair<TermId, Position>, ValueId> lowered_;
   std::map<IndexId, ValueId> lowered_indices_;
   std::map<TermId, ValueId> transforms_;  // and eliminations
+  ValueId history_ = none;
   std::map<TermId, int> pointers_;
 };
 

@@ -168,6 +168,8 @@ Expr ValuePrinter::expression(ValueId id, const Exprs& operands) {
       [&](const Field&) { return emitter_prints_it(); },
       [&](const Transform&) { return emitter_prints_it(); },
       [&](const Elimination&) { return emitter_prints_it(); },
+      [&](const History&) { return emitter_prints_it(); },
+      [&](const Lag&) { return emitter_prints_it(); },
       [&](const Bin&) { return emitter_prints_it(); });
 }
 

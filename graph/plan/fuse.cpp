@@ -9,6 +9,7 @@
 
 #include "graph/base/dump.hpp"
 #include "graph/plan/estimates.hpp"
+#include "graph/plan/history.hpp"
 #include "graph/plan/operands.hpp"
 #include "graph/plan/reads.hpp"
 #include "graph/plan/stencils.hpp"
@@ -86,6 +87,7 @@ class Fuser {
       return is_full && is_best_cut ? Reason::kernel_full : Reason::not_stored;
     }
     if (is_full) return Reason::kernel_full;
+    if (join_history(id)) return Reason::not_stored;
     if (!term.is_phase()) {
       if (reads.size() == 1 && demands_[id].stencil_task == reads.begin()->first)
         return Reason::not_stored;
@@ -95,6 +97,17 @@ class Fuser {
     const auto& [task, places] = *reads.begin();
     const bool fits = tasks_[task].space.admit(program_, id, places, target_) || nest(task, id);
     return fits ? Reason::not_stored : Reason::outside_row;
+  }
+
+  /// Takes a transform's rows into the kernel that reads several of them at a time.
+  bool join_history(TermId id) {
+    if (demands_[id].reads.size() != 1) return false;
+    auto& [task, reads] = *demands_[id].reads.begin();
+    const std::optional<Read> own = add_history(tasks_[task], program_, id, reads, target_);
+    if (!own) return false;
+    reads = {*own};
+    tasks_[task].is_open = false;
+    return true;
   }
 
   /// Takes a reduction that will run in tiles into a kernel that does nothing but reduce it again.
@@ -394,16 +407,23 @@ class Fuser {
   std::deque<GrowingTask> tasks_;
 };
 
-/// The terms whose kernels loop over a merged axis for the sake of a transform that then stayed
-/// out.
-std::vector<TermId> merged_in_vain(const FusedProgram& fused) {
-  const auto is_transform = [&](TermId id) { return fused.program[id].operation.is<kind::Fft>(); };
-  std::vector<TermId> roots;
-  for (const Task& task : fused.tasks) {
-    if (!fused.root(task).row_hint.merged.empty() && std::ranges::none_of(task.terms, is_transform))
-      roots.push_back(task.stores.front().term);
+/// A kernel may loop over a merged axis, or keep a history, for the sake of a transform that then
+/// stays out. This drops from `program` the hints that led to that, and tells whether any did.
+bool drop_vain_hints(const FusedProgram& trial, RoutedProgram& program) {
+  const auto is_transform = [&](TermId id) { return program[id].operation.is<kind::Fft>(); };
+  bool has_dropped = false;
+  for (const Task& task : trial.tasks) {
+    const auto& history = task.space.history();
+    if (!history && trial.root(task).row_hint.merged.empty()) continue;
+    if (std::ranges::any_of(task.terms, is_transform)) continue;
+    if (history) {
+      program[history->term].row_hint.spread = 0;
+    } else {
+      program[task.stores.front().term].row_hint.merged.clear();
+    }
+    has_dropped = true;
   }
-  return roots;
+  return has_dropped;
 }
 
 }  // namespace
@@ -416,13 +436,13 @@ std::vector<TermId> FusedProgram::inputs_of(const Task& task) const {
 }
 
 FusedProgram fuse(RoutedProgram program, const Target& target) {
-  const auto is_merged = [](const RoutedTerm& term) { return !term.row_hint.merged.empty(); };
-  while (std::ranges::any_of(program.terms, is_merged)) {
+  const auto has_hint = [](const RoutedTerm& term) {
+    return term.row_hint.spread != 0 || !term.row_hint.merged.empty();
+  };
+  while (std::ranges::any_of(program.terms, has_hint)) {
     FusedProgram trial{program, {}, {}};
     Fuser(trial, target).run();
-    const std::vector<TermId> roots = merged_in_vain(trial);
-    if (roots.empty()) return checked("fuse", std::move(trial));
-    for (const TermId root : roots) program[root].row_hint.merged.clear();
+    if (!drop_vain_hints(trial, program)) return checked("fuse", std::move(trial));
   }
   FusedProgram fused{std::move(program), {}, {}};
   Fuser(fused, target).run();

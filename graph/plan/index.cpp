@@ -241,7 +241,7 @@ std::string IndexTable::to_string(IndexId id) const {
     case Form::variable:
       return text('i', expr.subject);
     case Form::start:
-      return text("start(", expr.subject, ", ", expr.axis, ')');
+      return expr.subject == none ? "lag" : text("start(", expr.subject, ", ", expr.axis, ')');
     case Form::divide:
       return text(operand(expr.subject), " / ", expr.number);
     case Form::modulo:

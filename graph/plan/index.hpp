@@ -57,6 +57,9 @@ class IndexTable {
   IndexId variable(int number, std::int64_t extent);
   /// A start that arrives with each evaluation, for an axis of `extent`.
   IndexId start(int entry, int axis, std::int64_t extent);
+  /// A start of no entry: how many rows early a block is while it fills a history, and after that
+  /// 0.
+  IndexId lag(int depth) { return start(none, 0, depth); }
   IndexId sum(const IndexExpr::Parts& parts, std::int64_t constant = 0);
   IndexId divide(IndexId index, std::int64_t divisor);
   IndexId modulo(IndexId index, std::int64_t divisor);

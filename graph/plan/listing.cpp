@@ -18,6 +18,8 @@ std::string heading(const Task& task) {
   std::string line = "kernel over " + loop_text(task.space, task.space.outer());
   for (const Space::Loop& row : task.space.rows()) line += ", rows " + loop_text(task.space, row);
   if (!task.space.inner().empty()) line += ", inner " + loop_text(task.space, task.space.inner());
+  if (const auto& history = task.space.history())
+    line += text(", keeps ", history->depth, " rows of %", history->term);
   return task.space.is_resident() ? line + ", resident" : line;
 }
 

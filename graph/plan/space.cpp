@@ -192,8 +192,11 @@ bool Space::admit(const RoutedProgram& program, TermId phase, std::span<const Re
   // Each turn of the outer loop must need one row of the phase, and no two turns the same one.
   const Position row = without(reads[0].position, axes);
   const VariableSet outer = indices.variables(row);
-  if (extent(outer) > element_count(input) / length || extents_.size() > most_variables)
-    return false;
+  // With a history, the first and last rows may come up a few times more.
+  const bool repeats =
+      extent(outer) > element_count(input) / length &&
+      !(history_ && std::ranges::count(row, history_->position[history_->axis]) != 0);
+  if (repeats || extents_.size() > most_variables) return false;
   if (is_partitioned_ ? outer != set_of(outer_)
                       : hinted_rows_ != 0 && hinted_rows_ != extent(outer))
     return false;
@@ -231,6 +234,28 @@ bool Space::admit(const RoutedProgram& program, TermId phase, std::span<const Re
   longest_row_ = longest;
   if (use == Phase::Row::whole) whole_row_kind_ = tag;
   phase_inputs_.emplace_back(input, phase_input(program, phase, row));
+  return true;
+}
+
+bool Space::add_history(History history, const Shape& shape) {
+  const int last = static_cast<int>(shape.size()) - 1;
+  const VariableSet step = indices[history.position[history.axis]].variables;
+  const VariableSet others =
+      indices.variables(without(history.position, axis_bit(last) | axis_bit(history.axis)));
+  if (history_ || !inner_.empty() || extents_.size() > most_variables || (others & step) != 0 ||
+      extent(others) > element_count(shape) / shape[last] / shape[history.axis])
+    return false;
+  partition(others | step);
+  if (set_of(outer_) != (others | step) || set_of({outer_.back()}) != step) return false;
+
+  if (find_row({shape[last]}) == nullptr) rows_.push_back(add_loop({shape[last]}));
+  history.position[last] = flat(*find_row({shape[last]}));
+  const IndexId newest =
+      indices.sum({{flat({&outer_.back(), 1}), 1}, {indices.lag(history.depth), -1}},
+                  history.lead + history.depth - 1);
+  history.position[history.axis] = indices.bound(newest, Border::clamp, shape[history.axis]);
+  history_ = history;
+  is_resident_ = true;
   return true;
 }
 

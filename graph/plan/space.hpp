@@ -31,6 +31,15 @@ struct Read {
 };
 inline constexpr VariableSet under_scan = VariableSet{1} << 63;
 
+/// The rows of a term that a kernel keeps on chip; see graph/plan/history.hpp.
+struct History {
+  TermId term;
+  Position position;  ///< of the newest row, which is the one that is computed
+  int axis;           ///< that the last outer variable steps along
+  std::int64_t lead;  ///< of the oldest row over that variable
+  int depth;
+};
+
 class Space {
  public:
   /// Variables, slowest first.
@@ -47,6 +56,7 @@ class Space {
   const Loop& outer() const { return outer_; }
   const std::vector<Loop>& rows() const { return rows_; }
   const Loop& inner() const { return inner_; }
+  const std::optional<History>& history() const { return history_; }
   /// Whether rows stay on chip from one phase to the next. Otherwise there is at most one row, of
   /// any length, and no element depends on a reduction. With an inner loop, this is said of that.
   bool is_resident() const { return is_resident_; }
@@ -81,6 +91,8 @@ class Space {
   /// own.
   bool nest(const RoutedProgram& program, TermId reduction, std::span<const Read> reads,
             const Target& target);
+  /// Takes in a history, whose position is as yet that of any one read, if the loops suit it.
+  bool add_history(History history, const Shape& shape);
   /// Makes `variables` the outer ones, if that is undecided and the rest make a row that fits.
   bool make_outer(VariableSet variables, std::int64_t longest_row);
   /// Where an admitted phase reads an input. Its inputs may differ only along its own axes.
@@ -102,6 +114,7 @@ class Space {
   std::vector<Loop> rows_;
   Loop inner_;
   std::vector<TermId> nested_;
+  std::optional<History> history_;
   std::vector<std::pair<Shape, Position>> phase_inputs_;
   std::int64_t hinted_rows_ = 0;
   std::int64_t longest_row_ = INT64_MAX;

@@ -5,6 +5,7 @@
 #include "codegen/cuda/phases/combining.hpp"
 #include "codegen/cuda/phases/elimination.hpp"
 #include "codegen/cuda/phases/fft.hpp"
+#include "codegen/cuda/phases/history.hpp"
 #include "graph/base/check.hpp"
 
 namespace lazuli::codegen::cuda {
@@ -230,6 +231,7 @@ std::string ResidentSchedule::describe(const Kernel& kernel) const {
   if (blocks_per_processor > 1)
     words += text("\n  registers for ", blocks_per_processor, " blocks");
   if (rows_ahead != 0) words += text("\n  prefetches ", rows_ahead, " rows ahead");
+  if (span != 0) words += text("\n  a block goes through ", span, " rows");
   if (run != 0) words += text("\n  a new block every ", run, " rows");
   return words;
 }
@@ -255,6 +257,9 @@ GeneratedKernel ResidentSchedule::emit(const Kernel& kernel) const {
   Grid grid;
   if (const Store* store = kernel.combining_store()) {
     grid = print_combining_rows(builder, *this, *store);
+  } else if (span != 0) {
+    grid = print_rows_with_history(builder, span,
+                                   [&](const RowLoop& loop) { print_loop(builder, *this, loop); });
   } else {
     grid = run != 0 ? place_rows_in_runs(builder, *this)
                     : Grid{builder.place_rows(builder.block_index())};

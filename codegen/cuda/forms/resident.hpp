@@ -18,6 +18,7 @@ struct ResidentSchedule : RowSchedule {
   /// If not 0, strided rows lie side by side in runs of this many. Each run starts on a sector, so
   /// it starts a block too.
   std::int64_t run = 0;
+  std::int64_t span = 0;  ///< the rows of a block, in a kernel with a history
 
   std::string name() const;
   std::string describe(const Kernel& kernel) const;

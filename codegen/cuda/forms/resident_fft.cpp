@@ -5,6 +5,7 @@
 #include <set>
 
 #include "codegen/cuda/forms/resident.hpp"
+#include "codegen/cuda/phases/history.hpp"
 #include "graph/kinds/fft_lengths.hpp"
 
 namespace lazuli::codegen::cuda {
@@ -23,6 +24,7 @@ int whole_warps(int threads) { return static_cast<int>(ceil_div(threads, gpu::wa
 
 /// Enough rows to fill a few warps or, if they are strided, two sectors.
 int rows_in_block(const Workload& work, const Transforms& transforms, int along, bool is_strided) {
+  const HistorySize history(work.kernel);
   int wanted = std::max(tuning::fft_block_threads / along, 1);
   if (is_strided) {
     constexpr int threads = tuning::fft_strided_block_threads;
@@ -31,6 +33,8 @@ int rows_in_block(const Workload& work, const Transforms& transforms, int along,
                       std::max(2 * threads / along, 1));
   } else {
     if (along >= 2 * gpu::warp) wanted = 1;
+    // The rows of a block share its history, which would otherwise leave room for few warps.
+    wanted = std::max(wanted, std::min(history.depth, tuning::fft_strided_block_threads / along));
     const auto lanes_per_row = [&](int rows) {
       return static_cast<double>(whole_warps(rows * along)) / rows;
     };
@@ -42,7 +46,8 @@ int rows_in_block(const Workload& work, const Transforms& transforms, int along,
   // Padding adds at most a quarter, and a row of banks.
   const auto row_bytes =
       static_cast<std::size_t>(transforms.most_points * 5 / 4 + 32) * transforms.point_bytes;
-  const int rows = std::clamp(static_cast<int>(work.target.shared_bytes / row_bytes), 1, wanted);
+  const std::size_t room = work.target.shared_bytes - history.ring_bytes(0);
+  const int rows = std::clamp(static_cast<int>(room / (row_bytes + history.row_bytes)), 1, wanted);
   // Strided rows come in whole sectors.
   const int in_sector = gpu::sector_bytes / transforms.element_bytes;
   return is_strided && rows > in_sector ? rows / in_sector * in_sector : rows;
@@ -131,6 +136,17 @@ std::int64_t rows_to_prefetch(const Workload& work, const Transforms& transforms
   return std::int64_t{work.target.processors} * blocks * schedule.across;
 }
 
+/// Where shared memory leaves room for fewer blocks, each may as well have more registers.
+void fit_history(const Workload& work, const Transforms& transforms, ResidentSchedule& schedule) {
+  const std::size_t bytes =
+      HistorySize(work.kernel).ring_bytes(schedule.across) +
+      static_cast<std::size_t>(schedule.across * transforms.most_points) * transforms.point_bytes;
+  int& blocks = schedule.blocks_per_processor;
+  blocks = std::max(std::min(blocks, static_cast<int>(work.target.shared_bytes / bytes)), 1);
+  schedule.span =
+      history_span(work.kernel, schedule.across, std::int64_t{work.target.processors} * blocks);
+}
+
 }  // namespace
 
 ResidentSchedule choose_threads_for_transforms(const Workload& work) {
@@ -157,7 +173,9 @@ ResidentSchedule choose_threads_for_transforms(const Workload& work) {
 
   ResidentSchedule best;
   double least = std::numeric_limits<double>::infinity();
-  const bool is_strided = kernel.combining_store() == nullptr && rows_are_strided(kernel);
+  const bool has_history = !kernel.live<History>().empty();
+  const bool is_strided =
+      kernel.combining_store() == nullptr && !has_history && rows_are_strided(kernel);
   for (const int along : counts) {
     if (along < fewest || along > gpu::most_threads) continue;
     ResidentSchedule schedule;
@@ -184,6 +202,10 @@ ResidentSchedule choose_threads_for_transforms(const Workload& work) {
         best.can_shuffle() && best.along <= gpu::warp && best.transforms.size() == 1;
   }
   best.blocks_per_processor = blocks_to_fit(transforms, best);
+  if (has_history) {
+    fit_history(work, transforms, best);
+    return best;
+  }
   best.run = padded_run(work, best);
   best.rows_ahead = rows_to_prefetch(work, transforms, best);
   return best;
