@@ -4,6 +4,7 @@
 #include <map>
 
 #include "codegen/cpu/schedule.hpp"
+#include "codegen/cuda/forms/looped.hpp"
 #include "codegen/cuda/schedule.hpp"
 #include "codegen/passes/lower.hpp"
 #include "codegen/passes/split_rows.hpp"
@@ -118,6 +119,23 @@ GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const
   const bool can_narrow = nest.kernel.index_type != int32 && nest.fits_32_bits_unmerged;
   return generate_for_gpu(nest, can_narrow ? lower(plan, stage, task, target, int32) : nest,
                           target);
+}
+
+std::optional<GeneratedKernel> generate_loop(const graph::Plan& plan, const graph::kind::Loop& loop,
+                                             const std::vector<bool>& is_single,
+                                             const graph::Target& target) {
+  if (plan.tasks.size() != 1 || plan.tasks[0].call) return {};
+  const LoopNest nest = graph::checked("lower", lower(plan, plan.stages[0], plan.tasks[0], target));
+  if (!nest.rows.empty()) return {};
+  const std::optional<Turns> turns =
+      find_turns(graph::checked("merge_axes", merge_axes(nest)), plan, loop, is_single);
+  if (!turns) return {};
+  GeneratedKernel generated =
+      target.gpu ? cuda::emit_looped(*turns, target) : cpu::emit_looped(*turns, target);
+  generated.outer = turns->kernel.outer();
+  count_bytes(turns->kernel, generated);
+  if (graph::is_dumped("emit")) graph::write_dump("emit", generated.source.text);
+  return generated;
 }
 
 }  // namespace lazuli::codegen

@@ -63,4 +63,10 @@ struct GeneratedTask {
 GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const graph::Task& task,
                        const graph::Target& target);
 
+/// One kernel that takes all the turns of a loop, if the plan of its `body_for_kernel` allows that.
+/// `is_single` says which states have one element.
+std::optional<GeneratedKernel> generate_loop(const graph::Plan& plan, const graph::kind::Loop& loop,
+                                             const std::vector<bool>& is_single,
+                                             const graph::Target& target);
+
 }  // namespace lazuli::codegen

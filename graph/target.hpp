@@ -54,6 +54,8 @@ inline constexpr int memory_cost = 12;
 inline constexpr int draw_cost = 24;
 /// A scan or a transform. It is high enough that work on its result is stored if read twice.
 inline constexpr int transform_cost = 100;
+/// A user's function is unknown, and is taken to be a few calls of the maths library.
+inline constexpr int user_map_cost = 32;
 /// Estimates count paths through the graph, which multiply, so they stop growing here.
 inline constexpr int highest_estimate = 1 << 12;
 /// An input this many times smaller than its reader is broadcast, and is served from cache.
@@ -77,6 +79,7 @@ inline constexpr int index_weight = 2;       ///< a view or an update: some inde
 inline constexpr int access_weight = 8;      ///< a load or a store: a pointer and its strides
 inline constexpr int phase_weight = 16;      ///< a reduction or a scan: shuffles and barriers
 inline constexpr int transform_weight = 80;  ///< unrolled butterflies; five fill a kernel
+inline constexpr int user_map_weight = 16;   ///< a dozen lines of a user's C
 /// How many of the latest kernels a stored value tries to join. It keeps fusion linear in time.
 inline constexpr int join_window = 8;
 /// How many terms a route looks at around its own. It keeps routing linear in time.
@@ -218,6 +221,18 @@ inline constexpr int flight_bytes = 64;
 inline constexpr int most_groups = 8;
 /// Past this many unrolled operations, more of them only slow the compiler.
 inline constexpr int most_unrolled = 768;
+
+// Loops.
+
+/// A block lasts as long as its slowest element, and few elements must still fill the device.
+inline constexpr int looped_block_threads = 128;
+/// On the CPU: enough elements for a thread, when each is computed many times.
+inline constexpr std::int64_t cpu_looped_task_elements = 1024;
+/// A replayed body is repeated until its graph has this many launches.
+inline constexpr std::int64_t loop_graph_launches = 32;
+/// The host looks whether a loop goes on after this many turns, or fewer if each is long. It takes
+/// about as long as ten small launches, and up to twice as many turns are taken in vain.
+inline constexpr std::int64_t turns_between_looks = 16, long_turns_between_looks = 2;
 
 // Stencils.
 

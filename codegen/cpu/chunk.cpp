@@ -124,9 +124,11 @@ class ChunkPrinter {
   void call(ValueId id, const Expr& results, const Exprs& operands, const Expr& count) {
     const Value& value = kernel_[id];
     if (const auto* draw = std::get_if<Draw>(&value.what)) {
-      out_.run(host("draw").call({static_cast<int>(draw->op), itemsize(value.type), results,
-                                  operands[0], count, printer_.seed(id), printer_.first_block(id),
-                                  draw->pointer == none ? 0 : printer_.pointer(draw->pointer)}));
+      const Expr further = operands.size() > 1 ? operands[1][0] : 0;
+      out_.run(
+          host("draw").call({static_cast<int>(draw->op), itemsize(value.type), results, operands[0],
+                             count, printer_.seed(id), printer_.first_block(id) + further,
+                             draw->pointer == none ? 0 : printer_.pointer(draw->pointer)}));
       return;
     }
     const auto function = static_cast<int>(value.as<Map>().op);

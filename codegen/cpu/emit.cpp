@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "codegen/cpu/chunk.hpp"
+#include "codegen/cpu/looped.hpp"
 #include "codegen/cpu/schedule.hpp"
 #include "codegen/passes/traffic.hpp"
 #include "codegen/print/accumulator.hpp"
@@ -28,7 +29,7 @@ class CpuEmitter {
     chunk_.scan = [this](Block& out, ValueId id, const Exprs& arrays) { scan(out, id, arrays); };
   }
 
-  GeneratedKernel run() {
+  GeneratedKernel run(const Turns* turns) {
     const Expr words("arguments");
     Expr task("task");
     Block functions;
@@ -49,7 +50,11 @@ class CpuEmitter {
     const Expr first = out.let(index_, "first", printer_.begin(outer_axis) + task * per_task);
     const Expr last = out.let(index_, "last", least(first + per_task, printer_.end(outer_axis)));
     Block& body = open_loop(out, outer_axis, first, last, chunk_);
-    for (const RowLoop& loop : schedule_.loops) print(body, loop);
+    if (turns != nullptr) {
+      print_turns(*turns, printer_, body, chunk_);
+    } else {
+      for (const RowLoop& loop : schedule_.loops) print(body, loop);
+    }
     return printer_.finish(functions);
   }
 
@@ -237,9 +242,17 @@ class CpuEmitter {
 }  // namespace
 
 GeneratedKernel emit(const Scheduled& scheduled) {
-  GeneratedKernel generated = CpuEmitter(scheduled).run();
+  GeneratedKernel generated = CpuEmitter(scheduled).run(nullptr);
   generated.grid = {scheduled.schedule.outer_per_task, scheduled.schedule.parts};
   generated.form = scheduled.name();
+  return generated;
+}
+
+GeneratedKernel emit_looped(const Turns& turns, const graph::Target& target) {
+  Scheduled scheduled(turns.kernel, target);
+  scheduled.schedule.outer_per_task = tuning::cpu_looped_task_elements;
+  GeneratedKernel generated = CpuEmitter(scheduled).run(&turns);
+  generated.grid = {scheduled.schedule.outer_per_task};
   return generated;
 }
 

@@ -9,6 +9,7 @@
 
 #include "codegen/generate.hpp"
 #include "codegen/passes/row_loops.hpp"
+#include "codegen/passes/turns.hpp"
 
 namespace lazuli::codegen::cpu {
 
@@ -37,5 +38,6 @@ struct Scheduled {
 std::string to_string(const Scheduled& scheduled);
 void verify(const Scheduled& scheduled);
 GeneratedKernel emit(const Scheduled& scheduled);
+GeneratedKernel emit_looped(const Turns& turns, const graph::Target& target);
 
 }  // namespace lazuli::codegen::cpu

@@ -70,7 +70,9 @@ Expr SweepPrinter::philox_block(ValueId draw, const Expr& index) {
     words = cast(pointer_to(Expr("lz_block"), true), printer_.pointer(pointer))[block];
   } else {
     const Expr seed = printer_.seed(draw);
-    words = Expr("lz_philox")(seed, printer_.first_block(draw) + block);
+    const ValueIds& operands = kernel_[draw].operands;
+    const Expr further = operands.size() > 1 ? invariant(operands[1]) : 0;
+    words = Expr("lz_philox")(seed, printer_.first_block(draw) + further + block);
   }
   if (op == graph::RandomOp::words) return words;
   return Expr(op == graph::RandomOp::normal32 ? "lz_normal32" : "lz_normal64")(words);

@@ -110,7 +110,7 @@ std::string_view name_of(const Value& value) {
       [](const Bound&) { return Name("bound"); }, [](const DataIndex&) { return Name("index"); },
       [](const Scalar&) { return Name("scalar"); }, [](const Literal&) { return Name("literal"); },
       [](const Load&) { return Name("load"); }, [](const Draw&) { return Name("draw"); },
-      [](const Map& map) { return info(map.op).name; },
+      [](const Map& map) { return info(map.op).name; }, [](const Call&) { return Name("call"); },
       [](const Reduce& reduce) { return info(reduce.combiner).name; },
       [](const Scan&) { return Name("scan"); }, [](const Field&) { return Name("field"); },
       [](const Elimination& how) { return graph::name_of(how.op); },

@@ -114,6 +114,7 @@ struct Load {
   int pointer;
 };
 /// The random element at the operand. Its words are computed, or read from `pointer` if it has one.
+/// In a loop, a second operand is added to the first block.
 struct Draw {
   graph::RandomOp op;
   int entry;
@@ -121,6 +122,10 @@ struct Draw {
 };
 struct Map {
   graph::Op op;
+};
+/// Of a user's function: see graph/kinds/user_map.hpp.
+struct Call {
+  std::int64_t code;
 };
 
 // Phases, and the values that read their results.
@@ -167,7 +172,7 @@ struct Bin {};
 
 using Instruction =
     std::variant<Coordinate, Affine, Division, Bound, DataIndex, Scalar, Literal, Load, Draw, Map,
-                 Reduce, Scan, Field, Transform, Elimination, History, Lag, Bin>;
+                 Call, Reduce, Scan, Field, Transform, Elimination, History, Lag, Bin>;
 
 struct Value {
   Instruction what;

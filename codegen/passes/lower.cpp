@@ -190,7 +190,7 @@ class Lowering {
     const graph::Buffer& buffer = plan_.buffers[plan_.buffer_of(id)];
     const Term& owner = program_[plan_.owner[id]];
     bool is_aligned = buffer.member_bytes * static_cast<std::size_t>(stage_.sub_batch) % 16 == 0;
-    if (buffer.place == graph::Buffer::Place::external) is_aligned = false;
+    if (buffer.place == graph::Buffer::Place::external) is_aligned = owner.has(graph::aligned);
     if (owner.reason == graph::Reason::input) is_aligned = owner.has(graph::aligned);
     kernel_.pointers.push_back({.type = program_.dtype(id),
                                 .buffer = plan_.buffer_of(id),
@@ -230,13 +230,13 @@ class Lowering {
                  {is_inside, value, read(term.inputs[0], inputs[0])});
   }
 
-  ValueId lower_map(Op op, TermId id, const Position& at) {
+  ValueIds operands_of(TermId id, const Position& at) {
     const Term& term = program_[id];
     const std::vector<Position> inputs = graph::input_positions(indices_, program_, id, at);
     std::vector<ValueId> operands;
     for (std::size_t i = 0; i < inputs.size(); ++i)
       operands.push_back(read(term.inputs[i], inputs[i]));
-    return apply_rounding(op, term.operation.dtype, operands);
+    return operands;
   }
 
   ValueId lower_draw(graph::RandomOp op, TermId id, const Position& at) {
@@ -330,7 +330,14 @@ class Lowering {
         },
         [&](const kind::Blank&) { return kernel_.add(Scalar{}, type); },
         [&](const kind::Iota&) { return apply(Op::cast, int64, {index(at[0])}); },
-        [&](const kind::Map& map) { return lower_map(map.op, id, at); },
+        [&](const kind::Map& map) { return apply_rounding(map.op, type, operands_of(id, at)); },
+        [&](const kind::UserMap& map) {
+          return kernel_.add(Call{map.code}, type, operands_of(id, at));
+        },
+        [&](const kind::RandomInLoop& draw) {
+          return kernel_.add(Draw{draw.op, term.origin}, type,
+                             {index(address_of({id, at})), operands_of(id, at)[0]});
+        },
         [&](const kind::Strided&) { return first_input(); },
         [&](const kind::Reshape&) { return first_input(); },
         [&](const kind::Extend&) { return first_input(); },

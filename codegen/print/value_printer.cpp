@@ -5,6 +5,7 @@
 
 #include "codegen/print/expression.hpp"
 #include "codegen/print/placeholders.hpp"
+#include "codegen/print/user_code.hpp"
 #include "graph/base/check.hpp"
 
 namespace lazuli::codegen {
@@ -75,7 +76,22 @@ Expr ValuePrinter::pointer(int which) {
   const Argument address = memory.buffer == none
                                ? Argument{From::work_area, static_cast<std::int64_t>(memory.offset)}
                                : Argument{From::buffer, 0, memory.buffer};
-  return argument(pointer_to(type_of(memory.type), !is_written), entry->second, {address});
+  const Expr start =
+      argument(pointer_to(type_of(memory.type), !is_written), entry->second, {address});
+  return stack_offsets_.contains(which) ? start + stack_offsets_[which] : start;
+}
+
+Loop ValuePrinter::open_turns(Block& out) {
+  turns_ = argument(type_of(int64), "turns", {{From::values, 1, graph::turn_entry}});
+  Loop loop = out.loop(type_of(int64), "turn", 0, turns_);
+  turn_ = loop.index;
+  return loop;
+}
+
+void ValuePrinter::stack_by_turn(int which, bool is_reversed) {
+  const Expr count =
+      extent(text("stack_", stack_offsets_.size(), "_stride"), kernel_.pointers[which].count);
+  stack_offsets_[which] = (is_reversed ? turns_ - 1 - turn_ : turn_) * count;
 }
 
 Expr ValuePrinter::draw_word(ValueId draw, std::string_view role, int word) {
@@ -85,6 +101,7 @@ Expr ValuePrinter::draw_word(ValueId draw, std::string_view role, int word) {
 
 Expr ValuePrinter::scalar(ValueId id) {
   const auto& [entry, values] = kernel_[id].as<Scalar>();
+  if (entry == graph::turn_entry && !turn_.empty()) return turn_;
   std::vector<Argument> words;
   for (int word = 0; word < (kernel_[id].type == complex128 ? 2 : 1); ++word) {
     words.push_back(entry == none ? Argument{.number = values[word]}
@@ -135,6 +152,22 @@ Expr ValuePrinter::load(ValueId id, const Expr& address) {
   return is_pair ? Expr("lz_fetch")(memory + address) : memory[address];
 }
 
+// The symbol has a number, so it can be no other function's.
+Expr ValuePrinter::call(ValueId id, const Exprs& operands) {
+  const Value& value = kernel_[id];
+  const std::int64_t code = value.as<Call>().code;
+  std::vector<DType> types{value.type};
+  for (const ValueId operand : value.operands) types.push_back(kernel_[operand].type);
+  const auto [entry, is_new] = user_symbols_.try_emplace({code, types});
+  if (is_new) {
+    const graph::UserCode& source = graph::user_code(code);
+    entry->second = text("lz_user_", user_symbols_.size(), "_", source.name);
+    if (user_code_.empty()) user_code_ = user_code_preamble(dialect_);
+    user_code_ += define_user_code(source, entry->second, std::span(types).subspan(1), value.type);
+  }
+  return Expr(entry->second).call(operands);
+}
+
 Expr ValuePrinter::expression(ValueId id, const Exprs& operands) {
   const Value& value = kernel_[id];
   const auto operand_type = [&](std::size_t i) { return kernel_[value.operands[i]].type; };
@@ -161,6 +194,7 @@ Expr ValuePrinter::expression(ValueId id, const Exprs& operands) {
           typed.push_back({operands[i], operand_type(i)});
         return codegen::expression(map.op, value.type, typed);
       },
+      [&](const Call&) { return call(id, operands); },
       [&](const Coordinate&) { return emitter_prints_it(); },
       [&](const Draw&) { return emitter_prints_it(); },
       [&](const Reduce&) { return emitter_prints_it(); },
@@ -176,7 +210,7 @@ Expr ValuePrinter::expression(ValueId id, const Exprs& operands) {
 GeneratedKernel ValuePrinter::finish(const Block& functions) const {
   Block declarations;
   declarations.structure(arguments().type.code(), members_);
-  const std::string kernel = text(declarations.print(), "\n", functions.print());
+  const std::string kernel = text(user_code_, declarations.print(), "\n", functions.print());
   GeneratedKernel generated;
   generated.source.text = prelude_for(kernel, dialect_) + kernel;
   generated.arguments = words_;

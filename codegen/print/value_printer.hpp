@@ -51,6 +51,11 @@ class ValuePrinter {
   Expr seed(ValueId draw) { return draw_word(draw, "seed", 0); }
   Expr first_block(ValueId draw) { return draw_word(draw, "block", 1); }
 
+  /// Opens the loop of a kernel that takes all its turns. The turn is then its index.
+  Loop open_turns(Block& out);
+  /// From now on, a pointer is to the present turn's part of a stack of arrays.
+  void stack_by_turn(int which, bool is_reversed);
+
   /// The whole source: the support code that it needs, the arguments, then `functions`.
   GeneratedKernel finish(const Block& functions) const;
 
@@ -61,6 +66,7 @@ class ValuePrinter {
   Expr division(ValueId id, const Expr& dividend);
   Expr scalar(ValueId id);
   Expr load(ValueId id, const Expr& address);
+  Expr call(ValueId id, const Exprs& operands);
 
   const Kernel& kernel_;
   Dialect dialect_;
@@ -70,6 +76,11 @@ class ValuePrinter {
   std::map<std::pair<ValueId, std::int64_t>, std::string> divisors_;
   std::vector<Declaration> members_;
   std::vector<Argument> words_;
+  Expr turn_, turns_;
+  std::map<int, Expr> stack_offsets_;  // by pointer
+  /// The users' functions, by their code and types, and the source of them all.
+  std::map<std::pair<std::int64_t, std::vector<DType>>, std::string> user_symbols_;
+  std::string user_code_;
 };
 
 }  // namespace lazuli::codegen

@@ -94,6 +94,11 @@ struct SolverCall {
   bool operator==(const SolverCall&) const = default;
 };
 
-using LibraryCall = std::variant<FftCall, GemmCall, RandomCall, SolverCall>;
+/// The planner treats a loop as it does a call. The runtime runs its body, and no backend sees it.
+struct LoopCall {
+  bool operator==(const LoopCall&) const = default;
+};
+
+using LibraryCall = std::variant<FftCall, GemmCall, RandomCall, SolverCall, LoopCall>;
 
 }  // namespace lazuli::graph

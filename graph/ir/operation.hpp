@@ -11,6 +11,7 @@
 #include "graph/kinds/fft.hpp"
 #include "graph/kinds/gather.hpp"
 #include "graph/kinds/gemm.hpp"
+#include "graph/kinds/loop.hpp"
 #include "graph/kinds/map.hpp"
 #include "graph/kinds/random.hpp"
 #include "graph/kinds/reduce.hpp"
@@ -20,6 +21,7 @@
 #include "graph/kinds/solver.hpp"
 #include "graph/kinds/sources.hpp"
 #include "graph/kinds/update.hpp"
+#include "graph/kinds/user_map.hpp"
 #include "graph/kinds/views.hpp"
 
 namespace lazuli::graph {
@@ -36,6 +38,7 @@ using Kinds = KindList<
     kind::Buffer, kind::Scalar, kind::Iota, kind::Map, kind::Strided, kind::Reshape, kind::Bitcast,
     kind::Extend, kind::Gather, kind::Update, kind::Blank, kind::Reduce, kind::Scan, kind::Fft,
     kind::Gemm, kind::Random, kind::Solve, kind::Solver, kind::Result,
+    kind::UserMap, kind::Placeholder, kind::Loop, kind::RandomInLoop,
     // Made only by routes.
     kind::Patch, kind::Fold, kind::LibraryFft, kind::LibraryRandom,
     kind::NormalsFromWords, kind::Eliminate>;

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -22,9 +23,15 @@ enum Mark : std::uint8_t {
   kept = 2,       ///< not asked for, but an array still holds it and it is worth storing
   external = 4,   ///< requested into the caller's memory
   donatable = 8,  ///< an input that nothing will read afterwards, so its memory may be reused
-  aligned = 16,   ///< an input on a 16-byte boundary
+  aligned = 16,   ///< an input or an external output on a 16-byte boundary
   cut = 32,       ///< to be stored, and by a kernel that is laid out for it
 };
+
+/// In a loop's body, the `origin` of the scalar that counts the turns. Its `Values` are the number
+/// of this turn, and the number of all.
+inline constexpr int turn_entry = -2;
+
+struct Program;
 
 struct Term {
   Operation operation;
@@ -37,6 +44,8 @@ struct Term {
   std::uint8_t marks = 0;
   /// An earlier term that the tape found to have the same value.
   TermId same_as = none;
+  /// Of a loop, once it has been outlined.
+  std::shared_ptr<const Program> body{};
 
   std::int64_t size() const { return element_count(operation.shape); }
   bool has(Mark mark) const { return (marks & mark) != 0; }

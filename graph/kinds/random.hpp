@@ -17,6 +17,19 @@ struct Random {
   TermId route(Router& router) const;
 };
 
+/// A draw in a loop's body. Its input, a uint64 with no axes, is added to the first block.
+struct RandomInLoop {
+  RandomOp op;
+
+  static constexpr Traits traits{"random_in_loop", Fusion::pointwise, Reuse::never};
+  std::string name() const { return std::string(name_of(op)); }
+  static bool has_values() { return true; }
+  static Cost cost() { return {tuning::draw_cost, 1}; }
+  static std::vector<Position> reads(const ReadSite& site) { return broadcast_reads(site); }
+  static constexpr auto follow_axis = broadcast_axis;
+  static TermId route(Router& router) { return keep(router, "drawn where it is read"); }
+};
+
 /// A call to cuRAND, or to its equal on the CPU.
 struct LibraryRandom {
   RandomOp op;

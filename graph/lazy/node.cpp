@@ -69,6 +69,8 @@ void estimate_growth(Node& node) { set_estimates(node); }
 
 Array finish(Node* node) {
   node->operation.flags = current_flags();
+  for (const Node* input : node->inputs)
+    node->open_level = std::min(node->open_level, input->open_level);
   set_estimates(*node);
   return detail::Access::adopt(node);
 }

@@ -48,6 +48,9 @@ struct Node {
   std::atomic<bool> loop_carried{false};
   /// Has been computed inside a kernel without being stored.
   bool computed = false;
+  /// The outermost traced body on whose placeholders it depends. Only a closed node has a value.
+  static constexpr std::int8_t closed = INT8_MAX;
+  std::int8_t open_level = closed;
   Device device;
   /// Its key in the watch list, or 0 if it was never there.
   std::uint64_t watch_ticket = 0;
@@ -69,6 +72,7 @@ struct Node {
   Operation operation;
   Values values{};
 
+  bool is_open() const { return open_level != closed; }
   bool is_evaluated() const { return evaluated.load(std::memory_order_acquire); }
 };
 
@@ -98,6 +102,12 @@ struct Access {
     return x.node_ != nullptr ? x.node_ : graph::empty_node(default_device());
   }
   static Array adopt(graph::Node* node) { return Array(node); }
+  /// A new reference, which the lazy policy does not look at.
+  static Array share(graph::Node* node) {
+    Array x;
+    graph::retain(x.node_ = node);
+    return x;
+  }
   /// A reference to an array's node: the operand's own, if it holds one.
   static graph::Node* take(Operand&& x) {
     if (x.owned_.node_ != nullptr) return std::exchange(x.owned_.node_, nullptr);

@@ -5,6 +5,7 @@
 
 #include "graph/base/log.hpp"
 #include "graph/base/options.hpp"
+#include "graph/lazy/body.hpp"
 #include "graph/lazy/seam.hpp"
 #include "graph/lazy/tape.hpp"
 #include "graph/lazy/trace.hpp"
@@ -49,9 +50,9 @@ bool pins_too_much(Node* node) {
 }
 
 [[gnu::noinline]] void cut_chains(Node& node) {
-  if (is_tracing()) return;
+  if (is_tracing() || is_in_body()) return;
   for (Node* input : node.inputs) {
-    if (input->is_evaluated()) continue;
+    if (input->is_evaluated() || input->is_open()) continue;
     const bool is_deep = is_too_deep(*input);
     if (!is_deep && !pins_too_much(input)) continue;
     if (is_logging()) {
@@ -119,7 +120,7 @@ void sweep_small_results(Device device) {
 }
 
 [[gnu::noinline]] void watch_if_small(Node& node) {
-  if (!is_small_result(node) || is_tracing()) return;
+  if (!is_small_result(node) || is_tracing() || is_in_body() || node.is_open()) return;
   if (node.newest_leaf > latest_leaf) {
     latest_leaf = node.newest_leaf;
     newly_pinned_bytes += node.pinned_bytes;
@@ -144,6 +145,7 @@ void limit_growth(Node& node) {
 // Rule 3: held values.
 
 bool is_worth_keeping(const Node& node, Trigger trigger) {
+  if (node.is_open()) return false;
   if (node.operation.reuse() == Reuse::kept) return true;
   // Most held values are temporaries that are never read again, so the first time stores nothing.
   if (!node.computed && trigger != Trigger::policy) return false;

@@ -210,4 +210,11 @@ Array random(RandomOp op, const Shape& shape, DType dtype, Device device, std::u
   return make_node(kind::Random{op}, dtype, shape, device, {}, &values);
 }
 
+Array random_in_loop(RandomOp op, const Shape& shape, DType dtype, std::uint64_t seed,
+                     std::uint64_t first_block, const Array& further_blocks) {
+  const Values values{std::bit_cast<std::int64_t>(seed), std::bit_cast<std::int64_t>(first_block)};
+  return make_node(kind::RandomInLoop{op}, dtype, shape, further_blocks.device(), {&further_blocks},
+                   &values);
+}
+
 }  // namespace lazuli::graph

@@ -36,6 +36,17 @@ Array make_node(const K& kind, DType dtype, const Shape& shape, Device device, I
   return finish(node);
 }
 
+/// The same, for a number of inputs that only the user knows.
+template <IsKind K>
+Array make_node_of_all(const K& kind, DType dtype, const Shape& shape, Device device,
+                       std::span<const Array> inputs, const Values& values = {}) {
+  if (element_count(shape) == 0) return buffer(nullptr, shape, dtype, device);
+  auto* node = new Node(kind, dtype, shape, device, inputs.size());
+  node->values = values;
+  for (std::size_t i = 0; i < inputs.size(); ++i) retain(node->inputs[i] = node_of(inputs[i]));
+  return finish(node);
+}
+
 /// A node with several results, and an array for each.
 template <IsKind K>
 std::vector<Array> make_results(const K& kind, Inputs inputs) {
@@ -118,5 +129,8 @@ Array gemm(const Array& a, const Array& b);
 /// `dtype` is at least four bytes wide. `poisson` gives uint32, seeded by the first block's words.
 Array random(RandomOp op, const Shape& shape, DType dtype, Device device, std::uint64_t seed,
              std::uint64_t first_block, double lambda = 0);
+/// The same, from `further_blocks` later, which is a uint64 with no axes. Not for `poisson`.
+Array random_in_loop(RandomOp op, const Shape& shape, DType dtype, std::uint64_t seed,
+                     std::uint64_t first_block, const Array& further_blocks);
 
 }  // namespace lazuli::graph

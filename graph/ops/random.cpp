@@ -8,6 +8,7 @@
 #include <random>
 
 #include "graph/base/philox.hpp"
+#include "graph/lazy/body.hpp"
 #include "graph/ops/checks.hpp"
 #include "graph/ops/scaling.hpp"
 #include "graph/ops/views.hpp"
@@ -35,30 +36,41 @@ class Draw {
   /// A value of `dtype` from every `itemsize(dtype) / 4` words.
   Array values(RandomOp op, DType dtype) {
     reserve(static_cast<std::uint64_t>(element_count(shape_)) * (itemsize(dtype) / 4));
-    return graph::random(op, shape_, dtype, default_device(), seed_, first_block_);
+    return noted(further_blocks_
+                     ? random_in_loop(op, shape_, dtype, seed_, first_block_, *further_blocks_)
+                     : graph::random(op, shape_, dtype, default_device(), seed_, first_block_),
+                 DrawPlace::block);
   }
 
   Array tabulated_poisson(double lambda) {
     reserve(4);
     if (lambda == 0) return filled(shape_, 0, uint32, default_device());
-    return graph::random(RandomOp::poisson, shape_, uint32, default_device(), seed_, first_block_,
-                         lambda);
+    return noted(graph::random(RandomOp::poisson, shape_, uint32, default_device(), seed_,
+                               first_block_, lambda),
+                 DrawPlace::block_on_host);
   }
 
   /// Normals from a stream of their own, whose seed takes one block.
   Array private_normals() {
     reserve(4);
-    return graph::random(RandomOp::normal64, shape_, float64, default_device(),
-                         private_seed(seed_, first_block_), 0);
+    return noted(graph::random(RandomOp::normal64, shape_, float64, default_device(),
+                               private_seed(seed_, first_block_), 0),
+                 DrawPlace::private_seed);
   }
 
   Array finish(Array result) {
-    offset_ = end_;
+    BodyTrace::after_advance(offset_ = end_);
     return result;
   }
 
  private:
+  Array noted(Array draw, DrawPlace place) const {
+    BodyTrace::after_draw(draw, place, first_block_);
+    return draw;
+  }
+
   void reserve(std::uint64_t words) {
+    further_blocks_ = BodyTrace::before_draw(offset_);
     if (offset_ > UINT64_MAX - 3 - words) {
       refuse(name_, words, " words from offset ", offset_, " run past the end of the stream");
     }
@@ -71,6 +83,7 @@ class Draw {
   std::uint64_t seed_;
   std::uint64_t& offset_;
   std::uint64_t first_block_ = 0, end_ = 0;
+  std::optional<Array> further_blocks_;  // in a loop's body
 };
 
 /// The numbers that a real floating type holds.

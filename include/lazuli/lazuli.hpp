@@ -10,6 +10,7 @@
 #include "lazuli/errors.hpp"
 #include "lazuli/eval.hpp"
 #include "lazuli/fft.hpp"
+#include "lazuli/function.hpp"
 #include "lazuli/index.hpp"
 #include "lazuli/inspect.hpp"
 #include "lazuli/interop.hpp"

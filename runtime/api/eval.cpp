@@ -3,11 +3,11 @@
 
 #include <bit>
 
-#include "graph/base/text.hpp"
 #include "graph/lazy/primitives.hpp"
 #include "lazuli/inspect.hpp"
 #include "lazuli/interop.hpp"
 #include "runtime/exec/context.hpp"
+#include "runtime/exec/destinations.hpp"
 #include "runtime/exec/evaluate.hpp"
 
 namespace lazuli {
@@ -17,30 +17,14 @@ using graph::Node;
 using graph::node_of;
 using runtime::Context;
 
-std::span<std::byte> bytes_of(const Output& output) {
-  return {static_cast<std::byte*>(output.to.data),
-          graph::byte_count(node_of(output.value)->operation)};
-}
-
 void check(const std::vector<Output>& outputs) {
-  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
-    const auto& [to, value] = *output;
-    if (to.shape != value.shape() || to.dtype != value.dtype()) {
-      graph::refuse("eval_into", "the destination is ", to.dtype, " ", to.shape,
-                    " and the value is ", value.dtype(), " ", value.shape());
-    }
-    if (value.size() == 0) continue;
-    if (to.data == nullptr) graph::refuse("eval_into", "the destination of ", to.shape, " is null");
-    for (auto earlier = outputs.begin(); earlier != output; ++earlier) {
-      const std::span<std::byte> a = bytes_of(*earlier);
-      const std::span<std::byte> b = bytes_of(*output);
-      if (!a.empty() && std::less()(a.data(), b.data() + b.size()) &&
-          std::less()(b.data(), a.data() + a.size())) {
-        graph::refuse("eval_into", "destinations ", earlier - outputs.begin(), " and ",
-                      output - outputs.begin(), " overlap");
-      }
-    }
+  std::vector<Destination> destinations;
+  std::vector<graph::ResultType> values;
+  for (const auto& [to, value] : outputs) {
+    destinations.push_back(to);
+    values.push_back({value.dtype(), value.shape()});
   }
+  runtime::check_destinations("eval_into", destinations, values);
 }
 
 /// Has kernels write the destinations themselves, if they all can be.
@@ -56,7 +40,7 @@ bool write_directly(const std::vector<Output>& outputs) {
         !runtime::context_of(device).backend->is_device_memory(output.to.data))
       return false;
     roots.push_back(node_of(copies.emplace_back(graph::copied(output.value))));
-    destinations.push_back(bytes_of(output));
+    destinations.push_back(runtime::bytes_at(output.to));
   }
   return runtime::evaluate({.roots = roots,
                             .trigger = graph::Trigger::eval_into,
@@ -78,8 +62,8 @@ void write_by_copying(const std::vector<Output>& outputs) {
     runtime::Work work(context.streams, false);
     work.reads(storage);
     if (storage.data != outputs[i].to.data)
-      context.backend->copy(outputs[i].to.data, storage.data, bytes_of(outputs[i]).size(),
-                            work.stream());
+      context.backend->copy(outputs[i].to.data, storage.data,
+                            runtime::bytes_at(outputs[i].to).size(), work.stream());
   }
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "graph/base/log.hpp"
 #include "graph/base/text.hpp"
 #include "runtime/cuda/compiler.hpp"
 #include "runtime/cuda/driver.hpp"
@@ -125,6 +126,19 @@ class CudaBackend final : public Backend {
   LaunchGraph capture(std::span<const Launch> launches) override {
     const ContextScope scope = bind();
     return std::make_shared<Graph>(context_, launches);
+  }
+
+  LaunchGraph capture_stream(const std::function<void(Stream)>& enqueue) override {
+    const ContextScope scope = bind();
+    if (capture_stream_ == nullptr)
+      check(api_.cuStreamCreate(&capture_stream_, CU_STREAM_NON_BLOCKING), "cuStreamCreate");
+    try {
+      return std::make_shared<Graph>(context_, capture_stream_, enqueue);
+    } catch (const DeviceError& error) {
+      // Nothing has run. Another thread can spoil a capture, by waiting for the whole GPU.
+      graph::log("plan", graph::text("going on without a graph: ", error.what()));
+      return nullptr;
+    }
   }
 
   void rebind(void* graph, std::size_t position, const Launch& launch) override {
@@ -275,6 +289,7 @@ class CudaBackend final : public Backend {
   CUstream own_stream_ = nullptr;
   /// For copies that the host waits for, which must not queue behind kernels.
   CUstream side_stream_ = nullptr;
+  CUstream capture_stream_ = nullptr;
   std::function<void()> finish_work_ = [] {};
 
   std::mutex compiler_mutex_;

@@ -61,6 +61,8 @@ struct Driver {
   LAZULI_IMPORT(cuStreamDestroy);
   LAZULI_IMPORT(cuStreamGetCtx);
   LAZULI_IMPORT(cuStreamIsCapturing);
+  LAZULI_IMPORT(cuStreamBeginCapture);
+  LAZULI_IMPORT(cuStreamEndCapture);
   LAZULI_IMPORT(cuStreamQuery);
   LAZULI_IMPORT(cuStreamSynchronize);
   LAZULI_IMPORT(cuStreamWaitEvent);

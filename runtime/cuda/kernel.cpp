@@ -174,8 +174,32 @@ Graph::Graph(CUcontext context, std::span<const Launch> launches) {
     nodes_.push_back(node);
     modules_.push_back(kernel.module_);
   }
+  instantiate(context);
+}
+
+Graph::Graph(CUcontext context, CUstream stream, const std::function<void(Stream)>& enqueue) {
+  const Driver& api = driver();
+  const auto end_capture = [&] {
+    CUgraph graph = nullptr;
+    const CUresult result = api.cuStreamEndCapture(stream, &graph);
+    if (result == CUDA_SUCCESS) graph_ = own(context, graph, api.cuGraphDestroy);
+    return result;
+  };
+  check(api.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED), "cuStreamBeginCapture");
+  try {
+    enqueue(stream);
+  } catch (...) {
+    end_capture();
+    throw;
+  }
+  check(end_capture(), "cuStreamEndCapture");
+  instantiate(context);
+}
+
+void Graph::instantiate(CUcontext context) {
+  const Driver& api = driver();
   CUgraphExec instance = nullptr;
-  check(api.cuGraphInstantiateWithFlags(&instance, graph, 0), "cuGraphInstantiate");
+  check(api.cuGraphInstantiateWithFlags(&instance, graph_.get(), 0), "cuGraphInstantiate");
   // The driver puts off destroying an instance until its replays have finished.
   instance_ = own(context, instance, api.cuGraphExecDestroy);
 }

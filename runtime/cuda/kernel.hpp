@@ -45,12 +45,15 @@ class Kernel {
 class Graph {
  public:
   Graph(CUcontext context, std::span<const Launch> launches);
+  /// Of what `enqueue` puts on `stream`. The caller keeps the kernels alive.
+  Graph(CUcontext context, CUstream stream, const std::function<void(Stream)>& enqueue);
 
   /// Replays that have already been started keep the old arguments.
   void rebind(std::size_t position, const Launch& launch);
   void replay(CUstream stream);
 
  private:
+  void instantiate(CUcontext context);
   /// `arguments` must outlive the result.
   static CUDA_KERNEL_NODE_PARAMS parameters(const Launch& launch, void*& arguments);
 

@@ -88,6 +88,11 @@ class Backend {
 
   /// Records launches to run in order as one; null where the backend has no such thing.
   virtual LaunchGraph capture(std::span<const Launch> launches) = 0;
+  /// Records what `enqueue` puts on the stream that it is given, library calls too; null where that
+  /// cannot be done. Calls on one device never overlap. The result cannot be rebound.
+  virtual LaunchGraph capture_stream(const std::function<void(Stream)>& /*enqueue*/) {
+    return nullptr;
+  }
   /// Gives one captured launch new arguments, for later replays.
   virtual void rebind(void* graph, std::size_t position, const Launch& launch) = 0;
   virtual void replay(void* graph, Stream stream) = 0;

@@ -2,8 +2,6 @@
 // destroyed, so that global arrays and work in flight at exit find them alive.
 #pragma once
 
-#include <atomic>
-#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -13,15 +11,11 @@
 #include "runtime/cache/kernel_cache.hpp"
 #include "runtime/cache/plan_cache.hpp"
 #include "runtime/exec/backend.hpp"
+#include "runtime/exec/bindings.hpp"
 #include "runtime/exec/streams.hpp"
 #include "runtime/memory/memory_pool.hpp"
 
 namespace lazuli::runtime {
-
-struct Counters {
-  std::atomic<std::int64_t> kernel_launches, fft_calls, gemm_calls, random_calls, solver_calls;
-  std::atomic<std::int64_t> plans_built;
-};
 
 struct Context {
   explicit Context(std::unique_ptr<Backend> device_backend);

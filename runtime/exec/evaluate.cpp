@@ -1,13 +1,11 @@
 #include "runtime/exec/evaluate.hpp"
 
 #include <algorithm>
-#include <functional>
 
-#include "graph/base/log.hpp"
 #include "graph/base/options.hpp"
-#include "graph/base/text.hpp"
 #include "lazuli/inspect.hpp"
 #include "runtime/exec/context.hpp"
+#include "runtime/exec/destinations.hpp"
 
 namespace lazuli::runtime {
 namespace {
@@ -60,11 +58,9 @@ class Evaluation {
         tape_.entries().begin(), tape_.entries().end(), [this](const graph::Tape::Entry& entry) {
           if (!entry.is_leaf) return false;
           const auto* begin = static_cast<const std::byte*>(entry.node->memory->data);
-          return std::any_of(request_.destinations.begin(), request_.destinations.end(),
-                             [&](std::span<std::byte> to) {
-                               return std::less()(to.data(), begin + entry.node->memory->bytes) &&
-                                      std::less<const std::byte*>()(begin, to.data() + to.size());
-                             });
+          return std::ranges::any_of(request_.destinations, [&](std::span<std::byte> to) {
+            return overlap(to, {begin, entry.node->memory->bytes});
+          });
         });
   }
 
@@ -99,24 +95,12 @@ class Evaluation {
     return allocate([this](std::size_t bytes) { return context_.pool.try_allocate(bytes); });
   }
 
-  std::shared_ptr<Executable> build(const graph::Program& program, Concessions concessions) {
-    return make_executable(context_, program, concessions, [this](Executable& executable) {
-      context_.counters.plans_built.fetch_add(1, std::memory_order_relaxed);
-      if (graph::is_logging()) {
-        graph::log("plan", graph::text(executable.plan.program.terms.size(), " operations in ",
-                                       executable.plan.tasks.size(), " steps, needing ",
-                                       graph::byte_size(executable.peak_bytes)));
-      }
-      load_kernels(context_, executable);
-    });
-  }
-
   /// Plans, compiles and allocates, with no lock held.
   void get_ready(const graph::Program& program) {
     for (bool has_cleared = false;;) {
       try {
         if (executable_ == nullptr) {
-          executable_ = build(program, {});
+          executable_ = make_loaded_executable(context_, program, {});
           const std::scoped_lock lock(context_.evaluation);
           for (auto& plan : context_.plans.insert(key_, executable_, executable_->weight()))
             dropped_.push_back(std::move(plan));
@@ -151,7 +135,7 @@ class Evaluation {
     for (Concessions next = executable_->concessions; ++next.scratch_halvings <= most_halvings;) {
       const graph::Plan plan = plan_with(program, context_.target, next);
       if (!has_expanded && total_turns(plan) <= total_turns(executable_->plan)) continue;
-      std::shared_ptr<Executable> smaller = build(program, next);
+      std::shared_ptr<Executable> smaller = make_loaded_executable(context_, program, next);
       const std::scoped_lock lock(context_.evaluation);
       dropped_.push_back(std::exchange(executable_->low_memory_variant, smaller));
       dropped_.push_back(std::exchange(executable_, smaller));
@@ -188,7 +172,8 @@ class Evaluation {
                                                                    : destination_of(buffer.entry));
       }
     }
-    runtime::run(context_, *executable_, {tape_.entries(), addresses, scratch, work.stream()},
+    runtime::run(context_, *executable_,
+                 {{tape_.entries()}, addresses, scratch, {work.stream(), &context_.counters}},
                  request_.timings);
   }
 
@@ -249,6 +234,7 @@ class Evaluation {
 }  // namespace
 
 std::shared_ptr<Executable> evaluate(const Request& request) {
+  if (std::ranges::any_of(request.roots, &Node::is_open)) graph::kind::refuse_traced_value();
   MemoryPool& pool = context_of(request.roots[0]->device).pool;
   std::shared_ptr<Executable> executable = Evaluation(request).run();
   pool.collect();

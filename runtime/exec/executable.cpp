@@ -6,6 +6,7 @@
 #include "graph/base/text.hpp"
 #include "graph/plan/describe.hpp"
 #include "runtime/exec/context.hpp"
+#include "runtime/exec/loop.hpp"
 
 namespace lazuli::runtime {
 namespace {
@@ -14,7 +15,7 @@ using graph::round_up;
 
 /// Work over this many bytes outlasts its launches.
 constexpr std::size_t long_running_bytes = 16 << 20;
-constexpr std::size_t fewest_graph_launches = 4;
+constexpr std::int64_t fewest_graph_launches = 4;
 
 void require_fit(const codegen::GeneratedKernel& code, const graph::Target& target) {
   const auto require = [](std::size_t needed, std::size_t most, std::string_view what) {
@@ -26,14 +27,28 @@ void require_fit(const codegen::GeneratedKernel& code, const graph::Target& targ
           " bytes of arguments");
 }
 
+KernelAction kernel_action(codegen::GeneratedKernel code, const graph::Target& target) {
+  if (target.gpu) require_fit(code, target);
+  KernelAction action{std::move(code)};
+  for (const codegen::Argument& argument : action.code.arguments)
+    action.words.push_back(static_cast<std::uint64_t>(argument.number));
+  return action;
+}
+
 class Assembler {
  public:
-  Assembler(Context& context, const graph::Plan& plan) : context_(context), plan_(plan) {}
+  Assembler(Context& context, const graph::Plan& plan, Concessions concessions)
+      : context_(context), plan_(plan), concessions_(concessions) {}
 
   /// Adds a task's actions, and gives the size of its work area.
   std::size_t add(const graph::Stage& stage, int id, std::size_t work_offset,
                   std::vector<Action>& actions) {
     const graph::Task& task = plan_.tasks[id];
+    if (task.call && std::holds_alternative<graph::LoopCall>(*task.call)) {
+      const auto loop = std::make_shared<Loop>(context_, plan_, task, concessions_);
+      actions.push_back({id, work_offset, LoopAction{loop}});
+      return loop->work_bytes();
+    }
     if (task.call) {
       const LibraryAction action = library_action(stage, task);
       actions.push_back({id, work_offset, action});
@@ -41,13 +56,8 @@ class Assembler {
     }
     if (task.copies_base) actions.push_back({id, work_offset, CopyAction{}});
     codegen::GeneratedTask generated = codegen::generate(plan_, stage, task, context_.target);
-    for (codegen::GeneratedKernel& code : generated.kernels) {
-      if (context_.target.gpu) require_fit(code, context_.target);
-      KernelAction action{std::move(code)};
-      for (const codegen::Argument& argument : action.code.arguments)
-        action.words.push_back(static_cast<std::uint64_t>(argument.number));
-      actions.push_back({id, work_offset, std::move(action)});
-    }
+    for (codegen::GeneratedKernel& code : generated.kernels)
+      actions.push_back({id, work_offset, kernel_action(std::move(code), context_.target)});
     return generated.work_bytes;
   }
 
@@ -96,6 +106,7 @@ class Assembler {
 
   Context& context_;
   const graph::Plan& plan_;
+  Concessions concessions_;
   std::vector<std::pair<graph::LibraryCall, std::shared_ptr<const Routine>>> routines_;
 };
 
@@ -109,27 +120,51 @@ std::size_t largest_bytes(const graph::Plan& plan, const graph::Task& task) {
   return bytes;
 }
 
+Recording recording_of(const Action& action, const graph::Task& task) {
+  if (std::holds_alternative<KernelAction>(action.what)) return Recording::of_launches;
+  if (const auto* loop = std::get_if<LoopAction>(&action.what))
+    return loop->loop->is_one_kernel() ? Recording::of_launches : Recording::impossible;
+  // cuRAND keeps its place in the stream on the host, and cuSOLVER may wait.
+  const bool uses_host = task.call && !std::holds_alternative<graph::FftCall>(*task.call) &&
+                         !std::holds_alternative<graph::GemmCall>(*task.call);
+  return uses_host ? Recording::impossible : Recording::of_stream;
+}
+
 void classify(Executable& executable) {
   const graph::Plan& plan = executable.plan;
-  std::size_t launches = 0;
   bool only_launches = true;
   for (std::size_t stage = 0; stage < plan.stages.size(); ++stage) {
     for (const Action& action : executable.stages[stage]) {
-      ++launches;
+      const graph::Task& task = plan.tasks[action.task];
+      const auto* loop = std::get_if<LoopAction>(&action.what);
+      executable.launches += plan.stages[stage].turns();
+      executable.recording = std::max(executable.recording, recording_of(action, task));
       only_launches &=
           std::holds_alternative<KernelAction>(action.what) && plan.stages[stage].turns() == 1;
-      executable.is_long_running |=
-          largest_bytes(plan, plan.tasks[action.task]) > long_running_bytes;
+      executable.is_long_running |= largest_bytes(plan, task) > long_running_bytes ||
+                                    (loop != nullptr && !loop->loop->is_one_kernel());
     }
   }
   executable.suits_graph =
-      only_launches && launches >= fewest_graph_launches && !executable.is_long_running;
+      only_launches && executable.launches >= fewest_graph_launches && !executable.is_long_running;
 }
 
-std::shared_ptr<Executable> assemble(Context& context, graph::Plan plan) {
+/// Those in the bodies of its loops too.
+void list_kernels(Executable& executable, std::vector<KernelAction*>& kernels) {
+  for (std::vector<Action>& stage : executable.stages) {
+    for (Action& action : stage) {
+      if (auto* kernel = std::get_if<KernelAction>(&action.what)) kernels.push_back(kernel);
+      if (auto* loop = std::get_if<LoopAction>(&action.what))
+        list_kernels(loop->loop->body(), kernels);
+    }
+  }
+}
+
+std::shared_ptr<Executable> assemble(Context& context, graph::Plan plan, Concessions concessions) {
   auto executable = std::make_shared<Executable>();
   executable->plan = std::move(plan);
-  Assembler assembler(context, executable->plan);
+  executable->concessions = concessions;
+  Assembler assembler(context, executable->plan, concessions);
   for (const graph::Stage& stage : executable->plan.stages) {
     std::vector<Action>& actions = executable->stages.emplace_back();
     std::size_t end = executable->plan.scratch_bytes;
@@ -157,7 +192,14 @@ std::size_t Executable::weight() const {
       std::any_of(plan.tasks.begin(), plan.tasks.end(), [](const graph::Task& task) {
         return task.call && std::holds_alternative<graph::FftCall>(*task.call);
       });
-  return (has_transform ? with_library_plans : plain) + plan.program.terms.size() / 16;
+  std::size_t total = (has_transform ? with_library_plans : plain) + plan.program.terms.size() / 16;
+  for (const std::vector<Action>& stage : stages) {
+    for (const Action& action : stage) {
+      if (const auto* loop = std::get_if<LoopAction>(&action.what))
+        total += loop->loop->body().weight();
+    }
+  }
+  return total;
 }
 
 graph::Plan plan_with(graph::Program program, const graph::Target& target,
@@ -181,8 +223,7 @@ std::shared_ptr<Executable> make_executable(Context& context, const graph::Progr
   while (true) {
     try {
       std::shared_ptr<Executable> executable =
-          assemble(context, plan_with(program, context.target, concessions));
-      executable->concessions = concessions;
+          assemble(context, plan_with(program, context.target, concessions), concessions);
       if (finish) finish(*executable);
       return executable;
     } catch (const EpilogueRefused& refusal) {
@@ -200,17 +241,36 @@ std::shared_ptr<Executable> make_executable(Context& context, const graph::Progr
   }
 }
 
+std::shared_ptr<Executable> make_executable(Context& context, graph::Plan plan,
+                                            codegen::GeneratedKernel code) {
+  auto executable = std::make_shared<Executable>();
+  executable->plan = std::move(plan);
+  executable->stages.emplace_back().push_back(
+      {0, 0, kernel_action(std::move(code), context.target),
+       graph::summary(executable->plan, executable->plan.tasks[0])});
+  classify(*executable);
+  return executable;
+}
+
+std::shared_ptr<Executable> make_loaded_executable(Context& context, const graph::Program& program,
+                                                   Concessions concessions) {
+  return make_executable(context, program, concessions, [&context](Executable& executable) {
+    context.counters.plans_built.fetch_add(1, std::memory_order_relaxed);
+    if (graph::is_logging()) {
+      graph::log("plan", graph::text(executable.plan.program.terms.size(), " operations in ",
+                                     executable.plan.tasks.size(), " steps, needing ",
+                                     graph::byte_size(executable.peak_bytes)));
+    }
+    load_kernels(context, executable);
+  });
+}
+
 void load_kernels(Context& context, Executable& executable) {
   std::vector<KernelAction*> actions;
+  list_kernels(executable, actions);
   std::vector<const codegen::Source*> sources;
-  for (std::vector<Action>& stage : executable.stages) {
-    for (Action& action : stage) {
-      if (auto* kernel = std::get_if<KernelAction>(&action.what)) {
-        actions.push_back(kernel);
-        sources.push_back(&kernel->code.source);
-      }
-    }
-  }
+  sources.reserve(actions.size());
+  for (const KernelAction* action : actions) sources.push_back(&action->code.source);
   const std::vector<LoadedKernel> kernels = context.kernels.get(sources);
   for (std::size_t i = 0; i < actions.size(); ++i) actions[i]->kernel = kernels[i];
 }

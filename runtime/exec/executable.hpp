@@ -15,10 +15,12 @@
 #include "graph/lazy/tape.hpp"
 #include "graph/plan/plan.hpp"
 #include "runtime/exec/backend.hpp"
+#include "runtime/exec/bindings.hpp"
 
 namespace lazuli::runtime {
 
 struct Context;
+class Loop;
 
 struct KernelAction {
   codegen::GeneratedKernel code;
@@ -37,10 +39,14 @@ struct LibraryAction {
 /// Copies a patch's base.
 struct CopyAction {};
 
+struct LoopAction {
+  std::shared_ptr<Loop> loop;
+};
+
 struct Action {
   int task;
   std::size_t work_offset;  ///< of the task's work area, in the scratch block
-  std::variant<KernelAction, LibraryAction, CopyAction> what;
+  std::variant<KernelAction, LibraryAction, CopyAction, LoopAction> what;
   std::string label{};  ///< for reports and profilers
 };
 
@@ -54,13 +60,18 @@ struct Concessions {
   bool has_no_epilogues = false;
 };
 
+/// What it takes to put some work into a graph of launches, from least to most.
+enum class Recording : std::uint8_t { of_launches, of_stream, impossible };
+
 struct Executable {
   graph::Plan plan;
   std::vector<std::vector<Action>> stages;
   std::size_t scratch_bytes = 0;  ///< with the work areas
   std::size_t peak_bytes = 0;     ///< with the results too
   bool is_long_running = false;
-  bool suits_graph = false;
+  std::int64_t launches = 0;  ///< with library calls and copies
+  Recording recording = Recording::of_launches;
+  bool suits_graph = false;  ///< one whose launches are rebound
   Concessions concessions;
 
   // The rest changes, under the evaluation lock.
@@ -81,15 +92,13 @@ graph::Plan plan_with(graph::Program program, const graph::Target& target, Conce
 std::shared_ptr<Executable> make_executable(Context& context, const graph::Program& program,
                                             Concessions concessions,
                                             const std::function<void(Executable&)>& finish = {});
+/// For a plan of one task, whose kernel has been generated in another way.
+std::shared_ptr<Executable> make_executable(Context& context, graph::Plan plan,
+                                            codegen::GeneratedKernel code);
+/// One that is ready to run.
+std::shared_ptr<Executable> make_loaded_executable(Context& context, const graph::Program& program,
+                                                   Concessions concessions);
 void load_kernels(Context& context, Executable& executable);
-
-/// What one run works on.
-struct Bindings {
-  std::span<const graph::Tape::Entry> entries;
-  std::span<std::byte* const> buffers;
-  std::byte* scratch;
-  Stream stream;
-};
 
 /// The events before and after each call of one action.
 using Timings = std::vector<std::pair<Event, Event>>;

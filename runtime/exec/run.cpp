@@ -3,6 +3,7 @@
 
 #include "runtime/exec/context.hpp"
 #include "runtime/exec/executable.hpp"
+#include "runtime/exec/loop.hpp"
 #include "runtime/system/trace.hpp"
 
 namespace lazuli::runtime {
@@ -27,7 +28,8 @@ class Runner {
         backend_(*context.backend),
         executable_(executable),
         plan_(executable.plan),
-        bindings_(bindings) {}
+        bindings_(bindings),
+        queue_(bindings.queue) {}
 
   void run_in_order(std::vector<Timings>* timings) {
     std::size_t first_action = 0;
@@ -39,12 +41,10 @@ class Runner {
         turn.members = std::min(stage.sub_batch, stage.batch - turn.first);
         turn.is_last = turn.first + turn.members == stage.batch;
         for (std::size_t i = 0; i < actions.size(); ++i) {
-          const Event start =
-              timings != nullptr ? backend_.record(bindings_.stream, true) : nullptr;
+          const Event start = timings != nullptr ? backend_.record(queue_.stream, true) : nullptr;
           perform(actions[i], stage, turn);
           if (timings != nullptr)
-            (*timings)[first_action + i].emplace_back(start,
-                                                      backend_.record(bindings_.stream, true));
+            (*timings)[first_action + i].emplace_back(start, backend_.record(queue_.stream, true));
         }
       }
       first_action += actions.size();
@@ -71,8 +71,8 @@ class Runner {
       ++position;
     });
     const TraceRange range("lazuli: graph of kernels");
-    backend_.replay(executable_.launch_graph.get(), bindings_.stream);
-    count(context_.counters.kernel_launches, launches);
+    backend_.replay(executable_.launch_graph.get(), queue_.stream);
+    count(queue_.counters->kernel_launches, launches);
     return true;
   }
 
@@ -96,7 +96,7 @@ class Runner {
     return executable_.suits_graph;
   }
 
-  const graph::Values& values(int entry) const { return bindings_.entries[entry].node->values; }
+  const graph::Values& values(int entry) const { return bindings_.values[entry]; }
 
   std::int64_t elements(const graph::Offset& offset) const {
     std::int64_t total = offset.constant;
@@ -153,18 +153,25 @@ class Runner {
       if (kernel->code.follows_last_turn && !turn.is_last) return;
       const TraceRange range(action.label.c_str());
       bind(*kernel, action, turn);
-      backend_.launch(launch_of(*kernel, turn), bindings_.stream);
-      count(context_.counters.kernel_launches);
+      const Launch launch = launch_of(*kernel, turn);
+      if (queue_.launches != nullptr) {
+        queue_.launches->push_back({launch.kernel, launch.blocks, kernel->words});
+      } else {
+        backend_.launch(launch, queue_.stream);
+      }
+      count(queue_.counters->kernel_launches);
       return;
     }
     const TraceRange range(action.label.c_str());
-    if (task.call) {
+    if (std::holds_alternative<LoopAction>(action.what)) {
+      call_loop(action, stage);
+    } else if (task.call) {
       call_library(action, stage, turn);
     } else {
       const graph::Term& patch = plan_.root(task);
       backend_.copy(bindings_.buffers[plan_.buffer_of(task.stores[0].term)],
                     bindings_.buffers[plan_.buffer_of(patch.inputs[0])],
-                    byte_count(patch.operation), bindings_.stream);
+                    byte_count(patch.operation), queue_.stream);
     }
   }
 
@@ -179,6 +186,19 @@ class Runner {
             static_cast<std::size_t>(turn.members * member)};
   }
 
+  void call_loop(const Action& action, const graph::Stage& stage) {
+    const graph::Task& task = plan_.tasks[action.task];
+    const graph::Term& term = plan_.root(task);
+    std::vector<std::byte*> inputs;
+    inputs.reserve(task.loads.size());
+    for (std::size_t i = 0; i < task.loads.size(); ++i)
+      inputs.push_back(part_of(task.loads[i], plan_.program[term.inputs[i]], stage, {}).data());
+    std::get<LoopAction>(action.what)
+        .loop->run(context_, values(term.origin)[0], std::move(inputs),
+                   part_of(task.stores[0], term, stage, {}).data(),
+                   bindings_.scratch + action.work_offset, bindings_.values, queue_);
+  }
+
   void call_library(const Action& action, const graph::Stage& stage, const Turn& turn) {
     const auto& library = std::get<LibraryAction>(action.what);
     const graph::Task& task = plan_.tasks[action.task];
@@ -189,7 +209,7 @@ class Runner {
         .output = output.data(),
         .workspace = bindings_.scratch + action.work_offset,
         .values = term.origin == graph::none ? &term.values : &values(term.origin),
-        .stream = bindings_.stream};
+        .stream = queue_.stream};
     for (std::size_t i = 0; i < task.loads.size(); ++i) {
       input = part_of(task.loads[i], plan_.program[term.inputs[i]], stage, turn);
       arguments.inputs.at(i) = input.data();
@@ -201,15 +221,15 @@ class Runner {
              std::bit_cast<std::uintptr_t>(side) % (2 * itemsize(dtype)) != 0;
     };
     if (!input.empty() && needs_staging(input.data(), plan_.program.dtype(term.inputs[0]))) {
-      backend_.copy(staging, input.data(), input.size(), bindings_.stream);
+      backend_.copy(staging, input.data(), input.size(), queue_.stream);
       arguments.inputs[0] = staging;
     }
     if (needs_staging(output.data(), term.operation.dtype)) arguments.output = staging;
     (turn.is_last ? library.remainder : library.whole)->run(arguments);
     if (arguments.output != output.data())
-      backend_.copy(output.data(), staging, output.size(), bindings_.stream);
+      backend_.copy(output.data(), staging, output.size(), queue_.stream);
 
-    Counters& counters = context_.counters;
+    Counters& counters = *queue_.counters;
     count(*std::array{&counters.fft_calls, &counters.gemm_calls, &counters.random_calls,
                       &counters.solver_calls}
                .at(task.call->index()));
@@ -220,6 +240,7 @@ class Runner {
   Executable& executable_;
   const graph::Plan& plan_;
   const Bindings& bindings_;
+  const Queue& queue_;
 };
 
 }  // namespace
@@ -228,7 +249,9 @@ void run(Context& context, Executable& executable, const Bindings& bindings,
          std::vector<Timings>* timings) {
   Runner runner(context, executable, bindings);
   const bool has_come_round = executable.runs++ > 0;
-  if (executable.suits_graph && has_come_round && timings == nullptr && runner.replay()) return;
+  if (executable.suits_graph && has_come_round && timings == nullptr &&
+      !bindings.queue.is_recorded && runner.replay())
+    return;
   runner.run_in_order(timings);
 }
 

@@ -1,0 +1,138 @@
+#include "codegen/cuda/forms/looped.hpp"
+
+#include "codegen/cuda/builder.hpp"
+
+namespace lazuli::codegen::cuda {
+namespace {
+
+/// Memory is not the limit here, so a thread takes one vector at most. A warp turns until its last
+/// element stops, so it takes single elements where they stop by themselves, unless a vector would
+/// share a Philox block.
+Layout choose_layout(const Turns& turns, const graph::Target& target) {
+  const Workload work(turns.kernel, target);
+  const bool diverges = turns.goes_on != none && turns.kernel[turns.goes_on].axes != 0;
+  if (work.outer < 2 * work.one_wave() || (diverges && turns.kernel.live<Draw>().empty()))
+    return {};
+  return {1, work.vector_width(outer_axis, true)};
+}
+
+class LoopedEmitter {
+ public:
+  LoopedEmitter(const Turns& turns, Layout layout)
+      : turns_(turns),
+        kernel_(turns.kernel),
+        builder_(kernel_),
+        printer_(builder_.printer),
+        sweeps_(builder_.sweeps),
+        layout_(layout) {}
+
+  GeneratedKernel run() {
+    constexpr int threads = tuning::looped_block_threads;
+    first_ =
+        builder_.out().let(printer_.index_type(), "first",
+                           builder_.block_index() * (threads * layout_.width) +
+                               cast(int_type(), KernelBuilder::thread_index()) * layout_.width);
+    sweep_ = {layout_, outer_axis, [this](Block&, const Expr&) { return Group{first_}; },
+              printer_.end(outer_axis), kernel_.outer() % layout_.width != 0};
+    load();
+    const Loop turns = printer_.open_turns(builder_.out());
+    builder_.inside(turns.body, [this] { take_turn(); });
+    if (!turns_.loop.stacks) store();
+    return builder_.finish({std::int64_t{threads} * layout_.width}, threads);
+  }
+
+ private:
+  void load() {
+    std::vector<Sink> sinks;
+    std::map<ValueId, Held> held;
+    for (const ValueId id : turns_.fixed) {
+      if (kernel_[id].axes == 0) {
+        sweeps_.invariant(id);
+      } else {
+        held[id] = {sweeps_.collect(sweep_, id, "fixed", sinks), Held::Per::element};
+      }
+    }
+    Block& out = builder_.out();
+    for (const Carry& carry : turns_.carried) {
+      const Expr type = printer_.type(carry.now);
+      if (carry.is_single) {
+        held[carry.now] = {out.variable(type, printer_.new_name("state"))};
+        if (carry.is_read) out.assign(held[carry.now].variable, sweeps_.invariant(carry.now));
+      } else {
+        held[carry.now] = {carry.is_read
+                               ? sweeps_.collect(sweep_, carry.now, "state", sinks)
+                               : out.array(type, printer_.new_name("state"), layout_.width),
+                           Held::Per::element};
+      }
+    }
+    sweeps_.run(sweep_, sinks);
+    for (const auto& [id, variable] : held) sweeps_.known[id] = variable;
+  }
+
+  void take_turn() {
+    Block& out = builder_.out();
+    std::vector<Sink> sinks;
+    Exprs next;
+    for (const Carry& carry : turns_.carried) {
+      const ValueId value = carry.next.value;
+      next.push_back(carry.is_single ? out.let(printer_.type(value), printer_.new_name("next"),
+                                               sweeps_.invariant(value))
+                                     : sweeps_.collect(sweep_, value, "next", sinks));
+    }
+    Expr goes_on;
+    if (turns_.goes_on != none) {
+      out.assign(goes_on = out.variable(type_of(boolean), "goes_on"), 0);
+      sinks.push_back({{turns_.goes_on}, [goes_on](Block& block, const Element& element) {
+                         block.assign(goes_on, goes_on || element.values[0]);
+                       }});
+    }
+    sweeps_.run(sweep_, sinks);
+
+    // Only now, since one state may be made from another.
+    for (std::size_t i = 0; i < next.size(); ++i) {
+      const Carry& carry = turns_.carried[i];
+      const Expr state = sweeps_.known.at(carry.now).variable;
+      if (carry.is_single) {
+        out.assign(state, next[i]);
+      } else {
+        const Loop lanes = out.unrolled("l", layout_.width);
+        lanes.body.assign(state[lanes.index], next[i][lanes.index]);
+      }
+      if (turns_.loop.stacks) printer_.stack_by_turn(carry.next.pointer, turns_.loop.is_reversed);
+    }
+    if (turns_.loop.stacks) store();
+    if (!goes_on.empty()) out.when(equal(goes_on, 0)).run(Expr("break"));
+  }
+
+  void store() {
+    std::vector<Store> stores;
+    for (const Carry& carry : turns_.carried) {
+      if (carry.is_single) {
+        builder_.out()
+            .when(equal(first_, 0))
+            .assign(printer_.pointer(carry.next.pointer)[0], sweeps_.invariant(carry.now));
+      } else {
+        stores.push_back(carry.next);
+        stores.back().value = carry.now;
+      }
+    }
+    sweeps_.run(sweep_, {}, stores);
+  }
+
+  const Turns& turns_;
+  const Kernel& kernel_;
+  KernelBuilder builder_;
+  ValuePrinter& printer_;
+  SweepPrinter& sweeps_;
+  Layout layout_;
+  Expr first_;  // the thread's first element
+  Sweep sweep_;
+};
+
+}  // namespace
+
+GeneratedKernel emit_looped(const Turns& turns, const graph::Target& target) {
+  return LoopedEmitter(turns, choose_layout(turns, target)).run();
+}
+
+}  // namespace lazuli::codegen::cuda

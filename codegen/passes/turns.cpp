@@ -1,0 +1,66 @@
+#include "codegen/passes/turns.hpp"
+
+#include <algorithm>
+
+namespace lazuli::codegen {
+namespace {
+
+ValueIds fixed_loads(const Turns& turns) {
+  const Kernel& kernel = turns.kernel;
+  std::vector<bool> changes(kernel.values.size());
+  for (const Carry& carry : turns.carried) changes[carry.now] = true;
+  ValueIds fixed;
+  for (const ValueId id : kernel.live()) {
+    const Value& value = kernel[id];
+    if (value.is<Scalar>()) changes[id] = value.as<Scalar>().entry == graph::turn_entry;
+    for (const ValueId operand : value.operands) changes[id] = changes[id] || changes[operand];
+    if (value.is<Load>() && !changes[id]) fixed.push_back(id);
+  }
+  return fixed;
+}
+
+}  // namespace
+
+std::optional<Turns> find_turns(Kernel kernel, const graph::Plan& plan,
+                                const graph::kind::Loop& loop, const std::vector<bool>& is_single) {
+  const auto is_at = [&](int pointer, graph::Buffer::Place place, int entry) {
+    const graph::Buffer& buffer = plan.buffers[kernel.pointers[pointer].buffer];
+    return buffer.place == place && buffer.entry == entry;
+  };
+  const auto store_of = [&](int entry) {
+    return *std::ranges::find_if(kernel.stores, [&](const Store& store) {
+      return is_at(store.pointer, graph::Buffer::Place::external, entry);
+    });
+  };
+  const ValueId own = kernel.stores[0].address;
+  if (!kernel.rows().empty() || !kernel.live<Reduce>().empty() ||
+      std::ranges::count(kernel.stores, own, &Store::address) != std::ssize(kernel.stores))
+    return {};
+
+  Turns turns{{}, loop};
+  const ValueIds loads = kernel.live<Load>();
+  for (int state = 0; state < loop.states; ++state) {
+    Carry carry{none, store_of(state), false, is_single[state]};
+    for (const ValueId id : loads) {
+      if (!is_at(kernel[id].pointer(), graph::Buffer::Place::input, state)) continue;
+      if (carry.is_read || (carry.is_single ? kernel[id].axes != 0 : kernel[id].operands[0] != own))
+        return {};
+      carry.now = id;
+      carry.is_read = true;
+    }
+    Pointer& memory = kernel.pointers[carry.next.pointer];
+    if (carry.is_single) memory.count = 1;
+    if (loop.stacks) memory.is_aligned = memory.count * bytes_of(memory.type) % 16 == 0;
+    if (!carry.is_read) {
+      const ValueId address = carry.is_single ? kernel.affine({}, {}) : own;
+      carry.now = kernel.add(Load{carry.next.pointer}, memory.type, {address});
+    }
+    turns.carried.push_back(carry);
+  }
+  if (loop.may_stop) turns.goes_on = store_of(static_cast<int>(loop.states)).value;
+  turns.kernel = std::move(kernel);
+  turns.fixed = fixed_loads(turns);
+  return turns;
+}
+
+}  // namespace lazuli::codegen
