@@ -152,3 +152,27 @@ TEST_CASE("the thread pool runs each task once, from nested and concurrent calle
   };
   CHECK_THROWS_SAYING(parallel_for(100, fail), lz::DeviceError, "task 77");
 }
+
+TEST_CASE("threads share a compiled function, its loops and its draws") {
+  ON_EACH_BACKEND();
+  std::atomic<int> traces = 0;
+  const lz::Function f =
+      lz::compile([&](const lz::Arrays& in, lz::Generator& random) -> lz::Arrays {
+        ++traces;
+        const auto step = [](const lz::Array&, const lz::Arrays& s) -> lz::Arrays {
+          return {lz::roll(s[0], 1, 0) + 1};
+        };
+        return {lz::fori_loop(5, in, step)[0], random.bits({4})};
+      });
+  CHECK(on_threads(6, [&](int i) {
+    lz::Generator given(i), plain(i);
+    lz::Array x = filled(64 + 64 * (i % 2), i);
+    for (int call = 0; call < 20; ++call) {
+      const lz::Arrays y = f({x}, given);
+      x = y[0];
+      if (!equal(y[1], plain.bits({4}))) return false;
+    }
+    return is_all(x, i + 100);
+  }));
+  CHECK(traces == 2);
+}
