@@ -79,6 +79,7 @@ inline constexpr int index_weight = 2;       ///< a view or an update: some inde
 inline constexpr int access_weight = 8;      ///< a load or a store: a pointer and its strides
 inline constexpr int phase_weight = 16;      ///< a reduction or a scan: shuffles and barriers
 inline constexpr int transform_weight = 80;  ///< unrolled butterflies; five fill a kernel
+inline constexpr int draw_weight = 16;       ///< ten rounds of Philox, and often a logarithm
 inline constexpr int user_map_weight = 16;   ///< a dozen lines of a user's C
 /// How many of the latest kernels a stored value tries to join. It keeps fusion linear in time.
 inline constexpr int join_window = 8;
@@ -191,6 +192,13 @@ inline constexpr std::size_t least_pinned_limit = 64 << 10, most_pinned_limit = 
 inline constexpr int least_loop_depth = 16;
 /// Evaluating small results unasked must free this many times the memory that it takes.
 inline constexpr std::size_t least_memory_gain = 4;
+/// Work on large arrays is watched once its depth times their size is this share of that memory.
+inline constexpr std::size_t watched_share = 32;
+/// An `eval` that would store this many large values, only because they are held, looks for smaller
+/// ones that hold them.
+inline constexpr int many_kept_values = 4;
+/// The plans that a regular loop needs: for its start, its end, and one or two for the rest.
+inline constexpr int plans_for_loop = 4;
 /// A small result is looked at this many times, so that many long-lived ones cost linear time.
 inline constexpr int most_watch_visits = 4;
 /// A held value this small is stored on its second computation, whatever it was computed from.

@@ -13,7 +13,7 @@ struct Random {
   static constexpr Traits traits{"random", Fusion::source, Reuse::never};
   std::string name() const { return std::string(name_of(op)); }
   static bool has_values() { return true; }
-  static Cost cost() { return {tuning::draw_cost, 1}; }
+  static Cost cost() { return {tuning::draw_cost, tuning::draw_weight}; }
   TermId route(Router& router) const;
 };
 
@@ -24,7 +24,7 @@ struct RandomInLoop {
   static constexpr Traits traits{"random_in_loop", Fusion::pointwise, Reuse::never};
   std::string name() const { return std::string(name_of(op)); }
   static bool has_values() { return true; }
-  static Cost cost() { return {tuning::draw_cost, 1}; }
+  static Cost cost() { return {tuning::draw_cost, tuning::draw_weight}; }
   static std::vector<Position> reads(const ReadSite& site) { return broadcast_reads(site); }
   static constexpr auto follow_axis = broadcast_axis;
   static TermId route(Router& router) { return keep(router, "drawn where it is read"); }
@@ -46,7 +46,7 @@ struct NormalsFromWords {
   static constexpr Traits traits{"normals_from_words", Fusion::block_read, Reuse::cheap};
   static std::string name() { return "normal"; }
   static bool has_values() { return false; }
-  static Cost cost() { return {tuning::draw_cost, 1}; }
+  static Cost cost() { return {tuning::draw_cost, tuning::draw_weight}; }
   /// The kernel finds an element's block for itself, counting from the first word.
   static std::vector<Position> reads(const ReadSite& /*site*/) { return {Position{}}; }
   static TermId route(Router& router) { return keep(router); }

@@ -11,14 +11,21 @@ namespace {
 std::vector<bool> find_patches(const Program& program) {
   std::vector<bool> patches(program.terms.size());
   std::vector<bool> seen(program.terms.size());
+  std::vector<int> readers(program.terms.size());
+  for (const Term& term : program.terms) {
+    for (const TermId input : term.inputs) ++readers[input];
+  }
   for (TermId last = program.size(); last-- > 0;) {
     std::vector<TermId> chain;
     std::int64_t written = 0;
     TermId base = last;
-    for (; program[base].operation.is<Update>() && !seen[base]; base = program[base].inputs[0]) {
+    for (bool is_first = false; !is_first && program[base].operation.is<Update>() && !seen[base]; base = program[base].inputs[0]) {
       chain.push_back(base);
       seen[base] = true;
-      written += program[program[base].inputs[1]].size();
+      const std::int64_t size = program[program[base].inputs[1]].size();
+      written += size;
+      // To write most of an array in place, from its own elements, would take two passes.
+      is_first = readers[program[base].inputs[0]] > 1 && 2 * size > program[base].size();
     }
     const bool saves_a_pass = program[last].is_output() && program[base].has(donatable) &&
                               written <= program[base].size() / tuning::in_place_share;

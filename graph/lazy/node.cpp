@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "graph/base/options.hpp"
+#include "graph/lazy/policy.hpp"
 #include "graph/lazy/watch_list.hpp"
 
 namespace lazuli::graph {
@@ -69,8 +70,11 @@ void estimate_growth(Node& node) { set_estimates(node); }
 
 Array finish(Node* node) {
   node->operation.flags = current_flags();
-  for (const Node* input : node->inputs)
+  for (const Node* input : node->inputs) {
     node->open_level = std::min(node->open_level, input->open_level);
+    node->is_near_large |= input->is_near_large && !input->is_evaluated();
+  }
+  if (!node->inputs.empty()) node->is_near_large |= is_large(*node);
   set_estimates(*node);
   return detail::Access::adopt(node);
 }

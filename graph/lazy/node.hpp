@@ -48,12 +48,16 @@ struct Node {
   std::atomic<bool> loop_carried{false};
   /// Has been computed inside a kernel without being stored.
   bool computed = false;
+  /// It is large, as the lazy policy counts that, or comes from lazy work that is.
+  bool is_near_large = false;
   /// The outermost traced body on whose placeholders it depends. Only a closed node has a value.
   static constexpr std::int8_t closed = INT8_MAX;
   std::int8_t open_level = closed;
   Device device;
   /// Its key in the watch list, or 0 if it was never there.
   std::uint64_t watch_ticket = 0;
+  /// If it is large: no reader of it has an earlier ticket.
+  std::uint64_t first_ticket = UINT64_MAX;
   /// Links the nodes that `release` has yet to free.
   Node* next_doomed = nullptr;
 
@@ -102,11 +106,15 @@ struct Access {
     return x.node_ != nullptr ? x.node_ : graph::empty_node(default_device());
   }
   static Array adopt(graph::Node* node) { return Array(node); }
-  /// A new reference, which the lazy policy does not look at.
-  static Array share(graph::Node* node) {
+  /// As `adopt`, for a node that is not new, so the lazy policy does not look at it.
+  static Array own(graph::Node* node) {
     Array x;
-    graph::retain(x.node_ = node);
+    x.node_ = node;
     return x;
+  }
+  static Array share(graph::Node* node) {
+    graph::retain(node);
+    return own(node);
   }
   /// A reference to an array's node: the operand's own, if it holds one.
   static graph::Node* take(Operand&& x) {

@@ -16,12 +16,6 @@ namespace {
 
 bool is_loop_carried(const Node& node) { return node.loop_carried.load(std::memory_order_relaxed); }
 
-/// How much memory lazy work may keep alive before some of it is evaluated.
-std::size_t pinned_limit() {
-  return std::clamp(memory_limit() / tuning::pinned_share, tuning::least_pinned_limit,
-                    tuning::most_pinned_limit);
-}
-
 /// The memory that evaluating some nodes would free. `Node::pinned_bytes` is no substitute: it also
 /// counts memory that the program holds anyway.
 std::size_t bytes_freed_by(std::span<Node* const> roots) {
@@ -49,10 +43,9 @@ bool pins_too_much(Node* node) {
   return bytes_freed_by({&node, 1}) > limit;
 }
 
-[[gnu::noinline]] void cut_chains(Node& node) {
-  if (is_tracing() || is_in_body()) return;
+void cut_chains(Node& node) {
   for (Node* input : node.inputs) {
-    if (input->is_evaluated() || input->is_open()) continue;
+    if (input->is_evaluated()) continue;
     const bool is_deep = is_too_deep(*input);
     if (!is_deep && !pins_too_much(input)) continue;
     if (is_logging()) {
@@ -73,25 +66,14 @@ constinit thread_local std::uint64_t latest_leaf = 0;
 constinit thread_local std::size_t newly_pinned_bytes = 0;
 
 bool is_small_result(const Node& node) {
+  // Most nodes are maps, and no map has fewer elements than its input.
+  if (node.pinned_bytes <= tuning::least_pinned_limit || node.operation.is<kind::Map>()) return false;
   const std::size_t bytes = byte_count(node.operation);
   return bytes <= node.pinned_bytes / tuning::least_memory_gain &&
          std::any_of(node.inputs.begin(), node.inputs.end(), [bytes](const Node* input) {
            return bytes <= byte_count(input->operation) / tuning::least_memory_gain;
          });
 }
-
-/// The watched nodes of a device, held for a scope.
-struct Watched {
-  explicit Watched(Device device) {
-    const seam::LockedTape locked = seam::lock_tape(device);
-    nodes = visit_watched(device);
-  }
-  Watched(const Watched&) = delete;
-  Watched& operator=(const Watched&) = delete;
-  ~Watched() { std::for_each(nodes.begin(), nodes.end(), release); }
-
-  std::vector<Node*> nodes;
-};
 
 void evaluate_if_worthwhile(std::span<Node* const> group) {
   const std::size_t freed = bytes_freed_by(group);
@@ -108,8 +90,12 @@ void evaluate_if_worthwhile(std::span<Node* const> group) {
 /// Results of the same memory, such as `min(frame)` and `max(frame)`, are evaluated together:
 /// neither frees it alone, and they share a pass over it.
 void sweep_small_results(Device device) {
-  Watched watched(device);
-  std::vector<Node*>& nodes = watched.nodes;
+  const std::vector<Array> results = [device] {
+    const seam::LockedTape locked = seam::lock_tape(device);
+    return visit_small_results(device);
+  }();
+  std::vector<Node*> nodes(results.size());
+  std::ranges::transform(results, nodes.begin(), node_of);
   const auto by_leaf = [](const Node* a, const Node* b) { return a->newest_leaf < b->newest_leaf; };
   std::stable_sort(nodes.begin(), nodes.end(), by_leaf);
   for (auto first = nodes.begin(); first != nodes.end();) {
@@ -119,8 +105,7 @@ void sweep_small_results(Device device) {
   }
 }
 
-[[gnu::noinline]] void watch_if_small(Node& node) {
-  if (!is_small_result(node) || is_tracing() || is_in_body() || node.is_open()) return;
+void count_small_result(const Node& node) {
   if (node.newest_leaf > latest_leaf) {
     latest_leaf = node.newest_leaf;
     newly_pinned_bytes += node.pinned_bytes;
@@ -129,29 +114,36 @@ void sweep_small_results(Device device) {
     newly_pinned_bytes = 0;
     sweep_small_results(node.device);
   }
-  watch(node);
 }
 
 }  // namespace
 
 void limit_growth(Node& node) {
-  if (node.depth > tuning::depth_limit || (node.depth > 1 && node.pinned_bytes > pinned_limit()))
-    cut_chains(node);
-  // Most nodes are maps, and no map has fewer elements than its input.
-  if (node.pinned_bytes > tuning::least_pinned_limit && !node.operation.is<kind::Map>())
-    watch_if_small(node);
+  const bool may_cut = node.depth > tuning::depth_limit || (node.depth > 1 && node.pinned_bytes > pinned_limit());
+  const bool is_small = is_small_result(node);
+  if ((!may_cut && !is_small && !node.is_near_large) || node.is_open() || is_tracing() || is_in_body()) return;
+  if (may_cut) cut_chains(node);
+  if (is_small) count_small_result(node);
+  if (is_large(node)) node.first_ticket = next_ticket();
+  // A short expression of middling arrays can hold little, and watching it would slow its launch.
+  const bool can_hold_much = std::ranges::any_of(node.inputs, [&](const Node* input) {
+    return byte_count(input->operation) >= pinned_limit() / tuning::watched_share / static_cast<std::size_t>(node.depth);
+  });
+  if (is_small || (node.is_near_large && can_hold_much)) watch(node, is_small);
 }
 
 // Rule 3: held values.
 
-bool is_worth_keeping(const Node& node, Trigger trigger) {
+bool is_worth_keeping(const Node& node, std::size_t costly_bytes, Trigger trigger) {
   if (node.is_open()) return false;
   if (node.operation.reuse() == Reuse::kept) return true;
   // Most held values are temporaries that are never read again, so the first time stores nothing.
   if (!node.computed && trigger != Trigger::policy) return false;
   if (node.pinned_bytes == 0 && node.depth == 1) return false;  // a scalar, a range or a draw
-  const bool is_small =
-      byte_count(node.operation) <= std::max(node.pinned_bytes, tuning::small_value_bytes);
+  const std::size_t bytes = byte_count(node.operation);
+  // A value that is larger than the costly work beneath it leaves that to be stored instead.
+  if (node.computed && bytes <= costly_bytes && bytes <= seam::free_bytes(node.device) / 2) return true;
+  const bool is_small = bytes <= std::max(node.pinned_bytes, tuning::small_value_bytes);
   if (node.operation.is_view())
     return is_small && is_loop_carried(node) && node.depth >= tuning::long_view_chain;
   return is_small || is_loop_carried(node) || node.depth >= tuning::long_chain;

@@ -3,7 +3,7 @@
 //
 // 1. A chain that grows too deep, or keeps too much memory alive, is evaluated: `u = u + f(u)`.
 //    It is cut at a value that was assigned over an older one, so each cut falls at the same place
-//    in the loop's body, and all the pieces share one plan.
+//    in the loop's body, and all the pieces share one plan. cuts.hpp finds the rest of the state.
 // 2. Small results that keep large dropped arrays alive are evaluated:
 //    `sums.push_back(sum(array(frame)))`. No chain grows there, so rule 1 does not see them.
 // 3. An evaluation also stores some values that the program still holds, so as not to redo them.
@@ -11,8 +11,10 @@
 // Its numbers are in graph/target.hpp.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
+#include "graph/base/options.hpp"
 #include "graph/lazy/node.hpp"
 
 namespace lazuli::graph {
@@ -24,16 +26,28 @@ enum class Trigger : std::uint8_t {
   eval_into,  ///< the user, into memory of their own
 };
 
+/// How much more memory lazy work may take than work that is evaluated at once.
+inline std::size_t pinned_limit() {
+  return std::clamp(memory_limit() / tuning::pinned_share, tuning::least_pinned_limit,
+                    tuning::most_pinned_limit);
+}
+
+/// Whether a chain of such values could take that much.
+inline bool is_large(const Node& node) {
+  return byte_count(node.operation) >= pinned_limit() / tuning::depth_limit;
+}
+
 /// Rules 1 and 2, for a node that no other thread can see yet.
 void limit_growth(Node& node);
 
 /// A quick test that spares most new nodes the call of `limit_growth`.
 inline bool may_need_limiting(const Node& node) {
-  return node.depth > tuning::depth_limit || node.pinned_bytes > tuning::least_pinned_limit;
+  return node.depth > tuning::depth_limit || node.pinned_bytes > tuning::least_pinned_limit || node.is_near_large;
 }
 
 /// Rule 3: whether to store a value that was not asked for, but that the program can still read.
-bool is_worth_keeping(const Node& node, Trigger trigger);
+/// `costly_bytes` is that of its entry on the tape.
+bool is_worth_keeping(const Node& node, std::size_t costly_bytes, Trigger trigger);
 
 /// Whether holding `reader` counts as holding its input. `mean(x)` is a sum, reshaped and divided:
 /// the program holds only the quotient, and the sum is the value worth keeping.

@@ -27,6 +27,8 @@ struct LockedTape {
 LockedTape lock_tape(Device device);
 
 std::size_t memory_bytes(Device device);
+/// What arrays do not yet take of that, or of `Options::memory_limit`.
+std::size_t free_bytes(Device device);
 std::string device_name(Device device);
 /// The default device of a process that has not set one. It may start the GPU's driver.
 Device choose_default_device();

@@ -58,16 +58,20 @@ inline std::uint64_t* Tape::key_end(std::size_t words) {
   const bool is_leaf = node->is_evaluated();
   std::uint64_t* const first = key_end(most_key_words + inputs.size());
   std::uint64_t* word = is_leaf ? write_type_key(operation, first) : write_key(operation, first);
-  if (!is_leaf && is_costly(operation)) {
+  const bool is_costly_work = !is_leaf && is_costly(operation);
+  if (is_costly_work) {
     const std::uint64_t bit = std::uint64_t{1} << (hash_of({first, word}) >> 58);
     costly_again_ |= costly_ & bit;
     costly_ |= bit;
     has_product_ |= operation.is<kind::Gemm>();
   }
   *first |= inputs.size() << 32;
+  std::size_t costly_bytes = 0;
   for (const Node* input : inputs) {
     *word++ = static_cast<std::uint64_t>(input->position);
-    ++entries_[input->position].readers;
+    Entry& source = entries_[input->position];
+    ++source.readers;
+    costly_bytes = std::max(costly_bytes, source.costly_bytes);
   }
   key_length_ += static_cast<std::size_t>(word - first);
   node->position = static_cast<std::int32_t>(entries_.size());
@@ -75,6 +79,7 @@ inline std::uint64_t* Tape::key_end(std::size_t words) {
   Entry& entry = entries_.emplace_back();
   entry.node = node;
   entry.is_leaf = is_leaf;
+  entry.costly_bytes = is_costly_work ? byte_count(operation) : costly_bytes;
   node->recording = recording_;
 }
 
@@ -115,6 +120,7 @@ void Tape::flatten(std::span<Node* const> roots, std::uint8_t root_marks) {
 
 // Readers come first, since what the program can still reach passes from them to their inputs.
 void Tape::mark(Trigger trigger) {
+  large_values_kept_ = 0;
   std::uint64_t* const first = key_end(entries_.size());
   std::uint64_t* word = first;
   for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
@@ -124,8 +130,9 @@ void Tape::mark(Trigger trigger) {
     entry->is_wanted |= held;
     if (entry->is_leaf) {
       entry->marks = leaf_marks(*entry, held);
-    } else if (entry->marks == 0 && entry->is_wanted && is_worth_keeping(node, trigger)) {
+    } else if (entry->marks == 0 && entry->is_wanted && is_worth_keeping(node, entry->costly_bytes, trigger)) {
       entry->marks = kept;
+      large_values_kept_ += node.first_ticket != UINT64_MAX ? 1 : 0;
     }
     if (entry->marks != 0) {
       *word++ = static_cast<std::uint64_t>(node.position) << 8 | entry->marks;
@@ -133,7 +140,7 @@ void Tape::mark(Trigger trigger) {
       for (const Node* source : node.inputs) {
         Entry& input = entries_[source->position];
         input.is_needed_later = true;
-        input.is_wanted |= entry->is_wanted && stands_for_input(node, *source);
+        input.is_wanted |= entry->is_wanted && (stands_for_input(node, *source) || (node.computed && input.costly_bytes != 0));
       }
     }
   }

@@ -26,6 +26,8 @@ class Tape {
     Node* node = nullptr;
     std::int32_t readers = 0;  ///< on this tape
     std::uint8_t marks = 0;
+    /// The size of the largest costly value from which it is computed with cheap work alone.
+    std::size_t costly_bytes = 0;
     bool is_leaf = false;  ///< was evaluated already
     /// The program holds this value, or one that stands for it.
     bool is_wanted = false;
@@ -38,6 +40,9 @@ class Tape {
 
   /// Each after its inputs.
   const std::vector<Entry>& entries() const { return entries_; }
+  bool has(const Node& node) const { return node.recording == recording_; }
+  /// How many large values it stores only because they are held.
+  int large_values_kept() const { return large_values_kept_; }
   std::span<const std::uint64_t> key() const { return {key_.data(), key_length_}; }
   /// A term for each entry. The lock must not have been released since `record`.
   Program program() const;
@@ -67,6 +72,7 @@ class Tape {
   // The entries whose `Values` are in the key. While the tape is flattened, all that have starts.
   std::vector<int> constants_;
   bool has_product_ = false;
+  int large_values_kept_ = 0;
   std::vector<std::uint64_t> key_;
   std::size_t key_length_ = 0;
   // The costly operations so far, each hashed to one of 64 bits, and those that came twice.

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <thread>
 
 namespace lazuli::graph {
 namespace {
@@ -9,13 +10,16 @@ namespace {
 struct WatchList {
   struct Entry {
     Node* node;
-    int visits = 0;
+    std::thread::id maker;
   };
 
   std::mutex mutex;
-  std::map<std::uint64_t, Entry> entries;  // by ticket
-  std::uint64_t tickets = 0;
+  // By ticket.
+  std::map<std::uint64_t, Entry> entries;
+  std::map<std::uint64_t, int> visits_to_small_results;
 };
+
+constinit std::atomic<std::uint64_t> tickets = 0;
 
 WatchList& watch_list() {
   static auto* const list = new WatchList;
@@ -32,31 +36,50 @@ bool try_retain(Node& node) {
 
 }  // namespace
 
-void watch(Node& node) {
+std::uint64_t next_ticket() { return tickets.load(std::memory_order_relaxed) + 1; }
+
+void watch(Node& node, bool is_small_result) {
   WatchList& list = watch_list();
   const std::scoped_lock lock(list.mutex);
-  node.watch_ticket = ++list.tickets;
-  list.entries.emplace_hint(list.entries.end(), node.watch_ticket, WatchList::Entry{&node});
+  node.watch_ticket = ++tickets;
+  list.entries.emplace_hint(list.entries.end(), node.watch_ticket, WatchList::Entry{&node, std::this_thread::get_id()});
+  if (is_small_result) list.visits_to_small_results.emplace(node.watch_ticket, 0);
 }
 
 void unwatch(Node& node) noexcept {
   WatchList& list = watch_list();
   const std::scoped_lock lock(list.mutex);
   list.entries.erase(node.watch_ticket);
+  list.visits_to_small_results.erase(node.watch_ticket);
 }
 
-std::vector<Node*> visit_watched(Device device) {
+std::vector<Array> visit_small_results(Device device) {
   WatchList& list = watch_list();
+  std::vector<Array> nodes;  // released after the lock
   const std::scoped_lock lock(list.mutex);
-  std::vector<Node*> nodes;
-  nodes.reserve(list.entries.size());
-  for (auto next = list.entries.begin(); next != list.entries.end();) {
+  std::map<std::uint64_t, int>& results = list.visits_to_small_results;
+  nodes.reserve(results.size());
+  for (auto next = results.begin(); next != results.end();) {
     const auto current = next++;
-    auto& [node, visits] = current->second;
-    if (node->device != device) continue;
-    const bool is_wanted = !node->is_evaluated() && try_retain(*node);
-    if (is_wanted) nodes.push_back(node);
-    if (!is_wanted || ++visits == tuning::most_watch_visits) list.entries.erase(current);
+    Node& node = *list.entries.at(current->first).node;
+    if (node.device != device) continue;
+    const bool is_wanted = !node.is_evaluated() && try_retain(node);
+    if (is_wanted) nodes.push_back(detail::Access::own(&node));
+    if (!is_wanted || ++current->second == tuning::most_watch_visits) results.erase(current);
+  }
+  return nodes;
+}
+
+std::vector<Array> watched_since(Device device, std::uint64_t ticket) {
+  WatchList& list = watch_list();
+  std::vector<Array> nodes;
+  const std::scoped_lock lock(list.mutex);
+  const auto first = list.entries.lower_bound(ticket);
+  nodes.reserve(static_cast<std::size_t>(std::distance(first, list.entries.end())));
+  for (auto entry = first; entry != list.entries.end(); ++entry) {
+    const auto [node, maker] = entry->second;
+    if (maker == std::this_thread::get_id() && node->device == device && !node->is_evaluated() && try_retain(*node))
+      nodes.push_back(detail::Access::own(node));
   }
   return nodes;
 }

@@ -1,4 +1,6 @@
-// Nodes that are remembered without being kept alive: one leaves the list when it is freed.
+// Nodes that are remembered without being kept alive: one leaves the list when it is freed. A node
+// knows its inputs and not its readers, so this is how the lazy policy finds what else a loop has
+// made. Tickets rise in the order in which the nodes were made.
 #pragma once
 
 #include <vector>
@@ -7,14 +9,18 @@
 
 namespace lazuli::graph {
 
+std::uint64_t next_ticket();
 /// Adds a node that no other thread can see yet.
-void watch(Node& node);
+void watch(Node& node, bool is_small_result);
 /// For `release`, before it frees a node that was watched.
 void unwatch(Node& node) noexcept;
 
-/// A new reference to each unevaluated node of a device, oldest first. A node leaves the list after
-/// a few visits, so that many long-lived ones cost linear time. Needs the device's evaluation lock,
-/// because an evaluation may overwrite the inputs of a node that it found no holder for.
-std::vector<Node*> visit_watched(Device device);
+// These give unevaluated nodes of a device, oldest first. They need its evaluation lock, because an
+// evaluation may overwrite the inputs of a node that it found no holder for.
+
+/// A small result is given only a few times, so that many long-lived ones cost linear time.
+std::vector<Array> visit_small_results(Device device);
+/// Those that this thread has made, from a ticket on.
+std::vector<Array> watched_since(Device device, std::uint64_t ticket);
 
 }  // namespace lazuli::graph

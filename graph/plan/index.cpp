@@ -22,7 +22,10 @@ IndexTable::IndexTable() { intern({}); }
 
 IndexId IndexTable::intern(const IndexExpr& expr) {
   const auto [entry, is_new] = ids_.try_emplace(expr, static_cast<IndexId>(exprs_.size()));
-  if (is_new) exprs_.push_back(expr);
+  if (is_new) {
+ const bool is_sound = has_sound_operands(expr);
+ exprs_.emplace_back(expr).is_sound = is_sound;
+}
   return entry->second;
 }
 
@@ -212,7 +215,10 @@ bool IndexTable::is_one_to_one(const Position& position, const Shape& shape) {
 
 bool IndexTable::is_always_within(IndexId id, std::int64_t extent) const {
   const IndexExpr& expr = exprs_[id];
-  if (expr.low < 0 || expr.high >= extent) return false;
+  return expr.low >= 0 && expr.high < extent && expr.is_sound;
+}
+
+bool IndexTable::has_sound_operands(const IndexExpr& expr) const {
   if (expr.form == Form::divide || expr.form == Form::modulo)
     return is_always_within(expr.subject, INT64_MAX);
   if (expr.form == Form::bound && expr.rule == Border::rotate)

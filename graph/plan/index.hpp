@@ -44,6 +44,7 @@ struct IndexExpr {
   std::int64_t low = 0, high = 0;
   bool reads_data = false;
   bool has_start = false;  ///< `low` and `high` then hold only where the start is not negative
+  bool is_sound = true;    ///< what it divides or bounds is always in the range that that needs
 
   bool operator<(const IndexExpr& other) const;
 };
@@ -90,6 +91,7 @@ class IndexTable {
 
  private:
   IndexId intern(const IndexExpr& expr);
+  bool has_sound_operands(const IndexExpr& expr) const;
   /// Interns an expression of the index `subject` alone, and so of all that that depends on.
   IndexId derive(IndexExpr expr);
   /// `index` as `divisor * first + second`, where `second` is not negative.

@@ -129,6 +129,7 @@ void clear_caches() {
     {
       const std::scoped_lock lock(context->evaluation);
       plans = context->plans.clear();
+      context->irregular_loops = {};
     }
     plans.clear();
     context->kernels.clear();

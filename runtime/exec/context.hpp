@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "graph/lazy/irregular.hpp"
 #include "graph/lazy/tape.hpp"
 #include "lazuli/device.hpp"
 #include "runtime/cache/kernel_cache.hpp"
@@ -30,6 +31,7 @@ struct Context {
   /// Guards this device's nodes and what follows. Never held while compiling or waiting.
   std::mutex evaluation;
   PlanCache plans;
+  graph::IrregularLoops irregular_loops;
   // The working space of an evaluation, kept for its capacity.
   graph::Tape tape;
   std::vector<std::byte*> addresses;

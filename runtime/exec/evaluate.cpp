@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/base/options.hpp"
+#include "graph/lazy/cuts.hpp"
 #include "lazuli/inspect.hpp"
 #include "runtime/exec/context.hpp"
 #include "runtime/exec/destinations.hpp"
@@ -26,6 +27,7 @@ class Evaluation {
  public:
   explicit Evaluation(const Request& request)
       : request_(request),
+        roots_(request.roots),
         context_(context_of(request.roots[0]->device)),
         tape_(context_.tape),
         lock_(context_.evaluation, std::defer_lock) {}
@@ -33,25 +35,94 @@ class Evaluation {
   std::shared_ptr<Executable> run() {
     while (true) {
       lock_.lock();
-      tape_.record(request_.roots, request_.trigger);
+      record();
       if (tape_.entries().empty() || destination_overlaps_input()) return nullptr;
       // A plan of this thread's making stays good even if the cache drops it at once.
       const bool is_ready = executable_ != nullptr && std::ranges::equal(key_, tape_.key());
       if (!is_ready) look_up();
       if (executable_ != nullptr && request_.stops_before_running) return executable_;
-      if (executable_ != nullptr && (is_ready || try_allocate())) {
+      if (executable_ != nullptr && !executable_->first_half.empty()) {
+        evaluate_first(executable_->first_half, false);
+      } else if (executable_ != nullptr && (is_ready || try_allocate())) {
         launch();
         publish();
         return std::move(executable_);
+      } else {
+        take_slow_path();
       }
-      key_.assign(tape_.key().begin(), tape_.key().end());
-      const graph::Program program = tape_.program();
-      lock_.unlock();
-      get_ready(program);
     }
   }
 
  private:
+  void record() {
+    tape_.record(roots_, request_.trigger);
+    const int enough = request_.trigger == graph::Trigger::policy ? 1 : graph::tuning::many_kept_values;
+    if (tape_.large_values_kept() < enough || !request_.destinations.empty() || !readers_.empty()) return;
+    readers_ = graph::held_readers(tape_);
+    if (readers_.empty()) return;
+    for (const Array& x : readers_) widened_roots_.push_back(graph::node_of(x));
+    widened_roots_.insert(widened_roots_.end(), roots_.begin(), roots_.end());
+    roots_ = widened_roots_;
+    tape_.record(roots_, request_.trigger);
+  }
+
+  /// Releases the lock, and evaluates some entries of the tape.
+  void evaluate_first(const std::vector<int>& entries, bool one_by_one) {
+    std::vector<Array> held;
+    std::vector<Node*> nodes;
+    for (const int entry : entries)
+      held.push_back(detail::Access::share(nodes.emplace_back(tape_.entries()[entry].node)));
+    lock_.unlock();
+    blocks_.clear();
+    executable_ = nullptr;
+    const std::size_t count = one_by_one ? 1 : nodes.size();
+    for (std::size_t first = 0; first < nodes.size(); first += count) {
+      Evaluation({.roots = std::span(nodes).subspan(first, count), .trigger = graph::Trigger::policy}).run();
+      held[first] = detail::Access::own(nullptr);
+    }
+  }
+
+  /// For a tape with no plan, or whose plan has not got its memory. Releases the lock.
+  void take_slow_path() {
+    if (!request_.stops_before_running) {
+      if (executable_ == nullptr && request_.timings == nullptr) {
+        const std::vector<int> steps = context_.irregular_loops.steps_for(tape_);
+        if (!steps.empty()) return evaluate_first(steps, true);
+      }
+      halfway_ = graph::halfway_state(tape_);
+      blocks_.clear();
+      if (executable_ != nullptr && is_better_in_halves(*executable_))
+        return evaluate_first(halfway_.entries, false);
+    }
+    key_.assign(tape_.key().begin(), tape_.key().end());
+    const graph::Program program = tape_.program();
+    lock_.unlock();
+    get_ready(program);
+  }
+
+  /// Whether a plan holds many temporaries at once, as that of `total += matmul(a, b)` does when one
+  /// kernel adds all the products.
+  bool is_better_in_halves(const Executable& executable) const {
+    if (halfway_.entries.empty()) return false;
+    std::size_t state = halfway_.bytes;
+    for (const Buffer& buffer : executable.plan.buffers) {
+      if (buffer.place == Buffer::Place::scratch) state = std::max(state, buffer.bytes);
+    }
+    const std::size_t scratch = executable.plan.scratch_bytes;
+    if (exceeds_limit(executable)) return scratch >= 2 * state && scratch != 0;
+    return scratch > 2 * state + graph::pinned_limit() / 2;
+  }
+
+  std::shared_ptr<Executable> build(const graph::Program& program, Concessions concessions) {
+    return make_executable(context_, program, concessions, [&](Executable& executable) {
+      if (concessions.scratch_halvings == 0 && is_better_in_halves(executable)) {
+        executable.first_half = halfway_.entries;
+      } else {
+        load_kernels(context_, executable);
+      }
+    });
+  }
+
   bool destination_overlaps_input() const {
     if (request_.destinations.empty()) return false;
     return std::any_of(
@@ -74,8 +145,7 @@ class Evaluation {
   }
 
   bool exceeds_limit(const Executable& executable) const {
-    return context_.pool.bytes_in_use() + executable.peak_bytes >
-           std::min(graph::memory_limit(), context_.target.memory_bytes);
+    return executable.peak_bytes > context_.pool.bytes_free();
   }
 
   /// A block for each output, in order, then one for scratch.
@@ -100,12 +170,12 @@ class Evaluation {
     for (bool has_cleared = false;;) {
       try {
         if (executable_ == nullptr) {
-          executable_ = make_loaded_executable(context_, program, {});
+          executable_ = build(program, {});
           const std::scoped_lock lock(context_.evaluation);
           for (auto& plan : context_.plans.insert(key_, executable_, executable_->weight()))
             dropped_.push_back(std::move(plan));
         }
-        if (!request_.stops_before_running)
+        if (!request_.stops_before_running && executable_->first_half.empty())
           allocate([this](std::size_t bytes) { return context_.pool.allocate(bytes); });
         return;
       } catch (const OutOfMemory&) {
@@ -135,7 +205,7 @@ class Evaluation {
     for (Concessions next = executable_->concessions; ++next.scratch_halvings <= most_halvings;) {
       const graph::Plan plan = plan_with(program, context_.target, next);
       if (!has_expanded && total_turns(plan) <= total_turns(executable_->plan)) continue;
-      std::shared_ptr<Executable> smaller = make_loaded_executable(context_, program, next);
+      std::shared_ptr<Executable> smaller = build(program, next);
       const std::scoped_lock lock(context_.evaluation);
       dropped_.push_back(std::exchange(executable_->low_memory_variant, smaller));
       dropped_.push_back(std::exchange(executable_, smaller));
@@ -221,6 +291,7 @@ class Evaluation {
   }
 
   const Request& request_;
+  std::span<Node* const> roots_;
   Context& context_;
   graph::Tape& tape_;
   // Freeing a plan may wait, so these outlive the lock.
@@ -228,6 +299,9 @@ class Evaluation {
   std::shared_ptr<Executable> executable_;
   std::unique_lock<std::mutex> lock_;
   std::vector<std::uint64_t> key_;
+  std::vector<Array> readers_;
+  std::vector<Node*> widened_roots_;  // those, and then the request's
+  graph::Halfway halfway_;
   std::vector<std::shared_ptr<Storage>> blocks_;
 };
 

@@ -252,20 +252,13 @@ std::shared_ptr<Executable> make_executable(Context& context, graph::Plan plan,
   return executable;
 }
 
-std::shared_ptr<Executable> make_loaded_executable(Context& context, const graph::Program& program,
-                                                   Concessions concessions) {
-  return make_executable(context, program, concessions, [&context](Executable& executable) {
-    context.counters.plans_built.fetch_add(1, std::memory_order_relaxed);
-    if (graph::is_logging()) {
-      graph::log("plan", graph::text(executable.plan.program.terms.size(), " operations in ",
-                                     executable.plan.tasks.size(), " steps, needing ",
-                                     graph::byte_size(executable.peak_bytes)));
-    }
-    load_kernels(context, executable);
-  });
-}
-
 void load_kernels(Context& context, Executable& executable) {
+  context.counters.plans_built.fetch_add(1, std::memory_order_relaxed);
+  if (graph::is_logging()) {
+    graph::log("plan", graph::text(executable.plan.program.terms.size(), " operations in ",
+                                   executable.plan.tasks.size(), " steps, needing ",
+                                   graph::byte_size(executable.peak_bytes)));
+  }
   std::vector<KernelAction*> actions;
   list_kernels(executable, actions);
   std::vector<const codegen::Source*> sources;

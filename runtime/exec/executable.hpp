@@ -73,6 +73,9 @@ struct Executable {
   Recording recording = Recording::of_launches;
   bool suits_graph = false;  ///< one whose launches are rebound
   Concessions concessions;
+  /// If there are any, it would take too much memory and is not loaded. These entries of the tape are
+  /// evaluated first, and what is left gets another plan.
+  std::vector<int> first_half;
 
   // The rest changes, under the evaluation lock.
   std::int64_t runs = 0;
@@ -95,9 +98,7 @@ std::shared_ptr<Executable> make_executable(Context& context, const graph::Progr
 /// For a plan of one task, whose kernel has been generated in another way.
 std::shared_ptr<Executable> make_executable(Context& context, graph::Plan plan,
                                             codegen::GeneratedKernel code);
-/// One that is ready to run.
-std::shared_ptr<Executable> make_loaded_executable(Context& context, const graph::Program& program,
-                                                   Concessions concessions);
+/// Makes it ready to run, and counts it as built.
 void load_kernels(Context& context, Executable& executable);
 
 /// The events before and after each call of one action.

@@ -5,6 +5,7 @@
 // The cache is cut back when memory is next taken from the driver.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -43,6 +44,8 @@ class MemoryPool {
   void trim();
 
   std::size_t bytes_in_use() const { return in_use_.load(std::memory_order_relaxed); }
+  /// What is left of the device or of the limit, with the cached blocks.
+  std::size_t bytes_free() const { return limit() - std::min(limit(), bytes_in_use()); }
 
   struct Usage {
     std::size_t in_use, peak_in_use, cached;

@@ -1,0 +1,55 @@
+#include "graph/lazy/irregular.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "graph/lazy/cuts.hpp"
+
+namespace lazuli::graph {
+namespace {
+
+/// Past this many loops or stretches, all are forgotten.
+constexpr std::size_t most_remembered = 1024;
+
+bool ends_statement(const Tape::Entry& entry) {
+  const Node& node = *entry.node;
+  return !entry.is_leaf && !node.inputs.empty() && !node.is_open() && (entry.marks & external) == 0 &&
+         node.loop_carried.load(std::memory_order_relaxed) &&
+         byte_count(node.operation) <= std::max(node.pinned_bytes, tuning::small_value_bytes);
+}
+
+/// A hash of each different statement.
+std::vector<std::uint64_t> statements_of(const Tape& tape) {
+  std::set<std::uint64_t> statements;
+  std::vector<std::uint64_t> as_operand, words;
+  for (const Tape::Entry& entry : tape.entries()) {
+    words.resize(most_key_words);
+    words.resize(static_cast<std::size_t>(write_key(entry.node->operation, words.data()) - words.data()));
+    for (const Node* input : entry.node->inputs) words.push_back(as_operand[input->position]);
+    if (ends_statement(entry)) statements.insert(hash_of(words));
+    as_operand.push_back(entry.is_leaf || ends_statement(entry) ? 0 : hash_of(words));
+  }
+  return {statements.begin(), statements.end()};
+}
+
+}  // namespace
+
+std::vector<int> IrregularLoops::steps_for(const Tape& tape) {
+  const std::ptrdiff_t count = std::ranges::count_if(tape.entries(), ends_statement);
+  if (count < tuning::least_loop_depth) return {};
+  const std::vector<std::uint64_t> statements = statements_of(tape);
+  if (2 * std::ssize(statements) > count) return {};
+
+  if (plans_of_loop_.size() == most_remembered) plans_of_loop_.clear();
+  if (stepped_keys_.size() == most_remembered) stepped_keys_.clear();
+  if (int& plans = plans_of_loop_[hash_of(statements)]; plans < tuning::plans_for_loop) {
+    ++plans;
+    return {};
+  }
+  if (!stepped_keys_.insert(hash_of(tape.key())).second) return {};
+  std::vector<int> steps = in_written_order(tape);
+  std::erase_if(steps, [&](int id) { return !ends_statement(tape.entries()[id]); });
+  return steps;
+}
+
+}  // namespace lazuli::graph

@@ -1,0 +1,123 @@
+// C++ loops with no `eval`, and values that the program holds.
+#include <numeric>
+#include <random>
+#include <set>
+
+#include "tests/runtime/helpers.hpp"
+#include "tests/support/library_routes.hpp"
+#include "tests/support/scoped_options.hpp"
+
+namespace lazuli::test {
+namespace {
+
+/// The most memory that some work takes, beyond what is in use already.
+std::size_t peak_of(const std::function<void()>& work) {
+  start_afresh();
+  const std::size_t before = stats().bytes_in_use;
+  work();
+  return stats().peak_bytes_in_use - before;
+}
+
+Options with_room(std::size_t bytes) { return {.memory_limit = stats().bytes_in_use + bytes}; }
+
+}  // namespace
+
+TEST_CASE("a log of small results does not keep the state of each turn") {
+  ON_EACH_LIBRARY_BACKEND();
+  const bool is_limited = GENERATE(false, true);
+  const ScopedOptions limit(is_limited ? with_room(16 * mebibyte) : Options{});
+  const std::size_t peak = peak_of([] {
+    Array u = ones({1 << 18});
+    std::vector<Array> log;
+    for (int turn = 0; turn < 1000; ++turn) {
+      u = 0.5 * (u + roll(u, 1, 0));
+      log.push_back(mean(u * u));
+    }
+    CHECK(std::all_of(log.rbegin(), log.rend(), [](const Array& x) { return is_all(x, 1); }));
+  });
+  CHECK(peak < 64 * mebibyte);
+  CHECK(kernels_loaded() <= 30);
+}
+
+TEST_CASE("a sum of products holds few of them at once") {
+  ON_EACH_LIBRARY_BACKEND();
+  const Array b = copy(ones({80, 500}));
+  const ScopedOptions limit(with_room(6 * mebibyte));
+  Array c = zeros({500, 500});
+  for (int turn = 0; turn < 60; ++turn) c += matmul((b * turn).T(), b);
+  CHECK(is_all(c, 80 * 59 * 30));
+}
+
+TEST_CASE("a held spectrogram is computed at most twice, however it is read") {
+  ON_EACH_LIBRARY_BACKEND();
+  const Array x = noise({2100 * 64 + 960}, float32);
+  const auto spectrogram = [&] { return abs2(rfft(sliding_window(x, 1024, 64), {.batch_size = 2100})); };
+  const int variety = GENERATE(0, 1, 2);
+  const Array held = variety == 0   ? spectrogram()
+                     : variety == 1 ? spectrogram()(Slice{}, Slice{0, 100})
+                                    : broadcast_to(spectrogram()(Slice{}, newaxis), {2100, 1000, 513});
+  const Array expected = copy(spectrogram());
+  reset_stats();
+  for (int row = 0; row < 2100; row += 100) {
+    const Array part = variety == 2 ? held(row, 7) : held(row);
+    CHECK(relative_error(part, expected(row, Slice{0, part.size()})) < 1e-5);
+  }
+  CHECK(stats().fft_calls == 2);
+}
+
+TEST_CASE("a loop with a branch compiles a few kernels in all") {
+  ON_EACH_LIBRARY_BACKEND();
+  start_afresh();
+  std::mt19937 coin(1);
+  Array x = filled(100, 0);
+  float expected = 0;
+  for (int turn = 0; turn < 20000; ++turn) {
+    const bool adds = coin() % 2 == 0;
+    x = adds ? x + 1 : x * 0.5;
+    expected = adds ? expected + 1 : expected * 0.5F;
+  }
+  CHECK(is_all(x, expected));
+  CHECK(kernels_loaded() <= 12);
+}
+
+TEST_CASE("a loop of draws is cut into small kernels that repeat") {
+  ON_EACH_BACKEND();
+  Generator random(1);
+  Array x = zeros({1000});
+  for (int turn = 0; turn < 200; ++turn) x += random.normal({1000});
+  std::set<std::string> sources;
+  for (const Step& step : explain({x}).steps) sources.insert(step.source);
+  std::size_t bytes = 0;
+  for (const std::string& source : sources) bytes += source.size();
+  CHECK(sources.size() <= 3);
+  CHECK(bytes < 60'000);
+}
+
+TEST_CASE("a stencil that is assigned to an interior takes one pass a turn") {
+  ON_EACH_BACKEND();
+  const Slice inner{1, -1}, before{0, -2}, after{2, {}};
+  Array u = noise({700, 600}, float32);
+  for (int turn = 0; turn < 30; ++turn) u.at(inner, inner) = u(inner, before) + u(inner, after);
+  std::size_t written = 0;
+  for (const Step& step : explain({u}).steps) written += step.bytes_written;
+  CHECK(written <= 30 * sizeof(float) * 700 * 600);
+}
+
+TEST_CASE("an index that is used many times is worked out once") {
+  ON_EACH_BACKEND();
+  std::vector<std::int64_t> order(52);
+  std::iota(order.begin(), order.end(), 0);
+  Array x = array(order), y = array(order);
+  for (int turn = 0; turn < 41; ++turn) {
+    x = flatten(x.reshape({2, 26}).T());
+    const std::vector<std::int64_t> old = order;
+    for (int i = 0; i < 52; ++i) order[i] = old[i % 2 * 26 + i / 2];
+  }
+  CHECK(equal(sum(x * arange(52)), std::vector{std::inner_product(order.begin(), order.end(), y.to_vector<std::int64_t>().begin(), std::int64_t{0})}));
+  // Each turn doubles how far the permutation moves an element.
+  y = (y + 1) % 52;
+  for (int turn = 0; turn < 40; ++turn) y = take(y, y, 0);
+  CHECK(equal(y, (arange(52) + (std::int64_t{1} << 40)) % 52));
+}
+
+}  // namespace lazuli::test
