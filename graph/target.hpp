@@ -75,6 +75,8 @@ inline constexpr int huge_value_penalty = 8;
 
 /// A kernel takes in no more past this: a few hundred operations, or about 40 arrays.
 inline constexpr int most_weight = 400;
+/// A segment leaves room for its loads and stores, and for what is computed twice.
+inline constexpr int segment_weight = 300;
 inline constexpr int index_weight = 2;       ///< a view or an update: some index arithmetic
 inline constexpr int access_weight = 8;      ///< a load or a store: a pointer and its strides
 inline constexpr int phase_weight = 16;      ///< a reduction or a scan: shuffles and barriers

@@ -95,6 +95,7 @@ std::string_view words_for(Reason reason) {
     case Reason::recomputed:
       return "would cost more to recompute";
     case Reason::kernel_full:
+    case Reason::end_of_segment:
       return "the next kernel is full";
     case Reason::transform_step:
       return "ends a step of a transform";

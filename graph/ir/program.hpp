@@ -44,6 +44,8 @@ struct Term {
   std::uint8_t marks = 0;
   /// An earlier term that the tape found to have the same value.
   TermId same_as = none;
+  /// As of its node. The plan's key leaves it out, so it may guide a choice, but not change a value.
+  std::uint64_t made_at = 0;
   /// Of a loop, once it has been outlined.
   std::shared_ptr<const Program> body{};
 
@@ -85,6 +87,7 @@ enum class Reason : std::uint8_t {
   outside_row,
   recomputed,
   kernel_full,
+  end_of_segment,
   transform_step,
   unfused,
 };
@@ -133,6 +136,7 @@ struct RoutedTerm : Term {
   int arithmetic = 0;  ///< instructions
   int loads = 0;       ///< elements read from memory
   RowHint row_hint{};
+  bool ends_segment = false;  ///< see graph/plan/segments.hpp
 
   bool is_stored() const { return reason != Reason::not_stored; }
   /// Whether it has memory that no task has to fill first: an input, or a stored blank.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "graph/lazy/cuts.hpp"
-
 namespace lazuli::graph {
 namespace {
 
@@ -47,8 +45,11 @@ std::vector<int> IrregularLoops::steps_for(const Tape& tape) {
     return {};
   }
   if (!stepped_keys_.insert(hash_of(tape.key())).second) return {};
-  std::vector<int> steps = in_written_order(tape);
-  std::erase_if(steps, [&](int id) { return !ends_statement(tape.entries()[id]); });
+  std::vector<int> steps;
+  for (const Tape::Entry& entry : tape.entries()) {
+    if (ends_statement(entry)) steps.push_back(entry.node->position);
+  }
+  std::ranges::sort(steps, {}, [&](int id) { return tape.entries()[id].node->made_at; });
   return steps;
 }
 

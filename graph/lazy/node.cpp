@@ -12,6 +12,7 @@ namespace lazuli::graph {
 namespace {
 
 constinit std::atomic<std::uint64_t> fill_clock = 0;
+constinit thread_local std::uint64_t latest_made = 0;
 
 struct Estimate {
   std::int32_t depth = 0;
@@ -70,10 +71,13 @@ void estimate_growth(Node& node) { set_estimates(node); }
 
 Array finish(Node* node) {
   node->operation.flags = current_flags();
+  std::uint64_t latest = latest_made;
   for (const Node* input : node->inputs) {
+    latest = std::max(latest, input->made_at);
     node->open_level = std::min(node->open_level, input->open_level);
     node->is_near_large |= input->is_near_large && !input->is_evaluated();
   }
+  node->made_at = latest_made = latest + 1;
   if (!node->inputs.empty()) node->is_near_large |= is_large(*node);
   set_estimates(*node);
   return detail::Access::adopt(node);

@@ -56,8 +56,8 @@ struct Node {
   Device device;
   /// Its key in the watch list, or 0 if it was never there.
   std::uint64_t watch_ticket = 0;
-  /// If it is large: no reader of it has an earlier ticket.
-  std::uint64_t first_ticket = UINT64_MAX;
+  /// Later than its inputs, and than all that its thread made before it.
+  std::uint64_t made_at = 0;
   /// Links the nodes that `release` has yet to free.
   Node* next_doomed = nullptr;
 

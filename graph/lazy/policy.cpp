@@ -124,7 +124,6 @@ void limit_growth(Node& node) {
   if ((!may_cut && !is_small && !node.is_near_large) || node.is_open() || is_tracing() || is_in_body()) return;
   if (may_cut) cut_chains(node);
   if (is_small) count_small_result(node);
-  if (is_large(node)) node.first_ticket = next_ticket();
   // A short expression of middling arrays can hold little, and watching it would slow its launch.
   const bool can_hold_much = std::ranges::any_of(node.inputs, [&](const Node* input) {
     return byte_count(input->operation) >= pinned_limit() / tuning::watched_share / static_cast<std::size_t>(node.depth);

@@ -132,7 +132,7 @@ void Tape::mark(Trigger trigger) {
       entry->marks = leaf_marks(*entry, held);
     } else if (entry->marks == 0 && entry->is_wanted && is_worth_keeping(node, entry->costly_bytes, trigger)) {
       entry->marks = kept;
-      large_values_kept_ += node.first_ticket != UINT64_MAX ? 1 : 0;
+      large_values_kept_ += is_large(node) ? 1 : 0;
     }
     if (entry->marks != 0) {
       *word++ = static_cast<std::uint64_t>(node.position) << 8 | entry->marks;
@@ -205,6 +205,7 @@ Program Tape::program() const {
   for (const Entry& entry : entries_) {
     const Operation& operation = entry.node->operation;
     Term term{.operation = operation, .origin = program.size(), .marks = entry.marks};
+    term.made_at = entry.node->made_at;
     if (entry.is_leaf) term.operation = {kind::Buffer{}, operation.dtype, operation.shape};
     for (const Node* input : entry.node->inputs) term.inputs.push_back(input->position);
     if (term.is_output()) program.outputs.push_back({term.origin, term.origin});

@@ -17,9 +17,8 @@ struct WatchList {
   // By ticket.
   std::map<std::uint64_t, Entry> entries;
   std::map<std::uint64_t, int> visits_to_small_results;
+  std::uint64_t tickets = 0;
 };
-
-constinit std::atomic<std::uint64_t> tickets = 0;
 
 WatchList& watch_list() {
   static auto* const list = new WatchList;
@@ -36,12 +35,10 @@ bool try_retain(Node& node) {
 
 }  // namespace
 
-std::uint64_t next_ticket() { return tickets.load(std::memory_order_relaxed) + 1; }
-
 void watch(Node& node, bool is_small_result) {
   WatchList& list = watch_list();
   const std::scoped_lock lock(list.mutex);
-  node.watch_ticket = ++tickets;
+  node.watch_ticket = ++list.tickets;
   list.entries.emplace_hint(list.entries.end(), node.watch_ticket, WatchList::Entry{&node, std::this_thread::get_id()});
   if (is_small_result) list.visits_to_small_results.emplace(node.watch_ticket, 0);
 }
@@ -70,18 +67,19 @@ std::vector<Array> visit_small_results(Device device) {
   return nodes;
 }
 
-std::vector<Array> watched_since(Device device, std::uint64_t ticket) {
+std::vector<Array> watched_since(Device device, std::uint64_t made_at) {
   WatchList& list = watch_list();
   std::vector<Array> nodes;
   const std::scoped_lock lock(list.mutex);
-  const auto first = list.entries.lower_bound(ticket);
-  nodes.reserve(static_cast<std::size_t>(std::distance(first, list.entries.end())));
-  for (auto entry = first; entry != list.entries.end(); ++entry) {
+  nodes.reserve(list.entries.size());
+  for (auto entry = list.entries.rbegin(); entry != list.entries.rend(); ++entry) {
     const auto [node, maker] = entry->second;
-    if (maker == std::this_thread::get_id() && node->device == device && !node->is_evaluated() && try_retain(*node))
+    if (maker != std::this_thread::get_id()) continue;
+    if (node->made_at < made_at) break;
+    if (node->device == device && !node->is_evaluated() && try_retain(*node))
       nodes.push_back(detail::Access::own(node));
   }
-  return nodes;
+  return {std::make_move_iterator(nodes.rbegin()), std::make_move_iterator(nodes.rend())};
 }
 
 }  // namespace lazuli::graph

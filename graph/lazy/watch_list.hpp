@@ -1,6 +1,6 @@
 // Nodes that are remembered without being kept alive: one leaves the list when it is freed. A node
 // knows its inputs and not its readers, so this is how the lazy policy finds what else a loop has
-// made. Tickets rise in the order in which the nodes were made.
+// made.
 #pragma once
 
 #include <vector>
@@ -9,7 +9,6 @@
 
 namespace lazuli::graph {
 
-std::uint64_t next_ticket();
 /// Adds a node that no other thread can see yet.
 void watch(Node& node, bool is_small_result);
 /// For `release`, before it frees a node that was watched.
@@ -20,7 +19,7 @@ void unwatch(Node& node) noexcept;
 
 /// A small result is given only a few times, so that many long-lived ones cost linear time.
 std::vector<Array> visit_small_results(Device device);
-/// Those that this thread has made, from a ticket on.
-std::vector<Array> watched_since(Device device, std::uint64_t ticket);
+/// Those that this thread has made, from a `Node::made_at` on.
+std::vector<Array> watched_since(Device device, std::uint64_t made_at);
 
 }  // namespace lazuli::graph

@@ -113,6 +113,8 @@ constexpr std::uint8_t own_memory = requested | external | aligned;
 
 }  // namespace
 
+std::vector<bool> open_terms(const Program& program) { return Belonging(program).is_open; }
+
 Program outline_loops(Program program) {
   const auto is_loop = [](const Term& term) { return term.operation.is<kind::Loop>(); };
   if (std::ranges::none_of(program.terms, is_loop)) return program;

@@ -16,6 +16,9 @@
 
 namespace lazuli::graph {
 
+/// For each term, whether it is part of a body, and so has no value of its own.
+std::vector<bool> open_terms(const Program& program);
+
 /// Gives each outermost loop its `Term::body`. There, a buffer's `origin` is its place among the
 /// loop's inputs, and the outputs are the next states and then where the loop goes on.
 Program outline_loops(Program program);

@@ -48,6 +48,9 @@ class Fuser {
   void visit(TermId id) {
     RoutedTerm& term = program_[id];
     Demand& demand = demands_[id];
+    if (term.ends_segment) {
+      for (; first_open_ < tasks_.size(); ++first_open_) tasks_[first_open_].is_open = false;
+    }
     if (demand.earliest_task == none && !term.is_output()) {
       // A route has passed this term by.
       if (term.reason != Reason::input) term.reason = Reason::not_stored;
@@ -405,6 +408,7 @@ class Fuser {
   const Target& target_;
   std::vector<Demand> demands_;  // by term
   std::deque<GrowingTask> tasks_;
+  std::size_t first_open_ = 0;  // the tasks before it are of later segments
 };
 
 /// A kernel may loop over a merged axis, or keep a history, for the sake of a transform that then

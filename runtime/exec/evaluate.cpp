@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "graph/base/options.hpp"
-#include "graph/lazy/cuts.hpp"
+#include "graph/lazy/readers.hpp"
+#include "graph/passes/lifetimes.hpp"
 #include "lazuli/inspect.hpp"
 #include "runtime/exec/context.hpp"
 #include "runtime/exec/destinations.hpp"
@@ -84,42 +85,41 @@ class Evaluation {
 
   /// For a tape with no plan, or whose plan has not got its memory. Releases the lock.
   void take_slow_path() {
-    if (!request_.stops_before_running) {
-      if (executable_ == nullptr && request_.timings == nullptr) {
-        const std::vector<int> steps = context_.irregular_loops.steps_for(tape_);
-        if (!steps.empty()) return evaluate_first(steps, true);
-      }
-      halfway_ = graph::halfway_state(tape_);
-      blocks_.clear();
-      if (executable_ != nullptr && is_better_in_halves(*executable_))
-        return evaluate_first(halfway_.entries, false);
+    blocks_.clear();
+    if (executable_ == nullptr && !request_.stops_before_running && request_.timings == nullptr) {
+      const std::vector<int> steps = context_.irregular_loops.steps_for(tape_);
+      if (!steps.empty()) return evaluate_first(steps, true);
+    }
+    const graph::Program program = tape_.program();
+    if (executable_ != nullptr) {
+      const std::vector<int> half = first_half(program, *executable_);
+      if (!half.empty()) return evaluate_first(half, false);
     }
     key_.assign(tape_.key().begin(), tape_.key().end());
-    const graph::Program program = tape_.program();
     lock_.unlock();
     get_ready(program);
   }
 
-  /// Whether a plan holds many temporaries at once, as that of `total += matmul(a, b)` does when one
-  /// kernel adds all the products.
-  bool is_better_in_halves(const Executable& executable) const {
-    if (halfway_.entries.empty()) return false;
-    std::size_t state = halfway_.bytes;
-    for (const Buffer& buffer : executable.plan.buffers) {
-      if (buffer.place == Buffer::Place::scratch) state = std::max(state, buffer.bytes);
-    }
+  /// What to evaluate first, if a plan holds too many temporaries at once. That of
+  /// `total += matmul(a, b)` may, since one kernel adds many of the products.
+  std::vector<int> first_half(const graph::Program& program, const Executable& executable) const {
     const std::size_t scratch = executable.plan.scratch_bytes;
-    if (exceeds_limit(executable)) return scratch >= 2 * state && scratch != 0;
-    return scratch > 2 * state + graph::pinned_limit() / 2;
+    const std::size_t allowed = exceeds_limit(executable) ? 0 : graph::pinned_limit() / 2;
+    std::size_t largest = 1;
+    for (const Buffer& buffer : executable.plan.buffers) {
+      if (buffer.place == Buffer::Place::scratch) largest = std::max(largest, buffer.bytes);
+    }
+    // A plan may go back and forth between two copies of its state.
+    const auto is_too_much = [&](std::size_t state) { return allowed == 0 ? scratch >= 2 * state : scratch > 2 * state + allowed; };
+    if (request_.stops_before_running || !is_too_much(largest)) return {};
+    graph::Halfway halfway = graph::halfway_state(program);
+    return is_too_much(halfway.bytes) ? std::move(halfway.terms) : std::vector<int>{};
   }
 
   std::shared_ptr<Executable> build(const graph::Program& program, Concessions concessions) {
     return make_executable(context_, program, concessions, [&](Executable& executable) {
-      if (concessions.scratch_halvings == 0 && is_better_in_halves(executable)) {
-        executable.first_half = halfway_.entries;
-      } else {
-        load_kernels(context_, executable);
-      }
+      if (concessions.scratch_halvings == 0) executable.first_half = first_half(program, executable);
+      if (executable.first_half.empty()) load_kernels(context_, executable);
     });
   }
 
@@ -301,7 +301,6 @@ class Evaluation {
   std::vector<std::uint64_t> key_;
   std::vector<Array> readers_;
   std::vector<Node*> widened_roots_;  // those, and then the request's
-  graph::Halfway halfway_;
   std::vector<std::shared_ptr<Storage>> blocks_;
 };
 
