@@ -196,8 +196,7 @@ inline constexpr int least_loop_depth = 16;
 inline constexpr std::size_t least_memory_gain = 4;
 /// Work on large arrays is watched once its depth times their size is this share of that memory.
 inline constexpr std::size_t watched_share = 32;
-/// An `eval` that would store this many large values, only because they are held, looks for smaller
-/// ones that hold them.
+/// An `eval` that would store this many large values unasked is going through a loop.
 inline constexpr int many_kept_values = 4;
 /// The plans that a regular loop needs: for its start, its end, and one or two for the rest.
 inline constexpr int plans_for_loop = 4;

@@ -47,7 +47,8 @@ std::vector<int> IrregularLoops::steps_for(const Tape& tape) {
   if (!stepped_keys_.insert(hash_of(tape.key())).second) return {};
   std::vector<int> steps;
   for (const Tape::Entry& entry : tape.entries()) {
-    if (ends_statement(entry)) steps.push_back(entry.node->position);
+    const bool is_result = !entry.is_leaf && entry.marks != 0 && (entry.marks & external) == 0;
+    if (is_result || ends_statement(entry)) steps.push_back(entry.node->position);
   }
   std::ranges::sort(steps, {}, [&](int id) { return tape.entries()[id].node->made_at; });
   return steps;

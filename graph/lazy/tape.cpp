@@ -120,7 +120,7 @@ void Tape::flatten(std::span<Node* const> roots, std::uint8_t root_marks) {
 
 // Readers come first, since what the program can still reach passes from them to their inputs.
 void Tape::mark(Trigger trigger) {
-  large_values_kept_ = 0;
+  large_values_kept_ = {};
   std::uint64_t* const first = key_end(entries_.size());
   std::uint64_t* word = first;
   for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
@@ -132,7 +132,10 @@ void Tape::mark(Trigger trigger) {
       entry->marks = leaf_marks(*entry, held);
     } else if (entry->marks == 0 && entry->is_wanted && is_worth_keeping(node, entry->costly_bytes, trigger)) {
       entry->marks = kept;
-      large_values_kept_ += is_large(node) ? 1 : 0;
+      if (is_large(node)) {
+++large_values_kept_.count;
+large_values_kept_.bytes += byte_count(node.operation);
+}
     }
     if (entry->marks != 0) {
       *word++ = static_cast<std::uint64_t>(node.position) << 8 | entry->marks;

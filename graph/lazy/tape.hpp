@@ -41,8 +41,12 @@ class Tape {
   /// Each after its inputs.
   const std::vector<Entry>& entries() const { return entries_; }
   bool has(const Node& node) const { return node.recording == recording_; }
-  /// How many large values it stores only because they are held.
-  int large_values_kept() const { return large_values_kept_; }
+  struct Kept {
+    int count = 0;
+    std::size_t bytes = 0;
+  };
+  /// The large values that it stores only because they are held.
+  Kept large_values_kept() const { return large_values_kept_; }
   std::span<const std::uint64_t> key() const { return {key_.data(), key_length_}; }
   /// A term for each entry. The lock must not have been released since `record`.
   Program program() const;
@@ -72,7 +76,7 @@ class Tape {
   // The entries whose `Values` are in the key. While the tape is flattened, all that have starts.
   std::vector<int> constants_;
   bool has_product_ = false;
-  int large_values_kept_ = 0;
+  Kept large_values_kept_;
   std::vector<std::uint64_t> key_;
   std::size_t key_length_ = 0;
   // The costly operations so far, each hashed to one of 64 bits, and those that came twice.

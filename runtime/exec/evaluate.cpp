@@ -29,6 +29,7 @@ class Evaluation {
   explicit Evaluation(const Request& request)
       : request_(request),
         roots_(request.roots),
+        trigger_(request.trigger),
         context_(context_of(request.roots[0]->device)),
         tape_(context_.tape),
         lock_(context_.evaluation, std::defer_lock) {}
@@ -55,16 +56,23 @@ class Evaluation {
   }
 
  private:
+  /// Values are stored because something holds them. Where they are large, the holders may be
+  /// smaller, and are then evaluated instead.
   void record() {
-    tape_.record(roots_, request_.trigger);
-    const int enough = request_.trigger == graph::Trigger::policy ? 1 : graph::tuning::many_kept_values;
-    if (tape_.large_values_kept() < enough || !request_.destinations.empty() || !readers_.empty()) return;
+    tape_.record(roots_, trigger_);
+    const auto [count, bytes] = tape_.large_values_kept();
+    if (count == 0 || trigger_ == graph::Trigger::eval_into || has_sought_readers_) return;
+    std::size_t& recent = context_.recently_kept_bytes;
+    if (trigger_ == graph::Trigger::user && (recent += bytes) < graph::pinned_limit() / 2) return;
+    recent = 0;
+    has_sought_readers_ = true;
+    // The policy stores the end of a chain at once, and so none of its links.
+    if (count >= graph::tuning::many_kept_values) trigger_ = graph::Trigger::policy;
     readers_ = graph::held_readers(tape_);
-    if (readers_.empty()) return;
     for (const Array& x : readers_) widened_roots_.push_back(graph::node_of(x));
     widened_roots_.insert(widened_roots_.end(), roots_.begin(), roots_.end());
     roots_ = widened_roots_;
-    tape_.record(roots_, request_.trigger);
+    tape_.record(roots_, trigger_);
   }
 
   /// Releases the lock, and evaluates some entries of the tape.
@@ -292,6 +300,8 @@ class Evaluation {
 
   const Request& request_;
   std::span<Node* const> roots_;
+  graph::Trigger trigger_;
+  bool has_sought_readers_ = false;
   Context& context_;
   graph::Tape& tape_;
   // Freeing a plan may wait, so these outlive the lock.

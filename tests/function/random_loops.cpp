@@ -1,6 +1,6 @@
 // Seeded random loops, each run with no `eval` beside the same loop with one each turn.
 //
-// LAZULI_LOOPS sets how many, and LAZULI_TEST_SCALE multiplies their length.
+// LAZULI_LOOPS sets how many, from LAZULI_FIRST_SEED on, and LAZULI_TEST_SCALE multiplies their length.
 #include <random>
 
 #include "tests/runtime/helpers.hpp"
@@ -87,14 +87,14 @@ class RandomLoop {
 };
 
 int setting(const char* name, int usual) {
-  return static_cast<int>(graph::environment_number(name, 1, 10000).value_or(usual));
+  return static_cast<int>(graph::environment_number(name, 0, 1000000).value_or(usual));
 }
 
 }  // namespace
 
 TEST_CASE("a loop with no eval runs in twice the memory of one with, and compiles few kernels") {
   ON_EACH_LIBRARY_BACKEND();
-  const int seed = GENERATE(range(0, setting("LAZULI_LOOPS", 4)));
+  const int seed = GENERATE(range(setting("LAZULI_FIRST_SEED", 0), setting("LAZULI_FIRST_SEED", 0) + setting("LAZULI_LOOPS", 4)));
   const int turns = 100 * setting("LAZULI_TEST_SCALE", 1);
   const RandomLoop loop(seed);
   CAPTURE(seed, loop.description());
