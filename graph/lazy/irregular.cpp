@@ -32,19 +32,22 @@ std::vector<std::uint64_t> statements_of(const Tape& tape) {
 
 }  // namespace
 
-std::vector<int> IrregularLoops::steps_for(const Tape& tape) {
+bool IrregularLoops::should_step(const Tape& tape) {
   const std::ptrdiff_t count = std::ranges::count_if(tape.entries(), ends_statement);
-  if (count < tuning::least_loop_depth) return {};
+  if (count < tuning::least_loop_depth) return false;
   const std::vector<std::uint64_t> statements = statements_of(tape);
-  if (2 * std::ssize(statements) > count) return {};
+  if (2 * std::ssize(statements) > count) return false;
 
   if (plans_of_loop_.size() == most_remembered) plans_of_loop_.clear();
   if (stepped_keys_.size() == most_remembered) stepped_keys_.clear();
   if (int& plans = plans_of_loop_[hash_of(statements)]; plans < tuning::plans_for_loop) {
     ++plans;
-    return {};
+    return false;
   }
-  if (!stepped_keys_.insert(hash_of(tape.key())).second) return {};
+  return stepped_keys_.insert(hash_of(tape.key())).second;
+}
+
+std::vector<int> steps_of(const Tape& tape) {
   std::vector<int> steps;
   for (const Tape::Entry& entry : tape.entries()) {
     const bool is_result = !entry.is_leaf && entry.marks != 0 && (entry.marks & external) == 0;

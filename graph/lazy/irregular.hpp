@@ -14,13 +14,16 @@ namespace lazuli::graph {
 
 class IrregularLoops {
  public:
-  /// For a tape that has no plan: the entries to evaluate one by one, or none if it should get one.
-  std::vector<int> steps_for(const Tape& tape);
+  /// For a tape that has no plan: whether to do without.
+  bool should_step(const Tape& tape);
 
  private:
   /// A loop is known by the set of its statements.
   std::unordered_map<std::uint64_t, int> plans_of_loop_;
   std::unordered_set<std::uint64_t> stepped_keys_;
 };
+
+/// The entries to evaluate one by one.
+std::vector<int> steps_of(const Tape& tape);
 
 }  // namespace lazuli::graph

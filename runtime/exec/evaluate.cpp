@@ -26,10 +26,11 @@ std::int64_t total_turns(const graph::Plan& plan) {
 
 class Evaluation {
  public:
-  explicit Evaluation(const Request& request)
+  Evaluation(const Request& request, bool is_part)
       : request_(request),
         roots_(request.roots),
         trigger_(request.trigger),
+        may_add_readers_(!is_part && trigger_ != graph::Trigger::eval_into),
         context_(context_of(request.roots[0]->device)),
         tape_(context_.tape),
         lock_(context_.evaluation, std::defer_lock) {}
@@ -43,7 +44,9 @@ class Evaluation {
       const bool is_ready = executable_ != nullptr && std::ranges::equal(key_, tape_.key());
       if (!is_ready) look_up();
       if (executable_ != nullptr && request_.stops_before_running) return executable_;
-      if (executable_ != nullptr && !executable_->first_half.empty()) {
+      if (is_ready && !last_resort_.empty()) {
+        evaluate_first(std::exchange(last_resort_, {}), false);
+      } else if (executable_ != nullptr && !executable_->first_half.empty()) {
         evaluate_first(executable_->first_half, false);
       } else if (executable_ != nullptr && (is_ready || try_allocate())) {
         launch();
@@ -61,13 +64,17 @@ class Evaluation {
   void record() {
     tape_.record(roots_, trigger_);
     const auto [count, bytes] = tape_.large_values_kept();
-    if (count == 0 || trigger_ == graph::Trigger::eval_into || has_sought_readers_) return;
+    if (count == 0 || !may_add_readers_) return;
     std::size_t& recent = context_.recently_kept_bytes;
     if (trigger_ == graph::Trigger::user && (recent += bytes) < graph::pinned_limit() / 2) return;
     recent = 0;
-    has_sought_readers_ = true;
     // The policy stores the end of a chain at once, and so none of its links.
     if (count >= graph::tuning::many_kept_values) trigger_ = graph::Trigger::policy;
+    add_readers();
+  }
+
+  void add_readers() {
+    may_add_readers_ = false;
     readers_ = graph::held_readers(tape_);
     for (const Array& x : readers_) widened_roots_.push_back(graph::node_of(x));
     widened_roots_.insert(widened_roots_.end(), roots_.begin(), roots_.end());
@@ -86,7 +93,7 @@ class Evaluation {
     executable_ = nullptr;
     const std::size_t count = one_by_one ? 1 : nodes.size();
     for (std::size_t first = 0; first < nodes.size(); first += count) {
-      Evaluation({.roots = std::span(nodes).subspan(first, count), .trigger = graph::Trigger::policy}).run();
+      Evaluation({.roots = std::span(nodes).subspan(first, count), .trigger = graph::Trigger::policy}, true).run();
       held[first] = detail::Access::own(nullptr);
     }
   }
@@ -95,8 +102,10 @@ class Evaluation {
   void take_slow_path() {
     blocks_.clear();
     if (executable_ == nullptr && !request_.stops_before_running && request_.timings == nullptr) {
-      const std::vector<int> steps = context_.irregular_loops.steps_for(tape_);
-      if (!steps.empty()) return evaluate_first(steps, true);
+      if (context_.irregular_loops.should_step(tape_)) {
+        if (may_add_readers_) add_readers();
+        return evaluate_first(graph::steps_of(tape_), true);
+      }
     }
     const graph::Program program = tape_.program();
     if (executable_ != nullptr) {
@@ -144,6 +153,7 @@ class Evaluation {
   }
 
   void look_up() {
+    last_resort_.clear();
     blocks_.clear();
     if (executable_ != nullptr) dropped_.push_back(std::move(executable_));
     executable_ = context_.plans.find(tape_.key());
@@ -189,11 +199,20 @@ class Evaluation {
       } catch (const OutOfMemory&) {
         blocks_.clear();
         if (shrink_sub_batches(program)) continue;
+        if (executable_ != nullptr && find_last_resort(program)) return;
         if (std::exchange(has_cleared, true)) throw;
         // Library plans and loaded kernels hold device memory that the pool does not see.
         clear_caches();
       }
     }
+  }
+
+  /// A long program may fit in two parts, even if neither is much smaller.
+  bool find_last_resort(const graph::Program& program) {
+    if (program.size() < graph::tuning::least_loop_depth) return false;
+    graph::Halfway halfway = graph::halfway_state(program);
+    if (halfway.bytes < executable_->peak_bytes) last_resort_ = std::move(halfway.terms);
+    return !last_resort_.empty();
   }
 
   /// Moves to a plan with smaller sub-batches, if there is one.
@@ -301,7 +320,7 @@ class Evaluation {
   const Request& request_;
   std::span<Node* const> roots_;
   graph::Trigger trigger_;
-  bool has_sought_readers_ = false;
+  bool may_add_readers_;
   Context& context_;
   graph::Tape& tape_;
   // Freeing a plan may wait, so these outlive the lock.
@@ -309,6 +328,7 @@ class Evaluation {
   std::shared_ptr<Executable> executable_;
   std::unique_lock<std::mutex> lock_;
   std::vector<std::uint64_t> key_;
+  std::vector<int> last_resort_;  // entries to evaluate first, since memory has run out
   std::vector<Array> readers_;
   std::vector<Node*> widened_roots_;  // those, and then the request's
   std::vector<std::shared_ptr<Storage>> blocks_;
@@ -319,7 +339,7 @@ class Evaluation {
 std::shared_ptr<Executable> evaluate(const Request& request) {
   if (std::ranges::any_of(request.roots, &Node::is_open)) graph::kind::refuse_traced_value();
   MemoryPool& pool = context_of(request.roots[0]->device).pool;
-  std::shared_ptr<Executable> executable = Evaluation(request).run();
+  std::shared_ptr<Executable> executable = Evaluation(request, false).run();
   pool.collect();
   return executable;
 }
