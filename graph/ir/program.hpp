@@ -44,7 +44,8 @@ struct Term {
   std::uint8_t marks = 0;
   /// An earlier term that the tape found to have the same value.
   TermId same_as = none;
-  /// As of its node. The plan's key leaves it out, so it may guide a choice, but not change a value.
+  /// As of its node. The plan's key leaves it out, so it may guide a choice, but not change a
+  /// value.
   std::uint64_t made_at = 0;
   /// Of a loop, once it has been outlined.
   std::shared_ptr<const Program> body{};

@@ -19,7 +19,8 @@ std::vector<bool> find_patches(const Program& program) {
     std::vector<TermId> chain;
     std::int64_t written = 0;
     TermId base = last;
-    for (bool is_first = false; !is_first && program[base].operation.is<Update>() && !seen[base]; base = program[base].inputs[0]) {
+    for (bool is_first = false; !is_first && program[base].operation.is<Update>() && !seen[base];
+         base = program[base].inputs[0]) {
       chain.push_back(base);
       seen[base] = true;
       const std::int64_t size = program[program[base].inputs[1]].size();

@@ -11,8 +11,8 @@ constexpr std::size_t most_remembered = 1024;
 
 bool ends_statement(const Tape::Entry& entry) {
   const Node& node = *entry.node;
-  return !entry.is_leaf && !node.inputs.empty() && !node.is_open() && (entry.marks & external) == 0 &&
-         node.loop_carried.load(std::memory_order_relaxed) &&
+  return !entry.is_leaf && !node.inputs.empty() && !node.is_open() &&
+         (entry.marks & external) == 0 && node.loop_carried.load(std::memory_order_relaxed) &&
          byte_count(node.operation) <= std::max(node.pinned_bytes, tuning::small_value_bytes);
 }
 
@@ -22,7 +22,8 @@ std::vector<std::uint64_t> statements_of(const Tape& tape) {
   std::vector<std::uint64_t> as_operand, words;
   for (const Tape::Entry& entry : tape.entries()) {
     words.resize(most_key_words);
-    words.resize(static_cast<std::size_t>(write_key(entry.node->operation, words.data()) - words.data()));
+    words.resize(
+        static_cast<std::size_t>(write_key(entry.node->operation, words.data()) - words.data()));
     for (const Node* input : entry.node->inputs) words.push_back(as_operand[input->position]);
     if (ends_statement(entry)) statements.insert(hash_of(words));
     as_operand.push_back(entry.is_leaf || ends_statement(entry) ? 0 : hash_of(words));

@@ -1,6 +1,7 @@
-// Loops whose turns differ, as in `x = coin ? x + 1 : x * 0.5`. Each stretch of such a loop is a new
-// program, and would be compiled only to run once. So after the first few, a stretch runs statement
-// by statement, from small plans that are cached. One that does come round again is compiled.
+// Loops whose turns differ, as in `x = coin ? x + 1 : x * 0.5`. Each stretch of such a loop is a
+// new program, and would be compiled only to run once. So after the first few, a stretch runs
+// statement by statement, from small plans that are cached. One that does come round again is
+// compiled.
 #pragma once
 
 #include <cstdint>

@@ -67,7 +67,8 @@ constinit thread_local std::size_t newly_pinned_bytes = 0;
 
 bool is_small_result(const Node& node) {
   // Most nodes are maps, and no map has fewer elements than its input.
-  if (node.pinned_bytes <= tuning::least_pinned_limit || node.operation.is<kind::Map>()) return false;
+  if (node.pinned_bytes <= tuning::least_pinned_limit || node.operation.is<kind::Map>())
+    return false;
   const std::size_t bytes = byte_count(node.operation);
   return bytes <= node.pinned_bytes / tuning::least_memory_gain &&
          std::any_of(node.inputs.begin(), node.inputs.end(), [bytes](const Node* input) {
@@ -119,14 +120,18 @@ void count_small_result(const Node& node) {
 }  // namespace
 
 void limit_growth(Node& node) {
-  const bool may_cut = node.depth > tuning::depth_limit || (node.depth > 1 && node.pinned_bytes > pinned_limit());
+  const bool may_cut =
+      node.depth > tuning::depth_limit || (node.depth > 1 && node.pinned_bytes > pinned_limit());
   const bool is_small = is_small_result(node);
-  if ((!may_cut && !is_small && !node.is_near_large) || node.is_open() || is_tracing() || is_in_body()) return;
+  if ((!may_cut && !is_small && !node.is_near_large) || node.is_open() || is_tracing() ||
+      is_in_body())
+    return;
   if (may_cut) cut_chains(node);
   if (is_small) count_small_result(node);
   // A short expression of middling arrays can hold little, and watching it would slow its launch.
   const bool can_hold_much = std::ranges::any_of(node.inputs, [&](const Node* input) {
-    return byte_count(input->operation) >= pinned_limit() / tuning::watched_share / static_cast<std::size_t>(node.depth);
+    return byte_count(input->operation) >=
+           pinned_limit() / tuning::watched_share / static_cast<std::size_t>(node.depth);
   });
   if (is_small || (node.is_near_large && can_hold_much)) watch(node, is_small);
 }
@@ -141,7 +146,8 @@ bool is_worth_keeping(const Node& node, std::size_t costly_bytes, Trigger trigge
   if (node.pinned_bytes == 0 && node.depth == 1) return false;  // a scalar, a range or a draw
   const std::size_t bytes = byte_count(node.operation);
   // A value that is larger than the costly work beneath it leaves that to be stored instead.
-  if (node.computed && bytes <= costly_bytes && bytes <= seam::free_bytes(node.device) / 2) return true;
+  if (node.computed && bytes <= costly_bytes && bytes <= seam::free_bytes(node.device) / 2)
+    return true;
   const bool is_small = bytes <= std::max(node.pinned_bytes, tuning::small_value_bytes);
   if (node.operation.is_view())
     return is_small && is_loop_carried(node) && node.depth >= tuning::long_view_chain;

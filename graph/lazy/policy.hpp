@@ -3,7 +3,8 @@
 //
 // 1. A chain that grows too deep, or keeps too much memory alive, is evaluated: `u = u + f(u)`.
 //    It is cut at a value that was assigned over an older one, so each cut falls at the same place
-//    in the loop's body, and all the pieces share one plan. readers.hpp finds the rest of the state.
+//    in the loop's body, and all the pieces share one plan. readers.hpp finds the rest of the
+//    state.
 // 2. Small results that keep large dropped arrays alive are evaluated:
 //    `sums.push_back(sum(array(frame)))`. No chain grows there, so rule 1 does not see them.
 // 3. An evaluation also stores some values that the program still holds, so as not to redo them.
@@ -42,7 +43,8 @@ void limit_growth(Node& node);
 
 /// A quick test that spares most new nodes the call of `limit_growth`.
 inline bool may_need_limiting(const Node& node) {
-  return node.depth > tuning::depth_limit || node.pinned_bytes > tuning::least_pinned_limit || node.is_near_large;
+  return node.depth > tuning::depth_limit || node.pinned_bytes > tuning::least_pinned_limit ||
+         node.is_near_large;
 }
 
 /// Rule 3: whether to store a value that was not asked for, but that the program can still read.

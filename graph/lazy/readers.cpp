@@ -67,9 +67,12 @@ std::vector<Array> held_readers(const Tape& tape) {
     const bool is_small = bytes * tuning::least_memory_gain <= hold.largest_bytes;
     // One reference is in `watched`.
     const bool is_held = node->references.load(std::memory_order_acquire) > hold.readers + 1;
-    const auto is_larger = [bytes](const Node* input) { return byte_count(input->operation) > bytes; };
+    const auto is_larger = [bytes](const Node* input) {
+      return byte_count(input->operation) > bytes;
+    };
     if ((is_small && std::ranges::any_of(node->inputs, is_larger)) ||
-        (is_held && (hold.first < hold.last || node->depth >= tuning::least_loop_depth) && bytes <= 2 * hold.largest_bytes))
+        (is_held && (hold.first < hold.last || node->depth >= tuning::least_loop_depth) &&
+         bytes <= 2 * hold.largest_bytes))
       readers.push_back(x);
   }
   return readers;

@@ -8,9 +8,9 @@
 
 namespace lazuli::graph {
 
-/// The rest of the state: values that the program holds, which are computed from the tape's, and are
-/// smaller than those that they keep alive. With `u = f(u)` on the tape, they are `total += u` and
-/// each `log.push_back(sum(u))`. Needs the device's evaluation lock.
+/// The rest of the state: values that the program holds, which are computed from the tape's, and
+/// are smaller than those that they keep alive. With `u = f(u)` on the tape, they are `total += u`
+/// and each `log.push_back(sum(u))`. Needs the device's evaluation lock.
 std::vector<Array> held_readers(const Tape& tape);
 
 }  // namespace lazuli::graph

@@ -130,12 +130,13 @@ void Tape::mark(Trigger trigger) {
     entry->is_wanted |= held;
     if (entry->is_leaf) {
       entry->marks = leaf_marks(*entry, held);
-    } else if (entry->marks == 0 && entry->is_wanted && is_worth_keeping(node, entry->costly_bytes, trigger)) {
+    } else if (entry->marks == 0 && entry->is_wanted &&
+               is_worth_keeping(node, entry->costly_bytes, trigger)) {
       entry->marks = kept;
       if (is_large(node)) {
-++large_values_kept_.count;
-large_values_kept_.bytes += byte_count(node.operation);
-}
+        ++large_values_kept_.count;
+        large_values_kept_.bytes += byte_count(node.operation);
+      }
     }
     if (entry->marks != 0) {
       *word++ = static_cast<std::uint64_t>(node.position) << 8 | entry->marks;
@@ -143,7 +144,8 @@ large_values_kept_.bytes += byte_count(node.operation);
       for (const Node* source : node.inputs) {
         Entry& input = entries_[source->position];
         input.is_needed_later = true;
-        input.is_wanted |= entry->is_wanted && (stands_for_input(node, *source) || (node.computed && input.costly_bytes != 0));
+        input.is_wanted |= entry->is_wanted && (stands_for_input(node, *source) ||
+                                                (node.computed && input.costly_bytes != 0));
       }
     }
   }

@@ -39,7 +39,8 @@ void watch(Node& node, bool is_small_result) {
   WatchList& list = watch_list();
   const std::scoped_lock lock(list.mutex);
   node.watch_ticket = ++list.tickets;
-  list.entries.emplace_hint(list.entries.end(), node.watch_ticket, WatchList::Entry{&node, std::this_thread::get_id()});
+  list.entries.emplace_hint(list.entries.end(), node.watch_ticket,
+                            WatchList::Entry{&node, std::this_thread::get_id()});
   if (is_small_result) list.visits_to_small_results.emplace(node.watch_ticket, 0);
 }
 

@@ -30,7 +30,8 @@ Program reordered(const Program& program, const std::vector<TermId>& order) {
     term.same_as = none;
     for (TermId& input : term.inputs) input = moved[input];
   }
-  for (const Output& output : program.outputs) result.outputs.push_back({output.entry, moved[output.term]});
+  for (const Output& output : program.outputs)
+    result.outputs.push_back({output.entry, moved[output.term]});
   return result;
 }
 
@@ -54,7 +55,8 @@ Halfway halfway_state(const Program& program) {
   std::vector<TermId> values;
   for (TermId id = 0; id < written.size(); ++id) {
     const Term& term = written[id];
-    is_value[id] = !is_value[id] && !term.inputs.empty() && !term.operation.is_view() && !term.has(external);
+    is_value[id] = !is_value[id] && !term.inputs.empty() &&
+                   (term.is_output() || !term.operation.is_view()) && !term.has(external);
     if (is_value[id]) values.push_back(id);
   }
   const auto count = static_cast<int>(values.size());
@@ -69,7 +71,8 @@ Halfway halfway_state(const Program& program) {
   const TermId moment = std::get<2>(best);
   Halfway state{{}, widths[moment]};
   for (const TermId id : values) {
-    if (lifetimes.is_alive_after(id, moment) || (id <= moment && written[id].is_output())) state.terms.push_back(order[id]);
+    if (lifetimes.is_alive_after(id, moment) || (id <= moment && written[id].is_output()))
+      state.terms.push_back(order[id]);
   }
   return state;
 }

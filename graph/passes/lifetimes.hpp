@@ -1,5 +1,5 @@
-// Which values are alive at each moment of a program, whose terms are taken in order. Where few are,
-// it can be cut in two at little cost.
+// Which values are alive at each moment of a program, whose terms are taken in order. Where few
+// are, it can be cut in two at little cost.
 #pragma once
 
 #include <cstddef>
@@ -9,20 +9,24 @@
 
 namespace lazuli::graph {
 
-/// The terms in the order in which the user's code made them. A tape has them depth first, which can
-/// leave all of one chain of a loop until after all of another.
+/// The terms in the order in which the user's code made them. A tape has them depth first, which
+/// can leave all of one chain of a loop until after all of another.
 std::vector<TermId> written_order(const Program& program);
 Program reordered(const Program& program, const std::vector<TermId>& order);
 
 class Lifetimes {
  public:
-  /// `is_value` says which terms could be stored. The others, such as views, keep their inputs alive.
+  /// `is_value` says which terms could be stored. The others, such as views, keep their inputs
+  /// alive.
   template <class AnyTerm>
   Lifetimes(const TermList<AnyTerm>& program, const std::vector<bool>& is_value)
       : last_read(program.terms.size(), none), bytes_(program.terms.size()) {
     for (TermId id = program.size(); id-- > 0;) {
-      const TermId read = is_value[id] ? id : program[id].is_output() ? program.size() : last_read[id];
-      for (const TermId input : program[id].inputs) last_read[input] = std::max(last_read[input], read);
+      const TermId read = is_value[id]              ? id
+                          : program[id].is_output() ? program.size()
+                                                    : last_read[id];
+      for (const TermId input : program[id].inputs)
+        last_read[input] = std::max(last_read[input], read);
       if (is_value[id]) bytes_[id] = byte_count(program[id].operation);
     }
   }

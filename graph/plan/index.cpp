@@ -23,9 +23,9 @@ IndexTable::IndexTable() { intern({}); }
 IndexId IndexTable::intern(const IndexExpr& expr) {
   const auto [entry, is_new] = ids_.try_emplace(expr, static_cast<IndexId>(exprs_.size()));
   if (is_new) {
- const bool is_sound = has_sound_operands(expr);
- exprs_.emplace_back(expr).is_sound = is_sound;
-}
+    const bool is_sound = has_sound_operands(expr);
+    exprs_.emplace_back(expr).is_sound = is_sound;
+  }
   return entry->second;
 }
 

@@ -17,7 +17,8 @@ Plan make_plan(Program program, const Target& target, int scratch_halvings) {
   const Program expanded = expand_transforms(std::move(merged), target, scratch_halvings);
   FusedProgram fused = fuse(route(expanded, target, scratch_halvings), target);
   if (std::ranges::count(fused.program.terms, Reason::kernel_full, &RoutedTerm::reason) > 1) {
-    RoutedProgram routed = route(reordered(expanded, written_order(expanded)), target, scratch_halvings);
+    RoutedProgram routed =
+        route(reordered(expanded, written_order(expanded)), target, scratch_halvings);
     cut_into_segments(routed);
     fused = fuse(std::move(routed), target);
   }

@@ -11,10 +11,12 @@ void cut_into_segments(RoutedProgram& program) {
   std::vector<int> weight_through;
   int weight = 0;
   for (const RoutedTerm& term : program.terms) {
-    is_value.push_back(!term.inputs.empty() && !term.operation.is_view());
-    weight_through.push_back(weight += term.is_stored() ? tuning::access_weight : term.operation.cost().weight);
+    is_value.push_back(!term.inputs.empty() && (term.is_stored() || !term.operation.is_view()));
+    weight_through.push_back(weight += term.is_stored() ? tuning::access_weight
+                                                        : term.operation.cost().weight);
   }
-  // What lives through a whole segment, such as a mask, is left to be stored or recomputed by its cost.
+  // What lives through a whole segment, such as a mask, is left to be stored or recomputed by its
+  // cost.
   Lifetimes lifetimes(program, is_value);
   for (TermId id = 0; id < program.size(); ++id) {
     const TermId last = std::clamp(lifetimes.last_read[id], id, program.size() - 1);
@@ -24,13 +26,15 @@ void cut_into_segments(RoutedProgram& program) {
 
   for (int done = 0; weight - done > tuning::segment_weight;) {
     const auto after = [&](int more) {
-      return static_cast<TermId>(std::ranges::upper_bound(weight_through, done + more) - weight_through.begin());
+      return static_cast<TermId>(std::ranges::upper_bound(weight_through, done + more) -
+                                 weight_through.begin());
     };
     TermId last = after(tuning::segment_weight / 2);
     for (TermId id = last; id < after(tuning::segment_weight); ++id) {
       if (is_value[id] && (widths[id] <= widths[last] || !is_value[last])) last = id;
     }
-    for (TermId id = last; id >= 0 && weight_through[last] - weight_through[id] <= tuning::segment_weight; --id) {
+    for (TermId id = last;
+         id >= 0 && weight_through[last] - weight_through[id] <= tuning::segment_weight; --id) {
       if (lifetimes.is_alive_after(id, last)) program.store(id, Reason::end_of_segment);
     }
     program[last].ends_segment = true;

@@ -32,7 +32,8 @@ struct Context {
   std::mutex evaluation;
   PlanCache plans;
   graph::IrregularLoops irregular_loops;
-  /// Of large values that evaluations have stored unasked, since one last looked at what holds them.
+  /// Of large values that evaluations have stored unasked, since one last looked at what holds
+  /// them.
   std::size_t recently_kept_bytes = 0;
   // The working space of an evaluation, kept for its capacity.
   graph::Tape tape;

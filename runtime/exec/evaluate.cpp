@@ -45,9 +45,9 @@ class Evaluation {
       if (!is_ready) look_up();
       if (executable_ != nullptr && request_.stops_before_running) return executable_;
       if (is_ready && !last_resort_.empty()) {
-        evaluate_first(std::exchange(last_resort_, {}), false);
+        evaluate_half(std::exchange(last_resort_, {}));
       } else if (executable_ != nullptr && !executable_->first_half.empty()) {
-        evaluate_first(executable_->first_half, false);
+        evaluate_half(executable_->first_half);
       } else if (executable_ != nullptr && (is_ready || try_allocate())) {
         launch();
         publish();
@@ -82,6 +82,15 @@ class Evaluation {
     tape_.record(roots_, trigger_);
   }
 
+  /// Releases the lock. A half stores all that is held, so what holds it must be on the tape first.
+  void evaluate_half(const std::vector<int>& entries) {
+    if (may_add_readers_) {
+      add_readers();
+      if (!readers_.empty()) return lock_.unlock();
+    }
+    evaluate_first(entries, false);
+  }
+
   /// Releases the lock, and evaluates some entries of the tape.
   void evaluate_first(const std::vector<int>& entries, bool one_by_one) {
     std::vector<Array> held;
@@ -93,7 +102,10 @@ class Evaluation {
     executable_ = nullptr;
     const std::size_t count = one_by_one ? 1 : nodes.size();
     for (std::size_t first = 0; first < nodes.size(); first += count) {
-      Evaluation({.roots = std::span(nodes).subspan(first, count), .trigger = graph::Trigger::policy}, true).run();
+      Evaluation(
+          {.roots = std::span(nodes).subspan(first, count), .trigger = graph::Trigger::policy},
+          true)
+          .run();
       held[first] = detail::Access::own(nullptr);
     }
   }
@@ -110,7 +122,7 @@ class Evaluation {
     const graph::Program program = tape_.program();
     if (executable_ != nullptr) {
       const std::vector<int> half = first_half(program, *executable_);
-      if (!half.empty()) return evaluate_first(half, false);
+      if (!half.empty()) return evaluate_half(half);
     }
     key_.assign(tape_.key().begin(), tape_.key().end());
     lock_.unlock();
@@ -127,7 +139,9 @@ class Evaluation {
       if (buffer.place == Buffer::Place::scratch) largest = std::max(largest, buffer.bytes);
     }
     // A plan may go back and forth between two copies of its state.
-    const auto is_too_much = [&](std::size_t state) { return allowed == 0 ? scratch >= 2 * state : scratch > 2 * state + allowed; };
+    const auto is_too_much = [&](std::size_t state) {
+      return allowed == 0 ? scratch >= 2 * state : scratch > 2 * state + allowed;
+    };
     if (request_.stops_before_running || !is_too_much(largest)) return {};
     graph::Halfway halfway = graph::halfway_state(program);
     return is_too_much(halfway.bytes) ? std::move(halfway.terms) : std::vector<int>{};
@@ -135,7 +149,8 @@ class Evaluation {
 
   std::shared_ptr<Executable> build(const graph::Program& program, Concessions concessions) {
     return make_executable(context_, program, concessions, [&](Executable& executable) {
-      if (concessions.scratch_halvings == 0) executable.first_half = first_half(program, executable);
+      if (concessions.scratch_halvings == 0)
+        executable.first_half = first_half(program, executable);
       if (executable.first_half.empty()) load_kernels(context_, executable);
     });
   }

@@ -73,8 +73,8 @@ struct Executable {
   Recording recording = Recording::of_launches;
   bool suits_graph = false;  ///< one whose launches are rebound
   Concessions concessions;
-  /// If there are any, it would take too much memory and is not loaded. These entries of the tape are
-  /// evaluated first, and what is left gets another plan.
+  /// If there are any, it would take too much memory and is not loaded. These entries of the tape
+  /// are evaluated first, and what is left gets another plan.
   std::vector<int> first_half;
 
   // The rest changes, under the evaluation lock.

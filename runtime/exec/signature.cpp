@@ -58,7 +58,8 @@ Signature::Variant& Signature::variant_for(const Arrays& arguments, bool is_capt
           term.origin < std::ssize(arguments))
         term.marks |= graph::aligned;
     }
-    variant.procedure.emplace(make_executable(context_, program, {}, [this](Executable& made) { load_kernels(context_, made); }));
+    variant.procedure.emplace(make_executable(
+        context_, program, {}, [this](Executable& made) { load_kernels(context_, made); }));
   }
   variant.is_planned.store(true, std::memory_order_release);
   return variant;

@@ -51,11 +51,14 @@ TEST_CASE("a sum of products holds few of them at once") {
 TEST_CASE("a held spectrogram is computed at most twice, however it is read") {
   ON_EACH_LIBRARY_BACKEND();
   const Array x = noise({2100 * 64 + 960}, float32);
-  const auto spectrogram = [&] { return abs2(rfft(sliding_window(x, 1024, 64), {.batch_size = 2100})); };
+  const auto spectrogram = [&] {
+    return abs2(rfft(sliding_window(x, 1024, 64), {.batch_size = 2100}));
+  };
   const int variety = GENERATE(0, 1, 2);
-  const Array held = variety == 0   ? spectrogram()
-                     : variety == 1 ? spectrogram()(Slice{}, Slice{0, 100})
-                                    : broadcast_to(spectrogram()(Slice{}, newaxis), {2100, 1000, 513});
+  const Array held = variety == 0 ? spectrogram()
+                     : variety == 1
+                         ? spectrogram()(Slice{}, Slice{0, 100})
+                         : broadcast_to(spectrogram()(Slice{}, newaxis), {2100, 1000, 513});
   const Array expected = copy(spectrogram());
   reset_stats();
   for (int row = 0; row < 2100; row += 100) {
@@ -113,7 +116,9 @@ TEST_CASE("an index that is used many times is worked out once") {
     const std::vector<std::int64_t> old = order;
     for (int i = 0; i < 52; ++i) order[i] = old[i % 2 * 26 + i / 2];
   }
-  CHECK(equal(sum(x * arange(52)), std::vector{std::inner_product(order.begin(), order.end(), y.to_vector<std::int64_t>().begin(), std::int64_t{0})}));
+  CHECK(equal(sum(x * arange(52)), std::vector{std::inner_product(
+                                       order.begin(), order.end(),
+                                       y.to_vector<std::int64_t>().begin(), std::int64_t{0})}));
   // Each turn doubles how far the permutation moves an element.
   y = (y + 1) % 52;
   for (int turn = 0; turn < 40; ++turn) y = take(y, y, 0);

@@ -1,6 +1,7 @@
 // Seeded random loops, each run with no `eval` beside the same loop with one each turn.
 //
-// LAZULI_LOOPS sets how many, from LAZULI_FIRST_SEED on, and LAZULI_TEST_SCALE multiplies their length.
+// LAZULI_LOOPS sets how many, from LAZULI_FIRST_SEED on, and LAZULI_TEST_SCALE multiplies their
+// length.
 #include <random>
 
 #include "tests/runtime/helpers.hpp"
@@ -48,7 +49,8 @@ class RandomLoop {
 
   std::string description() const {
     std::string words;
-    for (const Statement& s : body_) words += graph::text(s.is_branch ? " maybe " : " ", s.what, "(", s.to, ",", s.from, ")");
+    for (const Statement& s : body_)
+      words += graph::text(s.is_branch ? " maybe " : " ", s.what, "(", s.to, ",", s.from, ")");
     return words;
   }
 
@@ -68,16 +70,35 @@ class RandomLoop {
     Array& x = v.states[statement.to];
     const Array& y = v.states[statement.from];
     switch (statement.what) {
-      case 0: x = 0.5 * x + 0.25 * y + 0.1; break;
-      case 1: x = (roll(x, 1, 0) + roll(y, -1, 1)) / 2; break;
-      case 2: x = 0.9 * x + 0.1 * v.random.uniform({side, side}, {.dtype = float64}); break;
-      case 3: x = x - 0.5 * mean(y, 1, {.keepdims = true}) / (1 + max(abs(y))); break;
-      case 4: x = irfft(rfft(y) * 0.9); break;
-      case 5: x = 0.5 * x + matmul(y, y.T()) / (side * (1 + max(y * y))); break;
-      case 6: x = 0.5 * x + noise({side, side}, float64); break;
-      case 7: v.total = y + v.total; break;
-      case 8: v.log.push_back(sum(x * y)); break;
-      default: v.log.push_back(x(3, 5));
+      case 0:
+        x = 0.5 * x + 0.25 * y + 0.1;
+        break;
+      case 1:
+        x = (roll(x, 1, 0) + roll(y, -1, 1)) / 2;
+        break;
+      case 2:
+        x = 0.9 * x + 0.1 * v.random.uniform({side, side}, {.dtype = float64});
+        break;
+      case 3:
+        x = x - 0.5 * mean(y, 1, {.keepdims = true}) / (1 + max(abs(y)));
+        break;
+      case 4:
+        x = irfft(rfft(y) * 0.9);
+        break;
+      case 5:
+        x = 0.5 * x + matmul(y, y.T()) / (side * (1 + max(y * y)));
+        break;
+      case 6:
+        x = 0.5 * x + noise({side, side}, float64);
+        break;
+      case 7:
+        v.total = y + v.total;
+        break;
+      case 8:
+        v.log.push_back(sum(x * y));
+        break;
+      default:
+        v.log.push_back(x(3, 5));
     }
   }
 
@@ -94,7 +115,8 @@ int setting(const char* name, int usual) {
 
 TEST_CASE("a loop with no eval runs in twice the memory of one with, and compiles few kernels") {
   ON_EACH_LIBRARY_BACKEND();
-  const int seed = GENERATE(range(setting("LAZULI_FIRST_SEED", 0), setting("LAZULI_FIRST_SEED", 0) + setting("LAZULI_LOOPS", 4)));
+  const int seed = GENERATE(range(setting("LAZULI_FIRST_SEED", 0),
+                                  setting("LAZULI_FIRST_SEED", 0) + setting("LAZULI_LOOPS", 4)));
   const int turns = 100 * setting("LAZULI_TEST_SCALE", 1);
   const RandomLoop loop(seed);
   CAPTURE(seed, loop.description());
