@@ -10,6 +10,7 @@ add_executable(
   product_job_rows.cpp
   reference.cpp
   shape_rows.cpp
+  sort_job_rows.cpp
   startup_rows.cpp
   transform_job_rows.cpp)
 target_link_libraries(lazuli-bench PRIVATE lazuli_program_support Threads::Threads)

@@ -13,7 +13,7 @@ namespace lz = lazuli;
 using lz::Array;
 
 inline constexpr double rate = 0.02, volatility = 0.3, softening = 0.01;
-inline constexpr int heat_steps = 1000;
+inline constexpr int heat_steps = 1000, scatter_bins = 65536;
 
 inline Array triad(const Array& x, const Array& y, const Array& z) { return 2 * x + 3 * y - z; }
 
@@ -112,6 +112,14 @@ inline Array heat_loop(Array u) {
                    4 * u);
   }
   return u;
+}
+
+inline Array histogram(const Array& x) {
+  return lz::histogram(x, 256, {.range = std::pair{0.0, 1.0}}).counts;
+}
+
+inline Array scatter_add(const Array& indices, const Array& x) {
+  return lz::scatter(lz::zeros(scatter_bins), indices, x, {.combine = lz::Combine::add});
 }
 
 }  // namespace bench::jobs

@@ -24,6 +24,7 @@ Function = Callable[..., Any]
 HEAT_STEPS = 1000
 RATE, VOLATILITY = 0.02, 0.3
 SOFTENING = 0.01
+SCATTER_BINS = 65536
 
 
 class Peer:
@@ -54,6 +55,9 @@ class Peer:
 
     def to_half(self, x: Array) -> Array:
         return x.astype("float16")
+
+    def to_indices(self, x: Array) -> Array:
+        return x.astype(int)
 
     def identity(self, size: int) -> Array:
         return self.xp.eye(size, dtype="float32")
@@ -170,6 +174,31 @@ class Peer:
         weight = inverse * inverse * inverse
         return [self.xp.sum(apart * weight, axis=1) for apart in (x, y, z)]
 
+    def sort(self, x: Array) -> Array:
+        return self.xp.sort(x)
+
+    sort_rows = sort
+
+    def top_16(self, x: Array) -> Array:
+        """In no order, which is less than Lazuli gives."""
+        return self.xp.argpartition(x, -16, axis=1)[:, -16:]
+
+    def median_rows(self, x: Array) -> Array:
+        return self.xp.median(x, 1)
+
+    def histogram(self, x: Array) -> Array:
+        return self.xp.histogram(x, 256, (0.0, 1.0))[0]
+
+    def scatter_atomic(self, indices: Array, x: Array) -> Array:
+        """Sums in any order, whose last bits may change from run to run."""
+        total = self.xp.zeros(SCATTER_BINS, dtype="float32")
+        self.xp.add.at(total, indices, x)
+        return total
+
+    def scatter_add(self, indices: Array, x: Array) -> Array:
+        """The same sums, repeatable to the bit as Lazuli's are."""
+        raise NotImplementedError("it has no repeatable scatter")
+
     def heat_loop(self, u: Array) -> Array:
         """One step, which `repeated` makes into the loop."""
         roll = self.xp.roll
@@ -201,6 +230,9 @@ class NumPy(Peer):
 
     def small_matmul(self, a: Array, b: Array) -> Array:
         return a @ b
+
+    def scatter_add(self, indices: Array, x: Array) -> Array:
+        return self.xp.bincount(indices, x, SCATTER_BINS)
 
     def mlp_half(self, x: Array, weights: Array, bias: Array) -> Array:
         """Through float32, since BLAS has no float16."""
@@ -265,6 +297,25 @@ class Torch(Peer):
 
     def to_half(self, x: Array) -> Array:
         return x.half()
+
+    def to_indices(self, x: Array) -> Array:
+        return x.long()
+
+    def top_16(self, x: Array) -> Array:
+        return self.xp.topk(x, 16).indices
+
+    def histogram(self, x: Array) -> Array:
+        return self.xp.histc(x, 256, 0, 1)
+
+    def scatter_atomic(self, indices: Array, x: Array) -> Array:
+        return x.new_zeros(SCATTER_BINS).index_add_(0, indices, x)
+
+    def scatter_add(self, indices: Array, x: Array) -> Array:
+        self.xp.use_deterministic_algorithms(True)
+        try:
+            return self.scatter_atomic(indices, x)
+        finally:
+            self.xp.use_deterministic_algorithms(False)
 
     def identity(self, size: int) -> Array:
         return self.xp.eye(size, device="cuda")
@@ -333,6 +384,12 @@ class Jax(Peer):
         hops = self.xp.pad(x, (0, -len(x) % hop)).reshape(-1, hop)
         return self.xp.concatenate([hops[:-1], hops[1:, : size - hop]], axis=1)
 
+    def top_16(self, x: Array) -> Array:
+        return self.jax.lax.top_k(x, 16)[1]
+
+    def scatter_atomic(self, indices: Array, x: Array) -> Array:
+        return self.xp.zeros(SCATTER_BINS).at[indices].add(x)
+
     def wait(self, result: Any) -> None:
         self.jax.block_until_ready(result)
 
@@ -393,6 +450,13 @@ def inputs_of(peer: Peer, job: str) -> list[Array]:
         "fir_direct": [large(1 << 26), (63,)],
         "conv_7x7": [(n, n), (7, 7)],
         "nbody": [(side(32768), 3)],
+        "sort": [large(1 << 26)],
+        "sort_rows": [large(65536, 1024)],
+        "top_16": [large(65536, 1024)],
+        "median_rows": [large(65536, 1024)],
+        "histogram": [large(1 << 26)],
+        "scatter_add": [large(1 << 26)] * 2,
+        "scatter_atomic": [large(1 << 26)] * 2,
         "heat_loop": [(side(256), side(256))],
     }
     arrays = [peer.uniform(shape) for shape in shapes[job]]
@@ -400,6 +464,8 @@ def inputs_of(peer: Peer, job: str) -> list[Array]:
         arrays[position] = arrays[position] + 1j * peer.uniform(shapes[job][position])
     if job == "small_solve":
         arrays[0] = arrays[0] + 8 * peer.identity(8)
+    if job.startswith("scatter"):
+        arrays[0] = peer.to_indices(arrays[0] * SCATTER_BINS) % SCATTER_BINS
     if job == "mlp_half":
         arrays = [peer.to_half(x) for x in (arrays[0], arrays[1], arrays[2] - 256)]
     return arrays or [peer.key]

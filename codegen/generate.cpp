@@ -9,6 +9,7 @@
 #include "codegen/passes/lower.hpp"
 #include "codegen/passes/split_rows.hpp"
 #include "codegen/passes/unnest.hpp"
+#include "codegen/sort/radix_sort.hpp"
 #include "graph/base/dump.hpp"
 
 namespace lazuli::codegen {
@@ -114,8 +115,9 @@ GeneratedTask generate_for_gpu(const LoopNest& nest, const LoopNest& narrow,
 
 GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const graph::Task& task,
                        const graph::Target& target) {
+  if (plan.is_hand_written(task)) return generate_radix_sort(plan, task, target);
   const LoopNest nest = graph::checked("lower", lower(plan, stage, task, target));
-  if (!target.gpu) return generate_merged(nest, target);
+  if (!target.gpu || nest.kernel.stores[0].scatter) return generate_merged(nest, target);
   const bool can_narrow = nest.kernel.index_type != int32 && nest.fits_32_bits_unmerged;
   return generate_for_gpu(nest, can_narrow ? lower(plan, stage, task, target, int32) : nest,
                           target);

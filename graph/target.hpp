@@ -62,6 +62,8 @@ inline constexpr int highest_estimate = 1 << 12;
 inline constexpr int broadcast_ratio = 4;
 /// A broadcast value cheaper than this, which is about one `exp`, never gets a kernel of its own.
 inline constexpr int cheap_arithmetic = 8;
+/// The same for a table that is read at indices from data, where no two reads share any work.
+inline constexpr int cheap_lookup = 4;
 /// The instructions, over all elements, that take as long as one more launch.
 inline constexpr double launch_cost_on_gpu = 2e8;
 inline constexpr double launch_cost_on_cpu = 2e5;
@@ -409,6 +411,42 @@ inline constexpr int most_light_order = 8, heavy_elimination_weight = most_weigh
 /// Up to this order, factorising a shared matrix again for each member of a batch costs less than
 /// the library's passes over the right-hand sides.
 inline constexpr int most_refactorised_order = 8;
+
+// Sorts and scatters. These come from counting instructions, registers and bytes.
+
+/// The keys that one thread of a sorting network holds, in 32 registers, and those of a whole row.
+inline constexpr int network_thread_bytes = 128;
+inline constexpr std::size_t most_network_bytes = 64 << 10;
+inline constexpr int sorting_block_threads = 128;
+/// A tournament is within one warp, and this gives each thread one element to look at in a round.
+inline constexpr std::int64_t longest_tournament = std::int64_t{gpu::warp} * gpu::warp;
+/// A round takes about as long as a network spends on this many elements.
+inline constexpr int elements_per_tournament_round = 8;
+/// Up to this `k`, `top_k` of a long row looks at chunks first, which leaves a quarter or less.
+inline constexpr std::int64_t most_selected_from_chunk = longest_tournament / 4;
+/// From this length on, a quantile is found by histograms of its keys' digits, and not by a sort.
+inline constexpr std::int64_t shortest_radix_selection = 16385;
+/// The counts of such a digit take 8 KiB. Three passes over 32-bit keys, and one for the next rank,
+/// move a third of the bytes that a sort does.
+inline constexpr int selection_digit_bits = 11, most_selected_quantiles = 2;
+/// The elements and positions that a thread of a radix sort moves at once. More would spill
+/// registers. A tile of 256 times as much is in static shared memory, so the limit is 144.
+inline constexpr int radix_thread_bytes = 80;
+inline constexpr int radix_blocks_per_processor = 3;
+/// Several waves of blocks, so that the last, which may be nearly empty, is a small share.
+inline constexpr std::int64_t radix_parts_per_processor =
+    std::int64_t{8} * radix_blocks_per_processor;
+/// Limits of the CPU's kernels are 64 and 256.
+inline constexpr std::int64_t most_cpu_selected = 64, longest_cpu_ranked_row = 64;
+
+/// A scatter's table leaves room for six blocks at a time on a multiprocessor of an H100. Registers
+/// may allow fewer, and twelve in all make whole waves of two, three, four or six.
+inline constexpr int scatter_table_bytes = 32 << 10, scatter_blocks_per_processor = 12;
+inline constexpr int values_per_scatter_slot = 4, most_scatter_cache_slots = 1024;
+/// A base of this many elements, and this many times as long as the indices, is not passed over.
+inline constexpr std::int64_t least_sparse_scatter = 1 << 18, sparse_scatter_ratio = 8;
+/// A scattered sum keeps at least this many bits below the last of its largest value.
+inline constexpr int fixed_point_guard_bits = 8;
 
 // CPU kernels.
 

@@ -7,6 +7,7 @@
 #include "codegen/cpu/schedule.hpp"
 #include "codegen/passes/traffic.hpp"
 #include "codegen/print/accumulator.hpp"
+#include "codegen/print/expression.hpp"
 
 namespace lazuli::codegen::cpu {
 namespace {
@@ -203,7 +204,26 @@ class CpuEmitter {
     return scans;
   }
 
+  /// Lanes may share an address, so only the loop that computes them can be vectorised.
+  void scatter(Block& out, const Store& store) {
+    const Expr addresses = out.array(index_, "addresses", schedule_.chunk);
+    const Expr values = out.array(printer_.type(store.value), "values", schedule_.chunk);
+    const auto keep = [&](Block& block, const Exprs& both, const Expr& lane) {
+      assign_each(block, at_lane({addresses, values}, lane), both);
+    };
+    print_chunk(kernel_, printer_, out, chunk_, {{{store.address, store.value}, keep}});
+    const Loop lanes = lane_loop(out, chunk_.count);
+    const Expr element = printer_.pointer(store.pointer)[addresses[lanes.index]];
+    const DType type = kernel_[store.value].type;
+    const std::array operands{Typed{element, type}, Typed{values[lanes.index], type}};
+    lanes.body.when(Expr(0) <= addresses[lanes.index])
+        .assign(element, store.scatter == graph::ScatterOp::replace
+                             ? values[lanes.index]
+                             : expression(graph::op_of(*store.scatter), type, operands));
+  }
+
   void print(Block& out, const RowLoop& loop) {
+    if (kernel_.stores[0].scatter) return scatter(out.scope(), kernel_.stores[0]);
     std::vector<Sink> sinks;
     for (const Store& store : loop.stores) {
       sinks.push_back({{store.value, store.address},

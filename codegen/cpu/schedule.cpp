@@ -42,6 +42,8 @@ Scheduled::Scheduled(Kernel its_kernel, const graph::Target& target)
 
   const std::int64_t granule = schedule.lanes_across ? schedule.chunk : 1;
   schedule.outer_per_task = (tuning::cpu_task_elements / length / granule + 1) * granule;
+  // A scatter takes its values in order.
+  if (kernel.stores[0].scatter) schedule.outer_per_task = outer;
   const std::int64_t tasks = ceil_div(outer, schedule.outer_per_task);
   const std::int64_t wanted = std::int64_t{tuning::cpu_tasks_per_thread} * target.processors;
   if (!rows.empty() && can_split_rows(kernel) && target.processors > 1 && 2 * tasks < wanted) {

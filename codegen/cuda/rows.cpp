@@ -85,6 +85,22 @@ Sweep RowBuilder::sweep_over(AxisId row) {
   return sweep;
 }
 
+void read_results(RowBuilder& builder, ValueId id, const Expr& results) {
+  const Kernel& kernel = builder.kernel;
+  for (const ValueId bin : kernel.live<Bin>()) {
+    if (kernel[bin].operands[0] != id) continue;
+    const Sweep sweep = builder.sweep_over(kernel.row_of(bin));
+    const Expr array = builder.out().array(builder.printer.type(bin), builder.printer.name(bin),
+                                           sweep.layout.size());
+    const auto take = [&](Block& out, const Element& element) {
+      out.assign(array[element.index], results.member("get")(element.values[0]));
+    };
+    builder.sweeps.run(sweep, {{{kernel[bin].operands[1]}, take}});
+    builder.sweeps.known[bin] =
+        kernel.varies_along_row(bin) ? Held{array, Held::Per::element} : Held{array[0]};
+  }
+}
+
 void RowBuilder::for_each_row(Block& block,
                               const std::function<void(Block&, const Expr& lane)>& build) const {
   if (schedule.rows_in_thread == 1) return build(block, 0);

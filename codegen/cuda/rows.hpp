@@ -88,4 +88,7 @@ class RowBuilder : public KernelBuilder {
   }
 };
 
+/// Takes each `Bin` of phase `id` into registers, from an object whose `get` gives one element.
+void read_results(RowBuilder& builder, ValueId id, const Expr& results);
+
 }  // namespace lazuli::codegen::cuda

@@ -10,6 +10,7 @@ namespace {
 /// The first form that suits the kernel.
 Schedule choose_schedule(const Kernel& kernel, const graph::Target& target) {
   const Workload work(kernel, target);
+  if (auto schedule = choose_scattered(work)) return *schedule;
   if (auto schedule = choose_transposed(work)) return *schedule;
   if (auto schedule = choose_elementwise(work)) return *schedule;
   if (auto schedule = choose_streamed(work)) return *schedule;

@@ -10,6 +10,7 @@
 
 #include "codegen/cuda/forms/elementwise.hpp"
 #include "codegen/cuda/forms/resident.hpp"
+#include "codegen/cuda/forms/scattered.hpp"
 #include "codegen/cuda/forms/stencil.hpp"
 #include "codegen/cuda/forms/streamed.hpp"
 #include "codegen/cuda/forms/tiled.hpp"
@@ -18,7 +19,7 @@
 namespace lazuli::codegen::cuda {
 
 using Schedule = std::variant<ElementwiseSchedule, TransposedSchedule, StreamedSchedule,
-                              ResidentSchedule, TiledSchedule, StencilSchedule>;
+                              ResidentSchedule, TiledSchedule, StencilSchedule, ScatteredSchedule>;
 
 struct Scheduled {
   /// Chooses the schedule of a kernel whose axes have been merged.

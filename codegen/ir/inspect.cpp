@@ -24,7 +24,8 @@ class KernelListing {
     }
     for (const Store& store : kernel_.stores) {
       out += text("p", store.pointer, "[", names_[store.address], "] ",
-                  store.combiner ? info(*store.combiner).name : "", "= ", names_[store.value],
+                  store.combiner ? info(*store.combiner).name : "",
+                  store.scatter ? name_of(*store.scatter) : "", "= ", names_[store.value],
                   store.guard == none ? "" : " if " + names_[store.guard], '\n');
     }
     return out;
@@ -115,7 +116,9 @@ std::string_view name_of(const Value& value) {
       [](const Scan&) { return Name("scan"); }, [](const Field&) { return Name("field"); },
       [](const Elimination& how) { return graph::name_of(how.op); },
       [](const History&) { return Name("history"); }, [](const Lag&) { return Name("lag"); },
-      [](const Transform&) { return Name("fft"); }, [](const Bin&) { return Name("bin"); });
+      [](const Sorting& how) { return graph::name_of(how.op); },
+      [](const Masked&) { return Name("masked"); }, [](const Transform&) { return Name("fft"); },
+      [](const Bin&) { return Name("bin"); });
 }
 
 std::string to_string(const Kernel& kernel) { return KernelListing(kernel).run(); }

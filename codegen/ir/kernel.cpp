@@ -10,6 +10,7 @@ namespace lazuli::codegen {
 AxisSet Value::phase_row() const {
   if (is<Reduce>()) return as<Reduce>().row;
   if (is<Scan>()) return as<Scan>().row;
+  if (is<Sorting>()) return as<Sorting>().row;
   if (is<Elimination>()) return as<Elimination>().row;
   if (is<History>()) return as<History>().row;
   return is<Transform>() ? as<Transform>().row : 0;

@@ -98,6 +98,9 @@ struct DataIndex {
   std::int64_t extent;
 };
 
+/// The first operand where the second is true, and else -1, which a scatter skips.
+struct Masked {};
+
 // Data.
 
 /// A kernel argument: the `Values` of a tape entry, or its own where `entry` is `none`.
@@ -167,12 +170,19 @@ struct History {
   std::int64_t period;
 };
 struct Lag {};
+/// The first `count` elements of its operand's row, in order, or their positions.
+struct Sorting {
+  graph::SortOp op;
+  AxisSet row;
+  bool is_descending;
+  std::int64_t count;
+};
 /// The element at the second operand of the first, which is a phase that needs its whole row.
 struct Bin {};
 
-using Instruction =
-    std::variant<Coordinate, Affine, Division, Bound, DataIndex, Scalar, Literal, Load, Draw, Map,
-                 Call, Reduce, Scan, Field, Transform, Elimination, History, Lag, Bin>;
+using Instruction = std::variant<Coordinate, Affine, Division, Bound, DataIndex, Masked, Scalar,
+                                 Literal, Load, Draw, Map, Call, Reduce, Scan, Field, Transform,
+                                 Elimination, History, Lag, Sorting, Bin>;
 
 struct Value {
   Instruction what;
@@ -189,10 +199,10 @@ struct Value {
     return std::get<Kind>(what);
   }
   bool varies(AxisId axis) const { return axis != none && (axes & set_of(axis)) != 0; }
-  bool is_index() const { return is<Coordinate, Affine, Division, Bound, DataIndex>(); }
+  bool is_index() const { return is<Coordinate, Affine, Division, Bound, DataIndex, Masked>(); }
   bool is_coordinate(AxisId axis) const { return is<Coordinate>() && varies(axis); }
   bool is_phase() const { return is<Reduce, Scan>() || needs_whole_row(); }
-  bool needs_whole_row() const { return is<Transform, Elimination, History>(); }
+  bool needs_whole_row() const { return is<Transform, Elimination, History, Sorting>(); }
   /// The axes that a phase runs along; none for any other value.
   AxisSet phase_row() const;
   /// What it reads from memory, or `none`.
@@ -220,6 +230,8 @@ struct Store {
   std::optional<Combiner> combiner{};
   /// If there is one, it writes only where this is true. Only kernels with transforms have any.
   ValueId guard = none;
+  /// With one, the address is `Masked` and may repeat, and this is the kernel's only store.
+  std::optional<graph::ScatterOp> scatter{};
 };
 
 /// The axes that cover only one sub-batch in each launch.

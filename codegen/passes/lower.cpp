@@ -316,6 +316,17 @@ class Lowering {
     return kernel_.add(Bin{}, operation.dtype, {history_, index(place)});
   }
 
+  ValueId lower_sort(const kind::Sort& how, TermId id, const Position& at) {
+    const Term& term = program_[id];
+    if (!transforms_.contains(id)) {
+      const Position input = space_.phase_input(program_, id, at);
+      const Sorting sorting{how.op, row_of(indices_.variables(input)), how.is_descending,
+                            term.operation.shape[how.axis]};
+      transforms_[id] = kernel_.add(sorting, term.operation.dtype, {read(term.inputs[0], input)});
+    }
+    return kernel_.add(Bin{}, term.operation.dtype, {transforms_[id], index(at[how.axis])});
+  }
+
   /// A term's value at one position. Each kind that a kernel can compute has a case here.
   ValueId compute(TermId id, const Position& at) {
     const Term& term = program_[id];
@@ -351,6 +362,7 @@ class Lowering {
           return lower_transform(id, at, fft.op, std::countr_zero(fft.axes));
         },
         [&](const kind::Eliminate& how) { return lower_elimination(how, id, at); },
+        [&](const kind::Sort& how) { return lower_sort(how, id, at); },
         [&](const kind::Random& draw) { return lower_draw(draw.op, id, at); },
         [&](const kind::NormalsFromWords&) {
           return lower_draw(graph::RandomOp::normal64, id, at);
@@ -374,10 +386,29 @@ class Lowering {
     return lowered_[{id, at}] = kernel_.add(Load{pointer(id)}, term.operation.dtype, {address});
   }
 
+  void add_scatter(const kind::ScatterStore& how, const graph::Access& store, AxisSet axes) {
+    const Term& term = program_[store.term];
+    Position target = store.position;
+    target[how.axis] =
+        indices_.loaded(term.inputs[1], store.position, term.operation.shape[how.axis]);
+    const ValueId address = kernel_.add(
+        Masked{}, kernel_.index_type,
+        {index(address_of({store.term, target})), read(term.inputs[2], store.position)});
+    kernel_.stores.push_back({pointer(store.term),
+                              address,
+                              read(term.inputs[3], store.position),
+                              axes,
+                              {},
+                              none,
+                              how.op});
+  }
+
   void add_store(const graph::Access& store) {
     const Term& term = program_[store.term];
     const AxisSet outer = kernel_.axes_with(Axis::Role::outer) & ~nest_.across;
     const AxisSet row = row_of(indices_.variables(store.position));
+    if (const auto* scatter = std::get_if<kind::ScatterStore>(&term.operation.kind))
+      return add_scatter(*scatter, store, outer);
     if (const auto* fold = std::get_if<kind::Fold>(&term.operation.kind)) {
       const AxisId part = kernel_.split({outer, fold->rows, fold->group});
       const ValueId value = read(term.inputs[0], store.position);
@@ -422,7 +453,7 @@ class Lowering {
   std::map<int, AxisId> axis_of_;  // by loop variable
   std::map<std::pair<TermId, Position>, ValueId> lowered_;
   std::map<IndexId, ValueId> lowered_indices_;
-  std::map<TermId, ValueId> transforms_;  // and eliminations
+  std::map<TermId, ValueId> transforms_;  // and other phases that need a whole row
   ValueId history_ = none;
   std::map<TermId, int> pointers_;
 };

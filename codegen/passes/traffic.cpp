@@ -23,7 +23,8 @@ std::vector<Traffic> traffic_of(const Kernel& kernel) {
     if (value.is<Load, Draw>()) consider(value.operands[0], id, value.type, value.pointer());
   }
   for (const Store& store : kernel.stores) {
-    if (!store.combiner) consider(store.address, none, kernel[store.value].type, store.pointer);
+    if (!store.combiner && !store.scatter)
+      consider(store.address, none, kernel[store.value].type, store.pointer);
   }
   return all;
 }

@@ -27,10 +27,6 @@ LZ_FUNCTION $int lz_index_symmetric_$s($int i, $int n) {
   return lz_index_symmetric_once_$s(lz_index_wrap_$s(i, 2 * n), n);
 }
 
-LZ_FUNCTION lz_i64 lz_index_of_signed(lz_i64 i, lz_i64 n) {
-  return lz_index_clamp_i64(i < 0 ? i + n : i, n);
-}
+LZ_FUNCTION $int lz_index_of_$s($int i, $int n) { return lz_index_clamp_$s(i < 0 ? i + n : i, n); }
 
-LZ_FUNCTION lz_i64 lz_index_of_unsigned(lz_u64 i, lz_i64 n) {
-  return i < (lz_u64)n ? (lz_i64)i : n - 1;
-}
+LZ_FUNCTION $int lz_index_of_$u($int i, $int n) { return i < n ? i : n - 1; }

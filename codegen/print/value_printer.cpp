@@ -181,10 +181,13 @@ Expr ValuePrinter::expression(ValueId id, const Exprs& operands) {
         return helper(operands[0], extent(name(id) + "_extent", bound.extent));
       },
       [&](const DataIndex& index) {
-        const Expr helper(graph::is_signed(operand_type(0)) ? "lz_index_of_signed"
-                                                            : "lz_index_of_unsigned");
+        const DType given = kernel_[value.operands[0]].type;
+        const bool is_narrow = itemsize(given) <= 4 && kernel_.index_type == int32;
+        const Expr helper(
+            graph::text("lz_index_of_", graph::is_signed(given) ? "i" : "u", is_narrow ? 32 : 64));
         return cast(index_type(), helper(operands[0], extent(name(id) + "_extent", index.extent)));
       },
+      [&](const Masked&) { return select(operands[1], operands[0], -1); },
       [&](const Scalar&) { return scalar(id); },
       [&](const Literal& number) { return literal(number.value, value.type); },
       [&](const Load&) { return load(id, operands[0]); },
@@ -204,6 +207,7 @@ Expr ValuePrinter::expression(ValueId id, const Exprs& operands) {
       [&](const Elimination&) { return emitter_prints_it(); },
       [&](const History&) { return emitter_prints_it(); },
       [&](const Lag&) { return emitter_prints_it(); },
+      [&](const Sorting&) { return emitter_prints_it(); },
       [&](const Bin&) { return emitter_prints_it(); });
 }
 

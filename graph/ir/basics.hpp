@@ -59,6 +59,33 @@ inline std::int64_t extent_of(const Shape& shape, AxisMask axes) {
   return product;
 }
 
+inline Shape with_extent(Shape shape, int axis, std::int64_t extent) {
+  shape.set(axis, extent);
+  return shape;
+}
+
+/// The shape of a vector that lies along `axis`, among `rank` axes.
+inline Shape along_axis(int rank, int axis, std::int64_t extent) {
+  Shape shape;
+  for (int own = 0; own < rank; ++own) shape.push_back(own == axis ? extent : 1);
+  return shape;
+}
+
+/// The extents from axis `begin` up to `end`.
+inline Shape axes_between(const Shape& shape, int begin, int end) {
+  Shape part;
+  for (int axis = begin; axis < end; ++axis) part.push_back(shape[axis]);
+  return part;
+}
+
+/// `shape`, with `middle` in place of `count` axes from `axis` on.
+inline Shape spliced(const Shape& shape, int axis, int count, const Shape& middle) {
+  Shape result = axes_between(shape, 0, axis);
+  for (const std::int64_t extent : middle) result.push_back(extent);
+  for (int rest = axis + count; rest < std::ssize(shape); ++rest) result.push_back(shape[rest]);
+  return result;
+}
+
 /// Whether `axes` are the last axes of a shape, not counting those of extent 1.
 inline bool are_trailing(const Shape& shape, AxisMask axes) {
   for (int axis = std::countr_zero(axes); axis < std::ssize(shape); ++axis) {

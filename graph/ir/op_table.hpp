@@ -24,6 +24,9 @@ enum class Op : std::uint8_t {
   /// floor(log2) of the larger part as an int32, within 126 of 0 for float32 and 1022 for float64
   exponent,
   ldexp,  ///< a number times 2 to the power of an int32 in that range
+  /// An unsigned key that compares as a sort orders the operand, and the way back to a floating
+  /// number. graph/ops/ordering.hpp gives their types.
+  order_key, from_order_key,
   divide, floor_divide, remainder, fmod, pow, negative, square, abs, abs2, sign, copysign, hypot,
   maximum, minimum,
   equal, not_equal, less, less_equal, greater, greater_equal, isnan, isinf, isfinite,
@@ -100,6 +103,10 @@ return std::array<OpInfo, op_count>{{
      "", "", "lz_exponent$f($0)", "lz_cexponent$f($0)"},
   {Op::ldexp, "ldexp", common, 2,
      "", "", "$0 * lz_power_of_two$f($1)", "lz_cscale$f($0, lz_power_of_two$f($1))"},
+  {Op::order_key, "order_key", common, 4,
+     "", "($wrap)$0 - ($wrap)$min", "lz_order_key$f($0)", ""},
+  {Op::from_order_key, "from_order_key", common, 2,
+     "", "lz_from_order_key_$i($0)", "", ""},
   {Op::divide, "divide", quotient, 6,
      "", "", "$0 / $1", "lz_cdivide$f($0, $1)"},
   {Op::floor_divide, "floor_divide", numeric, 30,

@@ -20,6 +20,8 @@ struct FieldPrinter {
   }
   void operator()(RandomOp op) { add(name_of(op)); }
   void operator()(SolveOp op) { add(name_of(op)); }
+  void operator()(SortOp op) { add(name_of(op)); }
+  void operator()(ScatterOp op) { add(name_of(op)); }
   void operator()(SolverOp op) { add(name_of(op)); }
   void operator()(Border border) { add(name_of(border)); }
   void operator()(DType dtype) { add(text(dtype)); }

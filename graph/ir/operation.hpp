@@ -17,8 +17,10 @@
 #include "graph/kinds/reduce.hpp"
 #include "graph/kinds/result.hpp"
 #include "graph/kinds/scan.hpp"
+#include "graph/kinds/scatter.hpp"
 #include "graph/kinds/solve.hpp"
 #include "graph/kinds/solver.hpp"
+#include "graph/kinds/sort.hpp"
 #include "graph/kinds/sources.hpp"
 #include "graph/kinds/update.hpp"
 #include "graph/kinds/user_map.hpp"
@@ -39,7 +41,9 @@ using Kinds = KindList<
     kind::Extend, kind::Gather, kind::Update, kind::Blank, kind::Reduce, kind::Scan, kind::Fft,
     kind::Gemm, kind::Random, kind::Solve, kind::Solver, kind::Result,
     kind::UserMap, kind::Placeholder, kind::Loop, kind::RandomInLoop,
+    kind::Sort, kind::Scatter,
     // Made only by routes.
+    kind::RadixSort, kind::ScatterStore,
     kind::Patch, kind::Fold, kind::LibraryFft, kind::LibraryRandom,
     kind::NormalsFromWords, kind::Eliminate>;
 // clang-format on

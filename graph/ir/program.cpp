@@ -43,6 +43,7 @@ bool has_fitting_inputs(const AnyProgram& program, const Term& term) {
     case Fusion::pointwise:
     case Fusion::block_read:
     case Fusion::combining_store:
+    case Fusion::hand_written:
       return !term.inputs.empty();
     case Fusion::library:
     case Fusion::decomposed:
@@ -86,6 +87,10 @@ std::string_view words_for(Reason reason) {
       return "feeds a library call";
     case Reason::library_result:
       return "comes from a library call";
+    case Reason::sort_input:
+      return "feeds a sort of stored rows";
+    case Reason::sort_result:
+      return "comes from a sort of stored rows";
     case Reason::reinterpreted:
       return "is viewed as another type";
     case Reason::patched:

@@ -83,6 +83,8 @@ enum class Reason : std::uint8_t {
   held,
   library_input,
   library_result,
+  sort_input,
+  sort_result,
   reinterpreted,
   patched,
   outside_row,

@@ -33,6 +33,7 @@ enum class Fusion : std::uint8_t {
   phase,            ///< needs a whole row of its input, as a reduction does
   combining_store,  ///< a kernel loops over its input, and merges that into memory
   library,          ///< a call to a vendor library, on stored inputs
+  hand_written,     ///< kernels of its own, on stored inputs, as a radix sort has
   decomposed,       ///< its route always replaces it with other kinds
 };
 
@@ -118,6 +119,7 @@ constexpr bool can_fuse_as_it_says() {
     case Fusion::library:
       return HasCall<K>;
     case Fusion::alias:
+    case Fusion::hand_written:
     case Fusion::decomposed:
       return true;
   }
@@ -139,7 +141,8 @@ concept IsKind = std::is_aggregate_v<K> && requires(const K& kind, Router& route
 template <class K>
 concept IsNeverInlined =
     K::traits.fusion == Fusion::alias || K::traits.fusion == Fusion::combining_store ||
-    K::traits.fusion == Fusion::library || K::traits.fusion == Fusion::decomposed;
+    K::traits.fusion == Fusion::library || K::traits.fusion == Fusion::hand_written ||
+    K::traits.fusion == Fusion::decomposed;
 
 /// The route of a term that needs no change. `why` is shown by `explain`.
 TermId keep(Router& router, std::string_view why = {});

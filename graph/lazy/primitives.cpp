@@ -140,6 +140,21 @@ Array gather(const Array& x, const Array& indices, int axis) {
   return derived(kind::Gather{axis}, shape, {&x, &indices});
 }
 
+Array scattered(ScatterOp op, const Array& base, const Array& indices, const Array& takes_part,
+                const Array& values, int axis) {
+  if (base.size() == 0 || indices.size() == 0) return base;
+  return derived(kind::Scatter{op, axis}, shape_of(base), {&base, &indices, &takes_part, &values});
+}
+
+Array sorted(const kind::Sort& how, const Array& x, std::int64_t count) {
+  Shape shape = shape_of(x);
+  shape.set(how.axis, count);
+  const bool gives_values = how.op == SortOp::values;
+  if (count == 1 && shape_of(x)[how.axis] == 1)
+    return gives_values ? x : filled(false, shape, int64, x.device());
+  return make_node(how, gives_values ? x.dtype() : int64, shape, x.device(), {&x});
+}
+
 Array update(const Array& base, const Array& value, const PerAxis& start, const PerAxis& step) {
   const Shape& shape = shape_of(base);
   const Shape& part = shape_of(value);

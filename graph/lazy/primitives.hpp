@@ -101,6 +101,15 @@ Array extended(const Array& x, int axis, std::int64_t start, std::int64_t extent
 /// Negative indices wrap once, and all are then clamped. `axis` must not be empty.
 Array gather(const Array& x, const Array& indices, int axis);
 
+/// As graph/kinds/scatter.hpp has it. The values have the dtype of `base`, and are not
+/// longer than `indices` along `axis`.
+Array scattered(ScatterOp op, const Array& base, const Array& indices, const Array& takes_part,
+                const Array& values, int axis);
+
+/// The first `count` elements of each sorted row, or their int64 positions. `x` holds integers,
+/// float32 or float64.
+Array sorted(const kind::Sort& how, const Array& x, std::int64_t count);
+
 /// `base` with `value`, of the same rank and dtype, at `start[a] + step[a] * i` on each axis.
 /// Steps are positive.
 Array update(const Array& base, const Array& value, const PerAxis& start, const PerAxis& step);

@@ -9,6 +9,10 @@
 
 #include "lazuli/device.hpp"
 
+namespace lazuli {
+class Array;
+}
+
 namespace lazuli::graph {
 
 struct Node;
@@ -25,6 +29,9 @@ struct LockedTape {
   Tape& tape;
 };
 LockedTape lock_tape(Device device);
+
+/// The public function, which waits. Indexing by a mask needs it for the shape of its result.
+Array flatnonzero(const Array& mask);
 
 std::size_t memory_bytes(Device device);
 /// What arrays do not yet take of that, or of `Options::memory_limit`.

@@ -143,4 +143,12 @@ void refuse_devices(std::string_view operation, Device a, Device b) {
          seam::device_name(b), ": move one with Array::to");
 }
 
+void check_vector(std::string_view operation, std::string_view what, const Shape& shape) {
+  if (shape.size() != 1) refuse(operation, what, " must have 1 axis, but has shape ", shape);
+}
+
+void check_real(std::string_view operation, DType dtype) {
+  if (is_complex(dtype)) refuse(operation, "is not defined for ", dtype);
+}
+
 }  // namespace lazuli::graph

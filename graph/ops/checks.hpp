@@ -45,6 +45,9 @@ Shape checked_reshape(std::string_view operation, std::int64_t count, const Shap
 /// Refuses a number that was cast to `DType` and names no type.
 void check_dtype(std::string_view operation, DType dtype);
 void check_min_rank(std::string_view operation, const Shape& shape, int least);
+/// `what` names the argument, which must have one axis.
+void check_vector(std::string_view operation, std::string_view what, const Shape& shape);
+void check_real(std::string_view operation, DType dtype);
 
 // Arithmetic on non-negative extents, which refuses a result past `max_elements`.
 std::int64_t checked_sum(std::string_view operation, std::int64_t a, std::int64_t b);

@@ -1,10 +1,14 @@
-// NumPy's basic indexing: reading `x(...)`, and assigning to `x.at(...)`.
+// NumPy's indexing: reading `x(...)`, and assigning to `x.at(...)`. Positions and slices make a
+// view, and any arrays then index that.
 #include <algorithm>
 #include <span>
 
 #include "graph/ops/apply.hpp"
+#include "graph/ops/array_indexing.hpp"
 #include "graph/ops/checks.hpp"
+#include "graph/ops/scattering.hpp"
 #include "graph/ops/views.hpp"
+#include "lazuli/elementwise.hpp"
 
 namespace lazuli {
 
@@ -32,14 +36,24 @@ void add_slice(std::string_view operation, Slicing& view, const Slice& slice, in
   view.add_axis(count, axis, count > 1 ? step : 1);
 }
 
+/// How many axes an array indexes: one for integers, and its own for a mask.
+int axes_indexed_by(const Array& indices) {
+  return type_of(indices) == boolean ? rank_of(indices) : 1;
+}
+
 /// How many axes the index leaves to its ellipsis, or to the end.
 int unnamed_axes(std::string_view operation, const Shape& shape, std::span<const Index> index) {
   const auto count = [index](Index::Kind kind) {
     return std::count_if(index.begin(), index.end(), [kind](auto& i) { return i.kind == kind; });
   };
   const auto positions = count(Index::Kind::position);
-  const auto named = positions + count(Index::Kind::slice);
-  const auto result_rank = std::ssize(shape) - positions + count(Index::Kind::new_axis);
+  auto named = positions + count(Index::Kind::slice);
+  auto result_rank = std::ssize(shape) - positions + count(Index::Kind::new_axis);
+  for (const Index& item : index) {
+    if (item.kind != Index::Kind::array) continue;
+    named += axes_indexed_by(*item.array);
+    result_rank += axes_indexed_by(*item.array) == 0 ? 1 : 0;
+  }
   if (count(Index::Kind::rest) > 1) refuse(operation, "an index may hold only one ellipsis");
   if (named > std::ssize(shape)) {
     refuse(operation, "too many indices for shape ", shape, ": got ", named);
@@ -51,7 +65,9 @@ int unnamed_axes(std::string_view operation, const Shape& shape, std::span<const
   return static_cast<int>(std::ssize(shape) - named);
 }
 
-Slicing selected(std::string_view operation, const Shape& shape, std::span<const Index> index) {
+/// The view keeps the axes that arrays index, and `arrays` gets those with their places in it.
+Slicing selected(std::string_view operation, const Shape& shape, std::span<const Index> index,
+                 std::vector<ArrayIndex>& arrays) {
   const int unnamed = unnamed_axes(operation, shape, index);
   Slicing view;
   int axis = 0;
@@ -78,27 +94,18 @@ Slicing selected(std::string_view operation, const Shape& shape, std::span<const
       case Index::Kind::rest:
         keep_until(axis + unnamed);
         break;
+      case Index::Kind::array:
+        arrays.push_back({*item.array, static_cast<int>(view.shape.size())});
+        keep_until(axis + axes_indexed_by(*item.array));
+        if (axes_indexed_by(*item.array) == 0) {  // a lone boolean is a mask over a new axis
+          view.add_axis(1, no_axis);
+          rebind(arrays.back().indices, reshaped(*item.array, {1}));
+        }
+        break;
     }
   }
   keep_until(static_cast<int>(shape.size()));
   return view;
-}
-
-/// `value` as `target`'s type and in `shape`. NumPy lets it have extra leading axes of extent 1.
-Array fitted(const Operand& value, const Array& target, const Shape& shape) {
-  if (!value.is_array()) {
-    return broadcast(converted("at", value, type_of(target), device_of(target)), shape);
-  }
-  const Array& x = value.array();
-  check_same_device("at", target, x);
-  AxisMask extra = 0;
-  for (int axis = 0; axis < rank_of(x) - std::ssize(shape); ++axis) {
-    if (shape_of(x)[axis] != 1) check_broadcasts_to("at", shape_of(x), shape);
-    extra |= axis_bit(axis);
-  }
-  const Array trimmed = without_axes(x, extra);
-  check_broadcasts_to("at", shape_of(trimmed), shape);
-  return broadcast(cast(trimmed, type_of(target)), shape);
 }
 
 /// `target` with `value`, which has the view's shape, in the places that the view reads.
@@ -128,20 +135,71 @@ Array assigned(const Array& target, const Slicing& view, const Array& value) {
   return aligned.shape == shape_of(target) ? patch : update(target, patch, start, step);
 }
 
+/// As in NumPy, a position among arrays counts as one of them.
+bool are_arrays_adjacent(std::span<const Index> index) {
+  const auto is_advanced = [](const Index& item) {
+    return item.kind == Index::Kind::array || item.kind == Index::Kind::position;
+  };
+  const auto first = std::ranges::find_if(index, is_advanced);
+  return std::none_of(std::find_if_not(first, index.end(), is_advanced), index.end(), is_advanced);
+}
+
+/// `part` after `part[arrays] op= value`, where `Op::copy` is plain assignment.
+Array assigned_at_arrays(Op op, const Array& part, const std::vector<ArrayIndex>& arrays,
+                         bool are_adjacent, const Operand& value) {
+  for (const ArrayIndex& index : arrays) check_array_index("at", part, index);
+  const Array& first = arrays[0].indices;
+  if (arrays.size() == 1 && type_of(first) == boolean &&
+      (!value.is_array() || rank_of(value.array()) == 0)) {
+    // One value under one mask needs no positions, and so no wait.
+    const Array mask =
+        with_unit_axes(first, rank_of(first), rank_of(part) - arrays[0].axis - rank_of(first));
+    return where(mask,
+                 op == Op::copy ? fitted("at", value, part, {}) : apply_in_place(op, part, value),
+                 part);
+  }
+
+  const ArrayIndexing selection("at", part, arrays, are_adjacent);
+  if (op == Op::copy) return selection.written(ScatterOp::replace, value);
+  // This refuses what `+=` would. Its result would take in each index only once.
+  static_cast<void>(
+      apply_in_place(op, blank(selection.shape(), type_of(part), device_of(part)), value));
+  const Array own = converted("at", value, type_of(part), device_of(part));
+  if (op == Op::multiply) return selection.written(ScatterOp::multiply, own);
+  if (op != Op::divide) return selection.written(ScatterOp::add, op == Op::add ? own : -own);
+  const Array ones = filled(shape_of(part), 1, type_of(part), device_of(part));
+  const Array divisors =
+      ArrayIndexing("at", ones, arrays, are_adjacent).written(ScatterOp::multiply, own);
+  return where(divisors == 1, part, part / divisors);
+}
+
 void assign_with(Op op, Array& target, std::span<const Index> index, const Operand& value) {
-  const Slicing view = selected("at", shape_of(target), index);
-  target = assigned(target, view, apply_in_place(op, strided(target, view), value));
+  std::vector<ArrayIndex> arrays;
+  const Slicing view = selected("at", shape_of(target), index, arrays);
+  const auto values = [&] {
+    if (!arrays.empty())
+      return assigned_at_arrays(op, strided(target, view), arrays, are_arrays_adjacent(index),
+                                value);
+    return op == Op::copy ? broadcast(fitted("at", value, target, view.shape), view.shape)
+                          : apply_in_place(op, strided(target, view), value);
+  };
+  target = assigned(target, view, values());
 }
 
 }  // namespace
 
+Index::Index(const Array& indices) : kind(Kind::array), array(std::make_shared<Array>(indices)) {}
+
 Array Array::slice(const std::vector<Index>& index) const {
-  return strided(*this, selected("slice", shape_of(*this), index));
+  std::vector<ArrayIndex> arrays;
+  Array part = strided(*this, selected("slice", shape_of(*this), index, arrays));
+  if (arrays.empty()) return part;
+  for (const ArrayIndex& item : arrays) check_array_index("slice", part, item);
+  return ArrayIndexing("slice", part, arrays, are_arrays_adjacent(index)).read();
 }
 
 void Selection::operator=(const Operand& value) && {
-  const Slicing view = selected("at", shape_of(target_), index_);
-  target_ = assigned(target_, view, fitted(value, target_, view.shape));
+  assign_with(Op::copy, target_, index_, value);
 }
 
 void Selection::operator+=(const Operand& value) && {

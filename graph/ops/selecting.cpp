@@ -3,6 +3,7 @@
 
 #include "graph/ops/checks.hpp"
 #include "graph/ops/promotion.hpp"
+#include "graph/ops/scattering.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/elementwise.hpp"
 #include "lazuli/rearrange.hpp"
@@ -12,13 +13,6 @@ namespace lazuli {
 using namespace graph;
 
 namespace {
-
-void check_indices(std::string_view operation, const Array& x, const Array& indices) {
-  if (!is_integer(type_of(indices))) {
-    refuse(operation, "the indices must be integers, not ", type_of(indices));
-  }
-  check_same_device(operation, x, indices);
-}
 
 /// `gather`, for operands of one rank.
 Array gathered(std::string_view operation, const Array& x, const Array& indices, int axis) {

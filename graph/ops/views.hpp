@@ -25,6 +25,8 @@ Array sliced(const Array& x, int axis, std::int64_t start, std::int64_t count,
 
 /// `x` with `count` axes of extent 1 before `axis`.
 Array with_unit_axes(const Array& x, int axis, int count = 1);
+/// `x` with leading axes of extent 1, to make `rank` in all.
+inline Array with_rank(const Array& x, int rank) { return with_unit_axes(x, 0, rank - x.ndim()); }
 /// `x` without these axes, each of extent 1.
 Array without_axes(const Array& x, AxisMask axes);
 

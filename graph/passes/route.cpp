@@ -13,6 +13,8 @@ Reason forced_reason(const Operation& operation) {
   switch (operation.fusion()) {
     case Fusion::library:
       return Reason::library_result;
+    case Fusion::hand_written:
+      return Reason::sort_result;
     case Fusion::alias:
       return Reason::reinterpreted;
     case Fusion::combining_store:

@@ -145,7 +145,8 @@ class BufferAssigner {
       return fft != nullptr && is_whole && (fft->op == FftOp::forward || fft->op == FftOp::inverse);
     }
     const RoutedProgram& program = plan_.program;
-    if (plan_.root(task).operation.fusion() == Fusion::combining_store ||
+    if (plan_.is_hand_written(task) ||
+        plan_.root(task).operation.fusion() == Fusion::combining_store ||
         itemsize(program.dtype(load.term)) != itemsize(program.dtype(store.term)))
       return false;
     const auto reads_blocks = [&](TermId id) {

@@ -98,6 +98,8 @@ class Fuser {
     }
     if (reads.size() > 1) return Reason::outside_row;
     const auto& [task, places] = *reads.begin();
+    // A scatter's threads are laid out for its table, and not along rows.
+    if (fused_.root(tasks_[task]).operation.is<kind::ScatterStore>()) return Reason::outside_row;
     const bool fits = tasks_[task].space.admit(program_, id, places, target_) || nest(task, id);
     return fits ? Reason::not_stored : Reason::outside_row;
   }
@@ -164,11 +166,13 @@ class Fuser {
     const RoutedTerm& term = program_[id];
     int places = 0;
     double evaluations = 0;
+    int cheap = tuning::cheap_arithmetic;
     for (const auto& [task, reads] : demands_[id].reads) {
       const Space& space = tasks_[task].space;
       for (const Read& read : reads) {
         const VariableSet variables = space.indices.variables(read.position);
         ++places;
+        if (space.indices.reads_data(read.position)) cheap = tuning::cheap_lookup;
         evaluations +=
             static_cast<double>(variables == 0            ? 1
                                 : is_in_tile(space, read) ? term.size()
@@ -185,8 +189,7 @@ class Fuser {
 
     // Broadcast, as a window is over many rows: the extra computations, against one more launch. A
     // value made from a row's reduction is computed only once a row in any case.
-    if (term.row_hint.count == term.size() || term.arithmetic < tuning::cheap_arithmetic)
-      return false;
+    if (term.row_hint.count == term.size() || term.arithmetic < cheap) return false;
     const double launch_cost =
         target_.gpu ? tuning::launch_cost_on_gpu : tuning::launch_cost_on_cpu;
     return evaluations > tuning::broadcast_ratio * places * static_cast<double>(term.size()) &&
@@ -204,6 +207,8 @@ class Fuser {
         return share_memory(id, demands_[id].earliest_task);
       case Fusion::library:
         return call_library(id);
+      case Fusion::hand_written:
+        return add_hand_written(id);
       case Fusion::combining_store:
         return open_combining_kernel(id);
       case Fusion::source:
@@ -289,6 +294,16 @@ class Fuser {
     task.stores = {{id}};
     for (const Access& load : task.loads)
       need_in_memory(load.term, newest(), Reason::library_input);
+  }
+
+  void add_hand_written(TermId id) {
+    Task& task = tasks_.emplace_back();
+    task.terms = {id};
+    task.stores = {{id}};
+    for (const TermId input : program_[id].inputs) {
+      task.loads.push_back({input});
+      need_in_memory(input, newest(), Reason::sort_input);
+    }
   }
 
   /// A new kernel over `shape`, and the read that walks through it.

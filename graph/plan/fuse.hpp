@@ -69,6 +69,9 @@ struct FusedProgram {
 
   /// The term for which a task was made.
   const RoutedTerm& root(const Task& task) const { return program[task.stores.front().term]; }
+  bool is_hand_written(const Task& task) const {
+    return root(task).operation.fusion() == Fusion::hand_written;
+  }
   /// The owner of the memory that a task updates in place, or `none`.
   TermId base_of(const Task& task) const {
     return root(task).operation.updates_base() ? owner[root(task).inputs[0]] : none;

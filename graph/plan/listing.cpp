@@ -13,7 +13,9 @@ std::string loop_text(const Space& space, const Space::Loop& loop) {
   return list.empty() ? "one element" : list;
 }
 
-std::string heading(const Task& task) {
+std::string heading(const RoutedProgram& program, const Task& task) {
+  if (program[task.terms[0]].operation.fusion() == Fusion::hand_written)
+    return "hand-written kernels";
   if (task.call) return "library call";
   std::string line = "kernel over " + loop_text(task.space, task.space.outer());
   for (const Space::Loop& row : task.space.rows()) line += ", rows " + loop_text(task.space, row);
@@ -34,7 +36,7 @@ std::string access_text(const RoutedProgram& program, const Task& task, const Ac
 }
 
 std::string task_text(const RoutedProgram& program, const Task& task, std::string_view indent) {
-  std::string listing = text(indent, heading(task), '\n');
+  std::string listing = text(indent, heading(program, task), '\n');
   const auto add = [&](const auto&... parts) { listing += text(indent, "  ", parts..., '\n'); };
   for (auto load = task.loads.rbegin(); load != task.loads.rend(); ++load)
     add("load ", access_text(program, task, *load));

@@ -66,7 +66,7 @@ class Array {
   /// Whether the value has memory of its own. The work that fills it may still be running.
   bool is_evaluated() const;
 
-  /// NumPy's `x[...]`. The result is a value, not an alias.
+  /// NumPy's `x[...]`. The result is a value, not an alias. With a mask, it waits.
   template <std::convertible_to<Index>... I>
   Array operator()(I... index) const {
     return slice({Index(index)...});

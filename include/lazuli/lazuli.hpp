@@ -21,5 +21,7 @@
 #include "lazuli/rearrange.hpp"
 #include "lazuli/reduce.hpp"
 #include "lazuli/scalar.hpp"
+#include "lazuli/scatter.hpp"
 #include "lazuli/shape.hpp"
+#include "lazuli/sort.hpp"
 #include "lazuli/version.hpp"

@@ -1,5 +1,6 @@
 // The array functions that have to wait for a value: their answer, or its shape, depends on data.
 #include "graph/lazy/primitives.hpp"
+#include "graph/lazy/seam.hpp"
 #include "graph/ops/apply.hpp"
 #include "graph/ops/checks.hpp"
 #include "graph/ops/searching.hpp"
@@ -7,6 +8,7 @@
 #include "lazuli/eval.hpp"
 #include "lazuli/rearrange.hpp"
 #include "lazuli/reduce.hpp"
+#include "lazuli/sort.hpp"
 
 namespace lazuli {
 
@@ -25,6 +27,17 @@ Array flatnonzero(const Array& x) {
   const Array counts = graph::nonzero_so_far(x);
   eval(counts);
   return graph::positions_passing(counts, counts(-1).item<std::int64_t>());
+}
+
+Array graph::seam::flatnonzero(const Array& mask) { return lazuli::flatnonzero(mask); }
+
+Array unique(const Array& x) {
+  Array all = sort(flatten(x));
+  if (all.size() <= 1) return all;
+  eval(all);
+  const Array before = roll(all, 1, 0);
+  const Array is_repeat = (all == before) | (isnan(all) & isnan(before));
+  return take(all, flatnonzero((graph::iota(all.size(), all.device()) == 0) | !is_repeat));
 }
 
 }  // namespace lazuli

@@ -1,8 +1,6 @@
 // Bad arguments are refused where they are written, by name and with their values.
 #include "tests/numpy/common.hpp"
 
-#define REFUSED(expression, message) CHECK_THROWS_SAYING(expression, ArgumentError, message)
-
 namespace lazuli::test {
 namespace {
 

@@ -1,6 +1,7 @@
 // Plans for an H100 that is not there. Arrays have no memory, so they can have their real sizes.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "tests/support/planning_backend.hpp"
@@ -23,6 +24,18 @@ inline Array stored(const Shape& shape, DType dtype = float32) {
 
 inline bool mentions(const std::string& text, const std::string& words) {
   return text.find(words) != std::string::npos;
+}
+
+/// The steps that read or write at least a quarter as much as `input` holds. All must be kernels.
+inline std::ptrdiff_t passes_over(const Array& input, const Array& result) {
+  const lz::Report report = lz::explain({result});
+  INFO(report);
+  const std::size_t bytes = static_cast<std::size_t>(input.size()) * lz::itemsize(input.dtype());
+  CHECK(std::ranges::count(report.steps, lz::StepKind::kernel, &lz::Step::kind) ==
+        std::ssize(report.steps));
+  return std::ranges::count_if(report.steps, [&](const lz::Step& step) {
+    return 4 * std::max(step.bytes_read, step.bytes_written) >= bytes;
+  });
 }
 
 }  // namespace lazuli::test

@@ -6,22 +6,6 @@
 using namespace lazuli::test;
 using lz::Array;
 
-namespace {
-
-/// The steps that read or write at least a quarter as much as `input` holds. All must be kernels.
-std::ptrdiff_t passes_over(const Array& input, const Array& result) {
-  const lz::Report report = lz::explain({result});
-  INFO(report);
-  const std::size_t bytes = static_cast<std::size_t>(input.size()) * lz::itemsize(input.dtype());
-  CHECK(std::ranges::count(report.steps, lz::StepKind::kernel, &lz::Step::kind) ==
-        std::ssize(report.steps));
-  return std::ranges::count_if(report.steps, [&](const lz::Step& step) {
-    return 4 * std::max(step.bytes_read, step.bytes_written) >= bytes;
-  });
-}
-
-}  // namespace
-
 TEST_CASE("a filter is one pass where a row fits a block, padded or not, and otherwise three") {
   ON_PLANNED_H100();
   const auto [length, dtype, passes] =

@@ -22,6 +22,14 @@ def position(find, x, axes, keepdims):
     return np.expand_dims(found, axes) if keepdims else found
 def indices(x, extent):
     return whole(x.real).astype('int32') * 7 % (2 * extent) - extent
+def put(x, at, values, axis, ufunc):
+    index, x = list(np.indices(x.shape)), x.copy()
+    index[axis] = at
+    if ufunc:
+        ufunc.at(x, tuple(index), values)
+    else:
+        x[tuple(i.ravel() for i in index)] = values.ravel()
+    return x
 def windows(x, size, hop, axis):
     every = np.lib.stride_tricks.sliding_window_view(x, size, axis)
     return every[(slice(None),) * axis + (slice(None, None, hop),)]
@@ -85,6 +93,25 @@ Term transformed(Dice& dice, const Term& x, int axis) {
                             ? real(ifft(fft(row.value, {.axis = axis}) * 2, {.axis = axis}))
                             : irfft(rfft(row.value, {.axis = axis}) * 2, {.n = n, .axis = axis});
   return {round(doubled), text("(", row.python, " * 2)")};
+}
+
+/// Along an axis that is not empty.
+Term ordered(Dice& dice, const Term& x, int axis) {
+  const std::string order = text("np.argsort(", x.python, ", ", axis, ", kind='stable')");
+  switch (dice.below(4)) {
+    case 0:
+      return {sort(x.value, {.axis = axis}), text("np.sort(", x.python, ", ", axis, ")")};
+    case 1:
+      return {argsort(x.value, {.axis = axis}), order};
+    case 2: {
+      const std::int64_t k = dice.between(1, std::min<std::int64_t>(x.value.shape(axis), 9));
+      return {top_k(x.value, k, {.axis = axis, .largest = false}).indices,
+              text(order, ".take(range(", k, "), ", axis, ")")};
+    }
+    default:
+      return {median(whole(real(x.value)), axis, {.keepdims = true}),
+              text("np.median(whole(", x.python, ".real), ", axis, ", keepdims=True)")};
+  }
 }
 
 }  // namespace
@@ -168,6 +195,7 @@ Term along_rows(Dice& dice, const Term& x) {
     return {matmul(m.value, swapaxes(m.value, -1, -2)),
             text("(", m.python, " @ ", m.python, ".mT)")};
   }
+  if (x.value.shape(axis) > 0 && dice.one_in(2)) return ordered(dice, x, axis);
   if (graph::is_integer(x.value.dtype()) && dice.one_in(4)) {
     return {cumprod(x.value | 1, axis), text("np.cumprod(", x.python, " | 1, ", axis, ")")};
   }

@@ -98,6 +98,18 @@ Term indices(const Term& x, std::int64_t extent) {
           text("indices(", x.python, ", ", extent, ")")};
 }
 
+/// `y` has the shape of `x`, and gives both the indices and the values.
+Term scattered_into(Dice& dice, const Term& x, const Term& y, int axis) {
+  const Term at = indices(y, x.value.shape(axis));
+  const auto [combine, ufunc] = dice.pick<std::pair<Combine, const char*>>(
+      {{Combine::replace, "None"}, {Combine::add, "np.add"}, {Combine::max, "np.maximum"}});
+  const Term base = combine == Combine::add ? Term{whole(x.value), "whole(" + x.python + ")"} : x;
+  const Term values = converted({whole(y.value), "whole(" + y.python + ")"}, base.value.dtype());
+  return {put_along_axis(base.value, at.value, values.value, axis, combine),
+          text("put(", base.python, ", ", at.python, ", ", values.python, ", ", axis, ", ", ufunc,
+               ")")};
+}
+
 }  // namespace
 
 Shape random_shape(Dice& dice) {
@@ -171,6 +183,7 @@ Term combined(Dice& dice, const Term& x, const Term& other) {
   const auto call = [axis](std::string_view f, const std::string& operands) {
     return text(f, "(", operands, ", ", axis, ")");
   };
+  if (dice.one_in(3)) return scattered_into(dice, x, y, axis);
   switch (dice.below(x.value.ndim() < 4 ? 4 : 3)) {
     case 0:
       return {concatenate({x.value, y.value, x.value}, axis),

@@ -66,7 +66,7 @@ Term resized(const Term& x, const Shape& shape);
 /// `other` must broadcast to the shape of `x`.
 Term combined(Dice& dice, const Term& x, const Term& other);
 Term reduced(Dice& dice, const Term& x);
-/// A scan, a transform or a matrix product.
+/// A scan, a sort, a transform or a matrix product.
 Term along_rows(Dice& dice, const Term& x);
 
 }  // namespace lazuli::test

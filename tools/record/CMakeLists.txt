@@ -7,6 +7,7 @@ set(borrowed
     bench/product_job_rows.cpp
     bench/reference.cpp
     bench/shape_rows.cpp
+    bench/sort_job_rows.cpp
     bench/transform_job_rows.cpp
     tests/programs/arithmetic.cpp
     tests/programs/layouts.cpp

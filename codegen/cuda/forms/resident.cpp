@@ -6,6 +6,7 @@
 #include "codegen/cuda/phases/elimination.hpp"
 #include "codegen/cuda/phases/fft.hpp"
 #include "codegen/cuda/phases/history.hpp"
+#include "codegen/cuda/phases/sorting.hpp"
 #include "graph/base/check.hpp"
 
 namespace lazuli::codegen::cuda {
@@ -90,7 +91,23 @@ ResidentSchedule hold_matrices(const Workload& work) {
   return schedule;
 }
 
+/// As few threads as can hold a row's keys, since comparisons within a thread are the cheapest.
+ResidentSchedule hold_sorted_rows(const Workload& work) {
+  const Kernel& kernel = work.kernel;
+  const ValueIds phases = kernel.live<Sorting>();
+  ResidentSchedule schedule;
+  schedule.has_fixed_lengths = true;
+  schedule.along = power_of_two(
+      ceil_div(kernel.extent(work.rows[0]), tuning::most_resident_elements), gpu::most_threads);
+  for (const ValueId id : phases)
+    schedule.along = std::max(schedule.along, sorting_threads(kernel, id));
+  schedule.across = std::max(tuning::sorting_block_threads / schedule.along, 1);
+  cover_rows(work, work.vector_width(work.rows[0], false), schedule);
+  return schedule;
+}
+
 ResidentSchedule choose_threads(const Workload& work) {
+  if (!work.kernel.live<Sorting>().empty()) return hold_sorted_rows(work);
   if (!work.kernel.live<Transform>().empty()) return choose_threads_for_transforms(work);
   if (!work.kernel.live<Elimination>().empty()) return hold_matrices(work);
   return work.is_strided() ? hold_across(work) : hold_along(work);
@@ -103,6 +120,8 @@ void print_loop(RowBuilder& builder, const ResidentSchedule& schedule, const Row
   }
   if (!loop.phases.empty() && builder.kernel[loop.phases[0]].is<Elimination>())
     return print_elimination(builder, loop.phases[0]);
+  if (!loop.phases.empty() && builder.kernel[loop.phases[0]].is<Sorting>())
+    return print_sorting(builder, loop.phases[0]);
   CombiningPhases phases;
   for (const ValueId id : loop.phases) phases.try_emplace(id, builder, id);
   print_step(builder, loop, phases);

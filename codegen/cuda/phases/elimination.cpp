@@ -39,22 +39,6 @@ void fill_matrix(RowBuilder& builder, const Expr& matrix, ValueId value, AxisId 
   builder.sweeps.run(builder.sweep_over(row), {{{value}, take}});
 }
 
-void read_results(RowBuilder& builder, ValueId id, const Expr& matrix) {
-  const Kernel& kernel = builder.kernel;
-  for (const ValueId bin : kernel.live<Bin>()) {
-    if (kernel[bin].operands[0] != id) continue;
-    const Sweep sweep = builder.sweep_over(kernel.row_of(bin));
-    const Expr array = builder.out().array(builder.printer.type(bin), builder.printer.name(bin),
-                                           sweep.layout.size());
-    const auto take = [&](Block& out, const Element& element) {
-      out.assign(array[element.index], matrix.member("get")(element.values[0]));
-    };
-    builder.sweeps.run(sweep, {{{kernel[bin].operands[1]}, take}});
-    builder.sweeps.known[bin] =
-        kernel.varies_along_row(bin) ? Held{array, Held::Per::element} : Held{array[0]};
-  }
-}
-
 }  // namespace
 
 int fewest_elimination_threads(const Value& phase) {

@@ -15,6 +15,7 @@ SHIM_STATE unsigned char* dynamic_shared;
 static void block_barrier();
 static void warp_barrier();
 static unsigned exchange(unsigned mask, unsigned value, int source_lane);
+static unsigned ballot(bool vote);
 
 template <class To, class From>
 inline To cast_bits(From from) {
@@ -34,6 +35,7 @@ constexpr int warpSize = 32;
 #define __host__
 #define __constant__
 #define __grid_constant__
+// A template with such arrays must be `static`, or every loaded copy would share them.
 #define __shared__ static
 #define __forceinline__ inline
 #define __noinline__
@@ -67,8 +69,36 @@ inline T __shfl_down_sync(unsigned mask, T value, int delta, int width = 32) {
   return shim::shuffle(mask, value, lane % width + delta < width ? lane + delta : lane);
 }
 
+inline unsigned __ballot_sync(unsigned, int vote) { return shim::ballot(vote != 0); }
+
+// Atomics. Blocks run on several of the host's threads.
+
+template <class T>
+inline T atomicAdd(T* address, T value) {
+  return __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
+}
+template <class T>
+inline T atomicCAS(T* address, T expected, T value) {
+  __atomic_compare_exchange_n(address, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return expected;
+}
+template <class T>
+inline T atomicMax(T* address, T value) {
+  T seen = __atomic_load_n(address, __ATOMIC_RELAXED);
+  for (T last = value; seen < value && seen != last;) seen = atomicCAS(address, last = seen, value);
+  return seen;
+}
+template <class T>
+inline T atomicMin(T* address, T value) {
+  T seen = __atomic_load_n(address, __ATOMIC_RELAXED);
+  for (T last = value; value < seen && seen != last;) seen = atomicCAS(address, last = seen, value);
+  return seen;
+}
+
 // Integers and bits.
 
+inline int __popc(unsigned x) { return __builtin_popcount(x); }
+inline int __clz(unsigned x) { return x == 0 ? 32 : __builtin_clz(x); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
   return (unsigned __int128)a * b >> 64;

@@ -75,7 +75,7 @@ struct Offer {
   unsigned long round;
 };
 SHIM_STATE Fibre fibres[1024];
-SHIM_STATE Offer offers[2][32];
+SHIM_STATE Offer offers[2][32], ballots[2];
 SHIM_STATE unsigned long warp_round;
 SHIM_STATE void* scheduler;
 
@@ -94,6 +94,15 @@ static unsigned exchange(unsigned mask, unsigned value, int source_lane) {
   yield(ready);
   const Offer& offer = offers[round % 2][source_lane];
   return offer.round == round && (mask >> source_lane & 1) != 0 ? offer.value : ~0u;
+}
+
+static unsigned ballot(bool vote) {
+  const unsigned long round = warp_round;
+  Offer& votes = ballots[round % 2];
+  if (votes.round != round) votes = {0, round};
+  votes.value |= (unsigned)vote << threadIdx.x % 32;
+  yield(ready);
+  return votes.value;
 }
 
 static void fibre_main() {
