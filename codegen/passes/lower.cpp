@@ -273,6 +273,18 @@ class Lowering {
     return kernel_.apply({result}, fields)[0];
   }
 
+  ValueId lower_recurrence(const kind::Recurrence& how, TermId id, const Position& at) {
+    const Position input = space_.phase_input(program_, id, at);
+    ValueIds step;
+    for (const TermId source : program_[id].inputs) step.push_back(read(source, input));
+    ValueIds& fields = recurrences_[step];
+    if (fields.empty()) {
+      const Scan scan{Combiner::affine, row_of(indices_.variables(input))};
+      fields = kernel_.fields_of(kernel_.add(scan, program_.dtype(id), step));
+    }
+    return fields[how.order * how.order + how.component];
+  }
+
   ValueId lower_transform(TermId id, const Position& at, graph::FftOp op, int axis) {
     const TermId source = program_[id].inputs[0];
     if (!transforms_.contains(id)) {
@@ -358,6 +370,7 @@ class Lowering {
           return lower_combining<Reduce>(id, at, reduce.combiner);
         },
         [&](const kind::Scan& scan) { return lower_combining<Scan>(id, at, scan.combiner); },
+        [&](const kind::Recurrence& how) { return lower_recurrence(how, id, at); },
         [&](const kind::Fft& fft) {
           return lower_transform(id, at, fft.op, std::countr_zero(fft.axes));
         },
@@ -453,7 +466,8 @@ class Lowering {
   std::map<int, AxisId> axis_of_;  // by loop variable
   std::map<std::pair<TermId, Position>, ValueId> lowered_;
   std::map<IndexId, ValueId> lowered_indices_;
-  std::map<TermId, ValueId> transforms_;  // and other phases that need a whole row
+  std::map<TermId, ValueId> transforms_;      // and other phases that need a whole row
+  std::map<ValueIds, ValueIds> recurrences_;  // the fields of a scan, by its operands
   ValueId history_ = none;
   std::map<TermId, int> pointers_;
 };

@@ -10,7 +10,8 @@ namespace {
 
 class RowSplitter {
  public:
-  RowSplitter(const Kernel& whole, std::int64_t span) : all_(whole), row_(whole.rows().at(0)) {
+  RowSplitter(const Kernel& whole, std::int64_t span)
+      : all_(whole), row_(whole.rows().at(0)), span_(span) {
     const AxisId part = all_.split({set_of(row_), all_.extent_in_launch(row_), span});
     count_ = all_.extent(part);
     states_ = all_.add_axis({"p", Axis::Role::row, count_});
@@ -32,7 +33,7 @@ class RowSplitter {
     seed_scans(split);
     std::vector<std::vector<int>> partial_states;
     for (const ValueId id : reductions)
-      partial_states.push_back(store_state(id, own_part_, element_stores));
+      partial_states.push_back(store_state(all_.fields_of(id), own_part_, element_stores));
     split.parts = with_stores(element_stores);
     if (!row_stores.empty()) {
       for (std::size_t i = 0; i < reductions.size(); ++i) {
@@ -68,9 +69,9 @@ class RowSplitter {
   int work_array(DType type) { return all_.add_work_array(type, all_.outer() * count_); }
 
   /// Stores each field of a phase's state in an array of the work area, and gives their pointers.
-  std::vector<int> store_state(ValueId phase, ValueId part, std::vector<Store>& stores) {
+  std::vector<int> store_state(const ValueIds& fields, ValueId part, std::vector<Store>& stores) {
     std::vector<int> pointers;
-    for (const ValueId field : all_.fields_of(phase)) {
+    for (const ValueId field : fields) {
       pointers.push_back(work_array(all_[field].type));
       stores.push_back(
           {pointers.back(), address(part), field, set_of(outer_axis) | all_[part].axes});
@@ -138,17 +139,35 @@ class RowSplitter {
     all_.values[field] = all_[output];
   }
 
+  /// The state of a part's own elements. A reduction takes them in any order, so where that would
+  /// matter, they are scanned, and the last state is picked out. The last part's is never used.
+  ValueIds total_of(const Value& scan) {
+    const Combiner combiner = scan.combiner();
+    if (info(combiner).commutes)
+      return all_.fields_of(all_.add(Reduce{combiner, set_of(row_)}, scan.type, scan.operands));
+    const ValueId beyond =
+        all_.affine({all_.coordinate(row_), own_part_}, {{1, -span_}, {.constant = 1 - span_}});
+    ValueIds total;
+    for (const ValueId field : all_.fields_of(all_.add(scan.what, scan.type, scan.operands))) {
+      const graph::Formulas x = all_.as_inputs({field, beyond});
+      const ValueIds last =
+          all_.apply({where(x[1] < x[1].constant(0), x[0].constant(0), x[0])}, {field, beyond});
+      total.push_back(
+          all_.fields_of(all_.add(Reduce{Combiner::sum, set_of(row_)}, scan.type, last))[0]);
+    }
+    return total;
+  }
+
   void seed_scans(SplitKernel& split) {
     std::vector<Store> totals;
     std::vector<Store> seeds;
     for (const ValueId id : all_.live<Scan>()) {
       const Value scan = all_[id];
       const Combiner combiner = scan.combiner();
-      const ValueId total = all_.add(Reduce{combiner, set_of(row_)}, scan.type, scan.operands);
       const ValueId running =
           all_.add(Scan{combiner, set_of(states_)}, scan.type,
-                   load_state(store_state(total, own_part_, totals), each_part_));
-      const std::vector<int> scanned = store_state(running, each_part_, seeds);
+                   load_state(store_state(total_of(scan), own_part_, totals), each_part_));
+      const std::vector<int> scanned = store_state(all_.fields_of(running), each_part_, seeds);
       for (const ValueId field : seed_from(combiner, scanned))
         all_.values[id].operands.push_back(field);
       std::get<Scan>(all_.values[id].what).is_seeded = true;
@@ -162,6 +181,7 @@ class RowSplitter {
 
   Kernel all_;  // the values of all the kernels, which differ in their stores
   AxisId row_;
+  std::int64_t span_;
   AxisId states_;  // a row with an element for each part
   std::int64_t count_;
   ValueId own_part_, each_part_;
@@ -171,10 +191,7 @@ class RowSplitter {
 }  // namespace
 
 bool can_split_rows(const Kernel& kernel) {
-  // A part's total is a reduction, which takes its elements in any order.
-  const auto commutes = [&](ValueId id) { return info(kernel[id].combiner()).commutes; };
-  return !kernel.is_resident && kernel.axes_with(Axis::Role::part) == 0 &&
-         std::ranges::all_of(kernel.live<Scan>(), commutes);
+  return !kernel.is_resident && kernel.axes_with(Axis::Role::part) == 0;
 }
 
 SplitKernel split_rows(const Kernel& whole, std::int64_t span) {

@@ -288,6 +288,47 @@ constexpr CombinerInfo position_of_extreme() {
                    const State& b) { return choose_state(beats<is_max>(b[0], a[0]), a, b); }};
 }
 
+// Linear recurrences. A state is the map from y to A y + b: the entries of A by rows, then of b.
+
+std::size_t order_of(const State& map) { return static_cast<std::size_t>(std::sqrt(map.size())); }
+
+State identity_map(const State& like) {
+  State map = zero_fields(like);
+  for (std::size_t i = 0, n = order_of(like); i < n; ++i) map[i * n + i] = like[0].constant(1);
+  return map;
+}
+
+State compose_maps(const State& first, const State& second) {
+  const std::size_t n = order_of(first);
+  const Formula zero = first[0].constant(0);
+  State map = second;
+  for (std::size_t row = 0; row < n; ++row) {
+    for (std::size_t k = 0; k < n; ++k) {
+      const Formula &factor = second[row * n + k], &y = first[n * n + k];
+      for (std::size_t column = 0; column < n; ++column) {
+        const Formula term = factor * first[k * n + column];
+        map[row * n + column] = k == 0 ? term : map[row * n + column] + term;
+      }
+      // A product of many factors may be infinite, where a loop would only have kept its zero.
+      map[n * n + row] = map[n * n + row] + where(formula(Op::equal, {y, zero}), zero, factor * y);
+    }
+  }
+  return map;
+}
+
+/// Times 0.9, the least subnormal number rounds to itself, and a CPU is slow on it ever after.
+Accumulator carried_map(Accumulator plain, bool is_sequential) {
+  if (!is_sequential || !is_inexact(plain.empty[0].type())) return plain;
+  for (std::size_t i = 0, n = order_of(plain.empty); i < n * n; ++i) {
+    Formula& entry = plain.append[i];
+    Formula size = formula(Op::abs, {formula(Op::real, {entry})});
+    if (is_complex(entry.type())) size = size + formula(Op::abs, {formula(Op::imag, {entry})});
+    const double least_normal = size.type() == float32 ? 0x1p-126 : 0x1p-1022;
+    entry = where(size < size.constant(least_normal), entry.constant(0), entry);
+  }
+  return plain;
+}
+
 // In the order of `Combiner`.
 constexpr std::array combiners = {
     CombinerInfo{.combiner = Combiner::sum,
@@ -360,6 +401,14 @@ constexpr std::array combiners = {
         .identity = zero_fields,
         .merge = add_fields,
         .finish = [](const State& sum) { return formula(Op::sqrt, sum); }},
+    CombinerInfo{.combiner = Combiner::affine,
+                 .name = "affine",
+                 .commutes = false,
+                 .start = element_itself,
+                 .identity = identity_map,
+                 .merge = compose_maps,
+                 .finish = [](const State& map) { return map.back(); },
+                 .carried = carried_map},
 };
 
 }  // namespace

@@ -32,6 +32,7 @@ enum class Combiner : std::uint8_t {
   // The last two for float32, as one sum in float64, whose range needs no care. See `on_cpu`.
   wide_mean,
   wide_norm,
+  affine,  ///< composes the steps of a linear recurrence: see graph/kinds/recurrence.hpp
 };
 
 /// A formula for each field of a state.

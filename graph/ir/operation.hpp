@@ -14,6 +14,7 @@
 #include "graph/kinds/loop.hpp"
 #include "graph/kinds/map.hpp"
 #include "graph/kinds/random.hpp"
+#include "graph/kinds/recurrence.hpp"
 #include "graph/kinds/reduce.hpp"
 #include "graph/kinds/result.hpp"
 #include "graph/kinds/scan.hpp"
@@ -41,7 +42,7 @@ using Kinds = KindList<
     kind::Extend, kind::Gather, kind::Update, kind::Blank, kind::Reduce, kind::Scan, kind::Fft,
     kind::Gemm, kind::Random, kind::Solve, kind::Solver, kind::Result,
     kind::UserMap, kind::Placeholder, kind::Loop, kind::RandomInLoop,
-    kind::Sort, kind::Scatter,
+    kind::Sort, kind::Scatter, kind::Recurrence,
     // Made only by routes.
     kind::RadixSort, kind::ScatterStore,
     kind::Patch, kind::Fold, kind::LibraryFft, kind::LibraryRandom,

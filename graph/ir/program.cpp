@@ -38,7 +38,7 @@ bool has_fitting_inputs(const AnyProgram& program, const Term& term) {
       return only != nullptr && byte_count(*only) == byte_count(own);
     case Fusion::phase:
       return !term.inputs.empty() && std::ranges::all_of(term.inputs, has_own_rank) &&
-             (only != nullptr || own.is_phase(Phase::Row::whole)) && own.phase().axes != 0 &&
+             (only != nullptr || !own.is_phase(Phase::Row::reduced)) && own.phase().axes != 0 &&
              own.phase().axes >> own.rank() == 0;
     case Fusion::pointwise:
     case Fusion::block_read:

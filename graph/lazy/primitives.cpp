@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -187,6 +188,22 @@ Array reduce(Combiner op, const Array& x, AxisMask axes) {
 
 Array scan(Combiner op, const Array& x, int axis) {
   return shape_of(x)[axis] == 1 ? x : derived(kind::Scan{op, axis}, shape_of(x), {&x});
+}
+
+std::vector<Array> recurrence(const std::vector<Array>& coefficients, int axis) {
+  const auto order = static_cast<std::int64_t>(std::sqrt(coefficients.size()));
+  const Array& like = coefficients[0];
+  if (like.size() == 0 || like.shape(axis) == 1)
+    return {coefficients.end() - order, coefficients.end()};
+  std::vector<Array> state;
+  for (std::int64_t i = 0; i < order; ++i) {
+    auto* node = new Node(kind::Recurrence{order, i, axis}, like.dtype(), like.shape(),
+                          like.device(), coefficients.size());
+    Node** input = node->inputs.data();
+    for (const Array& x : coefficients) retain(*input++ = node_of(x));
+    state.push_back(finish(node));
+  }
+  return state;
 }
 
 Array fft(FftOp op, const Array& x, AxisMask axes, std::int64_t length,

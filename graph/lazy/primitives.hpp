@@ -124,6 +124,10 @@ Array reduce(Combiner op, const Array& x, AxisMask axes);
 /// An inclusive running total, under the type rules of `reduce`.
 Array scan(Combiner op, const Array& x, int axis);
 
+/// Each element of the state of a linear recurrence. graph/kinds/recurrence.hpp has the inputs.
+/// A step takes the cube of the state's size in multiplications, so that should be a few at most.
+std::vector<Array> recurrence(const std::vector<Array>& coefficients, int axis);
+
 /// An unnormalised transform over one to three axes of a float32, float64 or complex array. The
 /// highest axis in `axes` is the halved one of a real transform, and `length` is its real length.
 /// `real_inverse` ignores the parts that NumPy ignores. Applies `Options::fft_batch_size` where

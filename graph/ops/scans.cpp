@@ -1,6 +1,8 @@
-// Running totals and maxima, differences, and the positions that a running count finds.
+// Running totals and extremes, recurrences, differences, and the positions that a running count
+// finds.
 #include <bit>
 
+#include "graph/ops/apply.hpp"
 #include "graph/ops/checks.hpp"
 #include "graph/ops/reduction.hpp"
 #include "graph/ops/searching.hpp"
@@ -49,6 +51,21 @@ Array cumprod(const Array& x, int axis) {
 
 Array cummax(const Array& x, int axis) {
   return running("cummax", Combiner::max, type_of(x), x, axis);
+}
+
+Array cummin(const Array& x, int axis) {
+  return running("cummin", Combiner::min, type_of(x), x, axis);
+}
+
+Array linear_recurrence(const Operand& a, const Array& b, int axis) {
+  constexpr std::string_view name = "linear_recurrence";
+  const Frame frame = frame_of(name, a, b);
+  const int along = checked_axis(name, axis, frame.shape);
+  const DType common = result_type(a, b), dtype = common == boolean ? int64 : common;
+  const auto spread = [&](const Operand& x) {
+    return broadcast(converted(name, x, widened(dtype), frame.device), frame.shape);
+  };
+  return cast(recurrence({spread(a), spread(b)}, along)[0], dtype);
 }
 
 Array diff(const Array& x, DiffOptions options) {

@@ -63,8 +63,11 @@ Array softmax(const Array& x, int axis = -1);
 Array vecdot(const Array& a, const Array& b, int axis = -1);
 Array cumsum(const Array& x, int axis);
 Array cumprod(const Array& x, int axis);
-/// The running maximum, in the type of `x`. From a NaN onwards it is NaN.
+// The running extremes, in the type of `x`. From a NaN onwards they are NaN.
 Array cummax(const Array& x, int axis);
+Array cummin(const Array& x, int axis);
+/// `y[i] = a[i] * y[i - 1] + b[i]`, from zero, in parallel.
+Array linear_recurrence(const Operand& a, const Array& b, int axis = -1);
 
 struct DiffOptions {
   Named _{};

@@ -1,15 +1,16 @@
-// The running maximum, against np.maximum.accumulate.
+// The running extremes, against NumPy's `accumulate`.
 #include "tests/numpy/common.hpp"
 
 namespace lazuli::test {
 namespace {
 
-TEST_CASE("cummax keeps the type of its input") {
+TEST_CASE("cummax and cummin keep the type of their input") {
   ON_EACH_BACKEND();
   Oracle numpy;
   for (const DType dtype : {boolean, int8, uint64, float16}) {
     const Array x = numpy.input("x", text("sample((5, 19), '", dtype, "')"));
     numpy.expect(cummax(x, 1), "np.maximum.accumulate(x, 1)");
+    numpy.expect(cummin(x, 1), "np.minimum.accumulate(x, 1)");
   }
   // Ordered by real part, then imaginary, even where the real part is the least there is.
   numpy.run("z = sample((5, 19), 'complex64'); z.real[0] = -np.inf; z.real[1] = 1; z[0, 0] -= 9j");

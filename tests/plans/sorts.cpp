@@ -1,4 +1,4 @@
-// How often sorts, selections and scatters pass over their data, on an H100.
+// How often sorts, selections, scatters and recurrences pass over their data, on an H100.
 #include "tests/plans/planning.hpp"
 
 using namespace lazuli::test;
@@ -52,4 +52,11 @@ TEST_CASE("a few values go into a large array with no pass over it") {
   SECTION("replaced") { table.at(rows) = values; }
   SECTION("added") { table.at(rows) += values; }
   CHECK(passes_over(table, table) == 0);
+}
+
+TEST_CASE("a recurrence is one pass over many rows, and two over one long row") {
+  ON_PLANNED_H100();
+  const Array rows = stored({65536, 1024}), line = stored({1 << 26});
+  CHECK(steps_of({lz::abs(lz::linear_recurrence(0.9, rows * rows))}) == 1);
+  CHECK(passes_over(line, lz::abs(lz::linear_recurrence(0.9, line * line))) == 2);
 }

@@ -30,6 +30,11 @@ def put(x, at, values, axis, ufunc):
     else:
         x[tuple(i.ravel() for i in index)] = values.ravel()
     return x
+def recur(a, b, axis):
+    a, y = np.moveaxis(a, axis, 0), np.moveaxis(b, axis, 0).copy()
+    for i in range(1, len(y)):
+        y[i] += a[i] * y[i - 1]
+    return np.moveaxis(y, 0, axis)
 def windows(x, size, hop, axis):
     every = np.lib.stride_tricks.sliding_window_view(x, size, axis)
     return every[(slice(None),) * axis + (slice(None, None, hop),)]
@@ -198,6 +203,10 @@ Term along_rows(Dice& dice, const Term& x) {
   if (x.value.shape(axis) > 0 && dice.one_in(2)) return ordered(dice, x, axis);
   if (graph::is_integer(x.value.dtype()) && dice.one_in(4)) {
     return {cumprod(x.value | 1, axis), text("np.cumprod(", x.python, " | 1, ", axis, ")")};
+  }
+  if (graph::is_integer(x.value.dtype()) && dice.one_in(2)) {
+    return {linear_recurrence(x.value | 1, x.value, axis),
+            text("recur(", x.python, " | 1, ", x.python, ", ", axis, ")")};
   }
   const Term terms = summable(x);
   return {cumsum(terms.value, axis), text("np.cumsum(", terms.python, ", ", axis, ")")};
