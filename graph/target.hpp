@@ -412,6 +412,9 @@ inline constexpr int most_light_order = 8, heavy_elimination_weight = most_weigh
 /// the library's passes over the right-hand sides.
 inline constexpr int most_refactorised_order = 8;
 
+/// Up to this order a determinant is elementwise work, which just fits one kernel.
+inline constexpr int most_unrolled_determinant = 4;
+
 // Sorts and scatters. These come from counting instructions, registers and bytes.
 
 /// The keys that one thread of a sorting network holds, in 32 registers, and those of a whole row.

@@ -23,9 +23,21 @@ inline std::string_view name_of(RandomOp op) {
   return std::array{"bits", "normal", "normal", "poisson"}.at(code(op));
 }
 
-enum class SolverOp : std::uint8_t { svd, qr, eigh, solve, cholesky };
+enum class SolverOp : std::uint8_t {
+  svd,
+  qr,
+  eigh,
+  solve,
+  cholesky,
+  lu,
+  triangular,
+  singular_values,
+  eigenvalues
+};
 inline std::string_view name_of(SolverOp op) {
-  return std::array{"svd", "qr", "eigh", "solve", "cholesky"}.at(code(op));
+  return std::array{"svd",     "qr",      "eigh", "solve", "cholesky", "lu", "solve_triangular",
+                    "svdvals", "eigvalsh"}
+      .at(code(op));
 }
 
 /// Unnormalised transforms of dense row-major blocks. The last length is the halved one of a real
@@ -91,6 +103,9 @@ struct SolverCall {
   DType dtype = float32;
   std::int64_t batch = 1, rows = 0, columns = 0;
 
+  bool is_svd() const { return op == SolverOp::svd || op == SolverOp::singular_values; }
+  bool is_eigh() const { return op == SolverOp::eigh || op == SolverOp::eigenvalues; }
+  bool gives_vectors() const { return op == SolverOp::svd || op == SolverOp::eigh; }
   bool operator==(const SolverCall&) const = default;
 };
 

@@ -10,9 +10,12 @@
 //   eigh      lower triangle of a       vectors                                 ascending
 //   solve     a: rows x rows, b         x: rows x columns
 //   cholesky  lower triangle of a       l
+//   lu        a                         l and u together                        k swaps, from 1
 //
-// Only the upper triangle of r and the lower triangle of l mean anything. Values are real. Each
-// matrix has an int32 status, and its results mean nothing unless that is 0.
+// `triangular` is as `solve`, for an upper triangle. `singular_values` and `eigenvalues` are as
+// `svd` and `eigh`, with nothing of use in their matrices. Only the upper triangle of r and the
+// lower triangle of l mean anything. Values are real, or int32 for `lu`. Each matrix has an int32
+// status, and its results mean nothing unless that is 0.
 #pragma once
 
 #include <cstddef>

@@ -3,6 +3,7 @@
 #include "graph/ops/linalg/factors.hpp"
 #include "graph/passes/route.hpp"
 #include "lazuli/elementwise.hpp"
+#include "lazuli/reduce.hpp"
 
 namespace lazuli::graph::kind {
 namespace {
@@ -69,17 +70,22 @@ Factors routed_factors(Router& router, SolverOp op, const Finite& a, const Array
 }
 
 /// `b` has the batch of the result.
-Array solved_by_library(Router& router, const Array& a, const Array& b, std::string_view why) {
+Array solved_by_library(Router& router, SolverOp op, const Array& a, const Array& b,
+                        std::string_view why) {
   const Shape batch = batch_of(b.shape());
   const std::int64_t n = b.shape(-2);
   if (shares_one_matrix(a.shape(), b.shape())) {
     // All the right-hand sides go next to each other, as the columns of one system.
     const Array columns = transposed(reshaped(transposed(b), {b.size() / n, n}));
-    const Array all = solved_by_library(router, reshaped(a, {n, n}), columns, why);
+    const Array all = solved_by_library(router, op, reshaped(a, {n, n}), columns, why);
     return transposed(reshaped(transposed(all), with_matrix(batch, b.shape(-1), n)));
   }
-  const Finite matrices = finite(broadcast(a, with_matrix(batch, n, n)));
-  const Factors factors = routed_factors(router, SolverOp::solve, matrices, &b, why);
+  Finite matrices = finite(broadcast(a, with_matrix(batch, n, n)));
+  if (op == SolverOp::triangular) {  // cuBLAS does not look for a zero pivot
+    const Array is_singular = any(diagonals(a) == 0, -1, {.keepdims = true});
+    rebind(matrices.is_bad, matrices.is_bad | expand_dims(is_singular, -1));
+  }
+  const Factors factors = routed_factors(router, op, matrices, &b, why);
   return factors.or_nan(factors.first());
 }
 
@@ -93,14 +99,17 @@ Array as_solver_call(Router& router, SolveOp op, std::string_view why) {
   const Array index = iota(a.shape(-1), a.device());
   const Array sides =
       op == SolveOp::inv ? cast(expand_dims(index, 1) == index, a.dtype()) : router.operand(1);
-  return solved_by_library(router, a, broadcast(sides, router.shape()), why);
+  const SolverOp call = op == SolveOp::triangular ? SolverOp::triangular : SolverOp::solve;
+  return solved_by_library(router, call, a, broadcast(sides, router.shape()), why);
 }
 
 }  // namespace
 
 TermId Solve::route(Router& router) const {
   const std::string_view why = obstacle_to_elimination(router);
-  return router.term_of(why.empty() ? as_elimination(router, op) : as_solver_call(router, op, why));
+  if (!why.empty()) return router.term_of(as_solver_call(router, op, why));
+  // Pivoting leaves an upper triangle as it is, so `solve` only substitutes.
+  return router.term_of(as_elimination(router, op == SolveOp::triangular ? SolveOp::solve : op));
 }
 
 }  // namespace lazuli::graph::kind

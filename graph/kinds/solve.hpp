@@ -6,9 +6,10 @@
 
 namespace lazuli::graph {
 
-enum class SolveOp : std::uint8_t { solve, inv, cholesky };
+/// `triangular` is `solve` for matrices that are 0 below the diagonal. No elimination has it.
+enum class SolveOp : std::uint8_t { solve, inv, cholesky, triangular };
 inline std::string_view name_of(SolveOp op) {
-  return std::array{"solve", "inv", "cholesky"}.at(code(op));
+  return std::array{"solve", "inv", "cholesky", "solve_triangular"}.at(code(op));
 }
 
 namespace kind {

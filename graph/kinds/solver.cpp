@@ -11,12 +11,12 @@ std::array<ResultType, 4> Solver::results() const {
   const auto [op, dtype, batch, rows, columns] = problem;
   const std::int64_t k = std::min(rows, columns);
   Shape second{batch, 0, 0};
-  if (op == SolverOp::svd) second = {batch, k, k};
+  if (problem.is_svd()) second = {batch, k, k};
   if (op == SolverOp::qr) second = {batch, columns, rows};
-  const bool gives_values = op == SolverOp::svd || op == SolverOp::eigh;
+  const bool gives_values = problem.is_svd() || problem.is_eigh() || op == SolverOp::lu;
   return {{{dtype, {batch, op == SolverOp::qr ? k : columns, rows}},
            {dtype, second},
-           {real_type(dtype), {batch, gives_values ? k : 0, 1}},
+           {op == SolverOp::lu ? int32 : real_type(dtype), {batch, gives_values ? k : 0, 1}},
            {int32, {batch, 1, 1}}}};
 }
 

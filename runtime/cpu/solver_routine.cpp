@@ -22,12 +22,13 @@ class Subroutine {
  public:
   Subroutine(DType dtype, std::string_view name) : entry_(openblas_symbol("", dtype, name)) {}
 
-  /// Returns `info`. No subroutine here has more than two character arguments.
+  /// Returns `info`. No subroutine here has more than three character arguments.
   template <class... Arguments>
   int operator()(const Arguments&... arguments) const {
-    using Entry = void(decltype(address(arguments))..., int*, std::size_t, std::size_t);
+    using Entry =
+        void(decltype(address(arguments))..., int*, std::size_t, std::size_t, std::size_t);
     int info = 0;
-    reinterpret_cast<Entry*>(entry_)(address(arguments)..., &info, 1, 1);
+    reinterpret_cast<Entry*>(entry_)(address(arguments)..., &info, 1, 1, 1);
     return info;
   }
 
@@ -69,11 +70,13 @@ class Methods {
   explicit Methods(const SolverCall& call)
       : dtype_(call.dtype), m_(blas_int(call.rows)), n_(blas_int(call.columns)) {}
 
-  Method make(SolverOp op) {
-    if (op == SolverOp::svd) return svd();
-    if (op == SolverOp::qr) return qr();
-    if (op == SolverOp::eigh) return eigh();
-    return op == SolverOp::solve ? solve() : cholesky();
+  Method make(const SolverCall& call) {
+    if (call.is_svd()) return svd(call.gives_vectors() ? 'S' : 'N');
+    if (call.is_eigh()) return eigh(call.gives_vectors() ? 'V' : 'N');
+    if (call.op == SolverOp::qr) return qr();
+    if (call.op == SolverOp::lu) return lu();
+    if (call.op == SolverOp::triangular) return triangular();
+    return call.op == SolverOp::solve ? solve() : cholesky();
   }
   /// For one thread; known after `make`.
   std::size_t scratch_bytes() const { return scratch_.bytes(); }
@@ -92,13 +95,13 @@ class Methods {
     return blas_int(std::llround(static_cast<double>(std::real(answer)) * (1 + 0x1p-20)) + 1);
   }
 
-  Method svd() {
-    const auto gesdd = [call = Subroutine(dtype_, "gesdd_"), m = m_, n = n_](
+  Method svd(char job) {
+    const auto gesdd = [call = Subroutine(dtype_, "gesdd_"), job, m = m_, n = n_](
                            T* a, const Matrix<T>& x, T* work, int lwork, Real* rwork, int* iwork) {
       if constexpr (is_real) {
-        return call('S', m, n, a, m, x.values, x.first, m, x.second, n, work, lwork, iwork);
+        return call(job, m, n, a, m, x.values, x.first, m, x.second, n, work, lwork, iwork);
       } else {
-        return call('S', m, n, a, m, x.values, x.first, m, x.second, n, work, lwork, rwork, iwork);
+        return call(job, m, n, a, m, x.values, x.first, m, x.second, n, work, lwork, rwork, iwork);
       }
     };
     T best{};
@@ -114,7 +117,7 @@ class Methods {
       std::copy_n(x.a, m * n, copy.at<T>(x.scratch));
       const int info = gesdd(copy.at<T>(x.scratch), x, work.at<T>(x.scratch), lwork,
                              rwork.at<Real>(x.scratch), iwork.at<int>(x.scratch));
-      take_adjoint(x.second, n);
+      if (job != 'N') take_adjoint(x.second, n);
       return info;
     };
   }
@@ -148,16 +151,16 @@ class Methods {
     };
   }
 
-  Method eigh() {
+  Method eigh(char job) {
     const int n = n_;
     const int lrwork = is_real ? 0 : blas_int(1 + 5 * std::int64_t{n} + 2 * std::int64_t{n} * n);
     const int liwork = 3 + 5 * n;
     const auto syevd = [=, call = Subroutine(dtype_, is_real ? "syevd_" : "heevd_")](
                            const Matrix<T>& x, T* work, int lwork, Real* rwork, int* iwork) {
       if constexpr (is_real) {
-        return call('V', 'L', n, x.first, n, x.values, work, lwork, iwork, liwork);
+        return call(job, 'L', n, x.first, n, x.values, work, lwork, iwork, liwork);
       } else {
-        return call('V', 'L', n, x.first, n, x.values, work, lwork, rwork, lrwork, iwork, liwork);
+        return call(job, 'L', n, x.first, n, x.values, work, lwork, rwork, lrwork, iwork, liwork);
       }
     };
     T best{};
@@ -188,6 +191,22 @@ class Methods {
     };
   }
 
+  Method triangular() const {
+    return [trtrs = Subroutine(dtype_, "trtrs_"), n = m_, columns = n_](const Matrix<T>& x) {
+      std::copy_n(x.b, n * columns, x.first);
+      return trtrs('U', 'N', 'N', n, columns, x.a, n, x.first, n);
+    };
+  }
+
+  /// A singular matrix has factors too, so the status is always 0.
+  Method lu() const {
+    return [getrf = Subroutine(dtype_, "getrf_"), m = m_, n = n_](const Matrix<T>& x) {
+      std::copy_n(x.a, m * n, x.first);
+      getrf(m, n, x.first, m, x.values);
+      return 0;
+    };
+  }
+
   Method cholesky() const {
     return [potrf = Subroutine(dtype_, "potrf_"), n = n_](const Matrix<T>& x) {
       std::copy_n(x.a, n * n, x.first);
@@ -205,7 +224,7 @@ Matrix<T> matrix_at(const SolverCall& call, const graph::SolverLayout& layout,
                     const RoutineArguments& arguments, std::int64_t i) {
   Matrix<T> x;
   const auto* const a = static_cast<const T*>(arguments.inputs[0]);
-  if (call.op == SolverOp::solve) {
+  if (call.op == SolverOp::solve || call.op == SolverOp::triangular) {
     x.a = a + i * call.rows * call.rows;
     x.b = static_cast<const T*>(arguments.inputs[1]) + i * call.rows * call.columns;
   } else {
@@ -220,7 +239,7 @@ Matrix<T> matrix_at(const SolverCall& call, const graph::SolverLayout& layout,
 template <class T>
 Routine prepare_typed(const SolverCall& call) {
   Methods<T> methods(call);
-  const auto method = methods.make(call.op);
+  const auto method = methods.make(call);
   const graph::SolverLayout layout(call);
   const Section scratch{0, methods.scratch_bytes()};
   const double work = std::pow(static_cast<double>(std::max(call.rows, call.columns)), 3);

@@ -22,7 +22,6 @@ constexpr int batched_rows = 256;
 /// Bounds the work area and the pointer arrays of a batched call.
 constexpr std::int64_t most_matrices_a_call = 2048;
 
-constexpr cusolverEigMode_t with_vectors = CUSOLVER_EIG_MODE_VECTOR;
 constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
 
 /// The version for some dtype of a cuSOLVER or cuBLAS function. All four differ only in what their
@@ -117,9 +116,10 @@ class Methods {
         n_(static_cast<int>(call.columns)) {}
 
   Routine make() {
-    const bool by_jacobi = call_.op == SolverOp::svd || call_.op == SolverOp::eigh;
-    const bool batched = call_.op != SolverOp::qr && call_.batch > 1 &&
-                         m_ <= (by_jacobi ? jacobi_rows : batched_rows);
+    const bool by_jacobi = call_.is_svd() || call_.is_eigh();
+    const bool can_batch = call_.op != SolverOp::qr && (call_.op != SolverOp::lu || m_ == n_);
+    const bool batched =
+        can_batch && call_.batch > 1 && m_ <= (by_jacobi ? jacobi_rows : batched_rows);
     chunk_ = batched ? static_cast<int>(std::min(call_.batch, most_matrices_a_call)) : 1;
     const auto run = [method = choose(batched), batch = call_.batch,
                       chunk = std::int64_t{chunk_}](const RoutineArguments& arguments) {
@@ -132,14 +132,19 @@ class Methods {
 
  private:
   Method choose(bool batched) {
-    if (call_.op == SolverOp::svd) return batched ? batched_svd() : svd();
-    if (call_.op == SolverOp::eigh) return batched ? batched_eigh() : eigh();
+    if (call_.is_svd()) return batched ? batched_svd() : svd();
+    if (call_.is_eigh()) return batched ? batched_eigh() : eigh();
     if (call_.op == SolverOp::solve) return batched ? batched_solve() : solve();
     if (call_.op == SolverOp::cholesky) return batched ? batched_cholesky() : cholesky();
+    if (call_.op == SolverOp::lu) return batched ? batched_lu() : lu();
+    if (call_.op == SolverOp::triangular) return batched ? batched_triangular() : triangular();
     return qr();
   }
 
   cusolverDnHandle_t handle() const { return solvers_.handle.get(); }
+  cusolverEigMode_t vector_mode() const {
+    return call_.gives_vectors() ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+  }
   bool is_real() const { return !is_complex(call_.dtype); }
   /// Scratch memory for one call: `count` elements for each of its matrices, or in all.
   Section for_each_matrix(std::int64_t count) {
@@ -160,14 +165,14 @@ class Methods {
     const Section vh = for_each_matrix(call_.columns * n_);
     const Section unconverged = for_each_matrix(5 * call_.columns);
     const Section work = work_area(lwork);
+    const signed char job = call_.gives_vectors() ? 'S' : 'N';
     return [=, h = handle(), out = layout_, m = m_, n = n_, adjoint = adjoint_method()](
                const Run& run, std::int64_t i, int /*count*/) {
-      constexpr signed char reduced = 'S';
       run.copy_input(run.scratch(a), 0, a, i, 1);
-      gesvd(h, reduced, reduced, m, n, run.scratch(a), m, run.result(out.values, i),
+      gesvd(h, job, job, m, n, run.scratch(a), m, run.result(out.values, i),
             run.result(out.first, i), m, run.scratch(vh), n, run.scratch(work), lwork,
             run.scratch(unconverged), run.result<int>(out.status, i));
-      adjoint(run, run.result(out.second, i), run.scratch(vh));
+      if (job != 'N') adjoint(run, run.result(out.second, i), run.scratch(vh));
     };
   }
 
@@ -189,20 +194,23 @@ class Methods {
                                                                        "gesvdjBatched_bufferSize");
     const Function<decltype(cusolverDnSgesvdjBatched)> gesvdj(call_.dtype, "gesvdjBatched");
     gesvdjInfo_t settings = solvers_.svd_settings.get();
+    const cusolverEigMode_t job = vector_mode();
     int lwork = 0;
-    size(handle(), with_vectors, m_, n_, nullptr, m_, nullptr, nullptr, m_, nullptr, n_, &lwork,
-         settings, chunk_);
+    size(handle(), job, m_, n_, nullptr, m_, nullptr, nullptr, m_, nullptr, n_, &lwork, settings,
+         chunk_);
     const Section a = for_each_matrix(call_.rows * n_);
     const Section full_u = for_each_matrix(call_.rows * m_);
     const Section work = work_area(lwork);
     return [=, h = handle(), out = layout_, m = m_, n = n_](const Run& run, std::int64_t i,
                                                             int count) {
       run.copy_input(run.scratch(a), 0, a, i, count);
-      gesvdj(h, with_vectors, m, n, run.scratch(a), m, run.result(out.values, i),
-             run.scratch(full_u), m, run.result(out.second, i), n, run.scratch(work), lwork,
-             run.result<int>(out.status, i), settings, count);
-      run.copy_starts(run.result(out.first, i), run.scratch(full_u), out.first.bytes_each,
-                      full_u.bytes_each, count);
+      gesvdj(h, job, m, n, run.scratch(a), m, run.result(out.values, i), run.scratch(full_u), m,
+             run.result(out.second, i), n, run.scratch(work), lwork, run.result<int>(out.status, i),
+             settings, count);
+      if (job == CUSOLVER_EIG_MODE_VECTOR) {
+        run.copy_starts(run.result(out.first, i), run.scratch(full_u), out.first.bytes_each,
+                        full_u.bytes_each, count);
+      }
       run.clear(run.result<int>(out.status, i), count);
     };
   }
@@ -213,12 +221,13 @@ class Methods {
                                                                       name + "_bufferSize");
     const Function<decltype(cusolverDnSsyevjBatched)> syevj(call_.dtype, name);
     syevjInfo_t settings = solvers_.eigh_settings.get();
+    const cusolverEigMode_t job = vector_mode();
     int lwork = 0;
-    size(handle(), with_vectors, lower, n_, nullptr, n_, nullptr, &lwork, settings, chunk_);
+    size(handle(), job, lower, n_, nullptr, n_, nullptr, &lwork, settings, chunk_);
     const Section work = work_area(lwork);
     return [=, h = handle(), out = layout_, n = n_](const Run& run, std::int64_t i, int count) {
       run.copy_input(run.result(out.first, i), 0, out.first, i, count);
-      syevj(h, with_vectors, lower, n, run.result(out.first, i), n, run.result(out.values, i),
+      syevj(h, job, lower, n, run.result(out.first, i), n, run.result(out.values, i),
             run.scratch(work), lwork, run.result<int>(out.status, i), settings, count);
       run.clear(run.result<int>(out.status, i), count);
     };
@@ -228,12 +237,13 @@ class Methods {
     const std::string name = is_real() ? "syevd" : "heevd";
     const Function<decltype(cusolverDnSsyevd_bufferSize)> size(call_.dtype, name + "_bufferSize");
     const Function<decltype(cusolverDnSsyevd)> syevd(call_.dtype, name);
+    const cusolverEigMode_t job = vector_mode();
     int lwork = 0;
-    size(handle(), with_vectors, lower, n_, nullptr, n_, nullptr, &lwork);
+    size(handle(), job, lower, n_, nullptr, n_, nullptr, &lwork);
     const Section work = work_area(lwork);
     return [=, h = handle(), out = layout_, n = n_](const Run& run, std::int64_t i, int /*count*/) {
       run.copy_input(run.result(out.first, i), 0, out.first, i, 1);
-      syevd(h, with_vectors, lower, n, run.result(out.first, i), n, run.result(out.values, i),
+      syevd(h, job, lower, n, run.result(out.first, i), n, run.result(out.values, i),
             run.scratch(work), lwork, run.result<int>(out.status, i));
     };
   }
@@ -305,6 +315,67 @@ class Methods {
       getrf(h, n, factors, n, run.scratch<int>(pivots), run.result<int>(out.status, i), count);
       getrs(h, CUBLAS_OP_N, n, columns, factors, n, run.scratch<int>(pivots), x, n, &bad_argument,
             count);
+    };
+  }
+
+  // A singular matrix has factors too, so both of these clear their statuses.
+  Method lu() {
+    const Function<decltype(cusolverDnSgetrf_bufferSize)> size(call_.dtype, "getrf_bufferSize");
+    const Function<decltype(cusolverDnSgetrf)> getrf(call_.dtype, "getrf");
+    int lwork = 0;
+    size(handle(), m_, n_, nullptr, m_, &lwork);
+    const Section work = work_area(lwork);
+    return [=, h = handle(), out = layout_, m = m_, n = n_](const Run& run, std::int64_t i,
+                                                            int /*count*/) {
+      run.copy_input(run.result(out.first, i), 0, out.first, i, 1);
+      getrf(h, m, n, run.result(out.first, i), m, run.scratch(work), run.result<int>(out.values, i),
+            run.result<int>(out.status, i));
+      run.clear(run.result<int>(out.status, i), 1);
+    };
+  }
+
+  Method batched_lu() {
+    const Function<decltype(cublasSgetrfBatched)> getrf(call_.dtype, "getrfBatched");
+    const Section table = pointer_table();
+    return [=, &blas = solvers_.blas, out = layout_, n = n_](const Run& run, std::int64_t i,
+                                                             int count) {
+      run.copy_input(run.result(out.first, i), 0, out.first, i, count);
+      getrf(blas.on(run.stream), n, run.pointers(table, run.result(out.first, i), out.first, count),
+            n, run.result<int>(out.values, i), run.result<int>(out.status, i), count);
+      run.clear(run.result<int>(out.status, i), count);
+    };
+  }
+
+  /// The square matrices of the first input, which a triangular solve reads in place.
+  Section triangles() const {
+    return {0, static_cast<std::size_t>(call_.rows * m_) * itemsize(call_.dtype)};
+  }
+
+  Method triangular() const {
+    const Function<decltype(cublasStrsm)> trsm(call_.dtype, "trsm_v2");
+    const auto* const one = static_cast<const float*>(Blas::factor(call_.dtype, 1));
+    return [=, &blas = solvers_.blas, a = triangles(), out = layout_, n = m_, columns = n_](
+               const Run& run, std::int64_t i, int /*count*/) {
+      run.copy_input(run.result(out.first, i), 1, out.first, i, 1);
+      trsm(blas.on(run.stream), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
+           CUBLAS_DIAG_NON_UNIT, n, columns, one, a.at<float>(run.inputs[0], i), n,
+           run.result(out.first, i), n);
+      run.clear(run.result<int>(out.status, i), 1);
+    };
+  }
+
+  Method batched_triangular() {
+    const Function<decltype(cublasStrsmBatched)> trsm(call_.dtype, "trsmBatched");
+    const auto* const one = static_cast<const float*>(Blas::factor(call_.dtype, 1));
+    const Section a_table = pointer_table(), x_table = pointer_table();
+    return [=, &blas = solvers_.blas, a = triangles(), out = layout_, n = m_, columns = n_](
+               const Run& run, std::int64_t i, int count) {
+      run.copy_input(run.result(out.first, i), 1, out.first, i, count);
+      float** const matrices = run.pointers(a_table, a.at(run.inputs[0], i), a, count);
+      float** const x = run.pointers(x_table, run.result(out.first, i), out.first, count);
+      trsm(blas.on(run.stream), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
+           CUBLAS_DIAG_NON_UNIT, n, columns, one, matrices, n, x, n, count);
+      run.clear(run.result<int>(out.status, i), count);
     };
   }
 

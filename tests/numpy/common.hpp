@@ -9,8 +9,6 @@
 #include "tests/support/oracle.hpp"
 #include "tests/support/test.hpp"
 
-#define REFUSED(expression, message) CHECK_THROWS_SAYING(expression, ArgumentError, message)
-
 namespace lazuli::test {
 
 using graph::text;

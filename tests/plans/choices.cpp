@@ -281,3 +281,12 @@ TEST_CASE("a large stencil gets register tiles, and holds an inner stencil that 
   CHECK(mentions(route_of_one_kernel(cheap), "stencil"));
   plan_of(dear, {kernel, kernel});
 }
+
+TEST_CASE("einsum takes the cheapest order, and tiny determinants are one kernel") {
+  ON_PLANNED_H100();
+  const Array a = stored({4096, 4096}), v = stored({4096, 16});
+  const lz::Report chain = lz::explain({lz::einsum("ij,kj,kl->il", {a, a, v})});
+  INFO(chain);
+  for (const lz::Step& step : chain.steps) CHECK(step.bytes_written < 4096 * 4096);
+  CHECK(lz::explain({lz::det(stored({1 << 20, 4, 4}))}).steps.size() == 1);
+}

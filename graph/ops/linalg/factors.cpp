@@ -10,6 +10,19 @@
 
 namespace lazuli::graph {
 
+void check_matrices(std::string_view name, const Shape& shape) {
+  check_min_rank(name, shape, 2);
+  if (shape[-2] * shape[-1] > INT32_MAX) {
+    refuse(name, "the matrices of shape ", shape, " are too large: each may have ", INT32_MAX,
+           " elements");
+  }
+}
+
+void check_square(std::string_view name, const Shape& shape) {
+  check_matrices(name, shape);
+  if (shape[-2] != shape[-1]) refuse(name, "needs square matrices, but got shape ", shape);
+}
+
 Array hermitian_part(const Array& x) {
   if (!is_complex(type_of(x))) return tril(x);
   const Array index = iota(shape_of(x)[-1], device_of(x));
@@ -50,6 +63,11 @@ Array Factors::or_nan(const Array& x) const {
 Array Factors::result(int index) const {
   const Array& columns = results_[index];
   return transposed(reshaped(columns, with_matrix(batch_, columns.shape(1), columns.shape(2))));
+}
+
+Factors factorised(SolverOp op, const Finite& a) {
+  const Array matrices = transposed(a.matrices);
+  return {a, make_results(solver_for(op, a), {&matrices})};
 }
 
 }  // namespace lazuli::graph

@@ -9,6 +9,10 @@
 
 namespace lazuli::graph {
 
+/// Refuses an array with under two axes, and matrices that are too large for a library.
+void check_matrices(std::string_view name, const Shape& shape);
+void check_square(std::string_view name, const Shape& shape);
+
 /// What LAPACK reads of a Hermitian matrix: the lower triangle, with a real diagonal.
 Array hermitian_part(const Array& x);
 
@@ -45,5 +49,8 @@ class Factors {
   std::vector<Array> results_;
   Array failed_;
 };
+
+/// Makes the call, for an op with no right-hand sides.
+Factors factorised(SolverOp op, const Finite& a);
 
 }  // namespace lazuli::graph

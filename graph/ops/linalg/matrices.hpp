@@ -1,6 +1,7 @@
 // Arrays as batches of matrices, which lie along the last two axes.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -25,6 +26,15 @@ inline Shape with_matrix(Shape batch, std::int64_t rows, std::int64_t columns) {
 }
 
 inline Array transposed(const Array& x) { return swapaxes(x, -1, -2); }
+
+/// The diagonal of each matrix, along the last axis.
+inline Array diagonals(const Array& x) {
+  const Shape& shape = shape_of(x);
+  Shape flat = batch_of(shape);
+  flat.push_back(shape[-2] * shape[-1]);
+  const std::int64_t step = shape[-1] + 1, count = std::min(shape[-2], shape[-1]);
+  return reshaped(x, flat)(ellipsis, Slice{0, count * step, step});
+}
 
 /// The matrices of `x`, repeated to fill `batch`.
 inline Array broadcast_batch(std::string_view operation, const Array& x, const Shape& batch) {

@@ -163,14 +163,66 @@ Array outer(const Array& a, const Array& b) {
   return expand_dims(flatten(a), 1) * flatten(b);
 }
 
+Array tensordot(const Array& a, const Array& b, int count) {
+  if (count < 0 || count > std::min(rank_of(a), rank_of(b)))
+    refuse("tensordot", "cannot sum over ", count, " axes of ", shape_of(a), " and ", shape_of(b));
+  std::vector<int> of_a, of_b;
+  for (int axis = 0; axis < count; ++axis) {
+    of_a.push_back(axis - count);
+    of_b.push_back(axis);
+  }
+  return tensordot(a, b, of_a, of_b);
+}
+
+Array tensordot(const Array& a, const Array& b, const Axes& of_a, const Axes& of_b) {
+  check_same_device("tensordot", a, b);
+  const AxisList left = checked_axes("tensordot", of_a, shape_of(a));
+  const AxisList right = checked_axes("tensordot", of_b, shape_of(b));
+  if (left.count != right.count)
+    refuse("tensordot", "cannot pair the axes ", of_a, " with the axes ", of_b);
+  if (rank_of(a) + rank_of(b) - 2 * left.count > max_rank) {
+    refuse("tensordot", "shapes ", shape_of(a), " and ", shape_of(b), " would give more than ",
+           max_rank, " axes");
+  }
+  // Capitals come first among the labels that `einsum` keeps.
+  const std::string first("ABCDEFGH", shape_of(a).size());
+  std::string second("abcdefgh", shape_of(b).size());
+  for (int i = 0; i < left.count; ++i) {
+    if (a.shape(left[i]) != b.shape(right[i])) {
+      refuse("tensordot", "axis ", left[i], " of ", shape_of(a), " and axis ", right[i], " of ",
+             shape_of(b), " differ");
+    }
+    second[right[i]] = first[left[i]];
+  }
+  return einsum(first + "," + second, {a, b});
+}
+
+Array kron(const Array& a, const Array& b) {
+  check_same_device("kron", a, b);
+  check_shape("kron", {a.size(), b.size()});
+  const int rank = std::max(rank_of(a), rank_of(b));
+  const Array coarse = with_rank(a, rank), fine = with_rank(b, rank);
+  Array stretched = coarse;
+  for (int axis = 0; axis < rank; ++axis)
+    rebind(stretched, repeat(stretched, fine.shape(axis), axis));
+  return stretched * tile(fine, shape_of(coarse));
+}
+
+Array cross(const Array& a, const Array& b, int axis) {
+  check_same_device("cross", a, b);
+  const Array u = moveaxis(a, checked_axis("cross", axis, shape_of(a)), -1);
+  const Array v = moveaxis(b, checked_axis("cross", axis, shape_of(b)), -1);
+  if (u.shape(-1) != 3 || v.shape(-1) != 3) {
+    refuse("cross", "needs vectors of 3 elements along axis ", axis, ", but got shapes ",
+           shape_of(a), " and ", shape_of(b));
+  }
+  check_shape("cross", broadcast_shapes("cross", shape_of(u), shape_of(v)));
+  return moveaxis(roll(u, -1, -1) * roll(v, 1, -1) - roll(u, 1, -1) * roll(v, -1, -1), -1, axis);
+}
+
 Array trace(const Array& x) {
-  const Shape& shape = shape_of(x);
-  check_min_rank("trace", shape, 2);
-  Shape flat = batch_of(shape);
-  flat.push_back(shape[-2] * shape[-1]);
-  const std::int64_t step = shape[-1] + 1;
-  const std::int64_t count = std::min(shape[-2], shape[-1]);
-  return sum(reshaped(x, flat)(ellipsis, Slice{0, count * step, step}), -1);
+  check_min_rank("trace", shape_of(x), 2);
+  return sum(diagonals(x), -1);
 }
 
 Array adjoint(const Array& x) {
