@@ -37,7 +37,7 @@ enum class Op : std::uint8_t {
   phasor,
   sqrt, cbrt, exp, exp2, expm1, log, log2, log10, log1p,
   sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh,
-  erf, erfc, lgamma,
+  erf, erfc, erfinv, ndtri, i0, j0, j1, lgamma,
 };
 // clang-format on
 inline constexpr int op_count = static_cast<int>(Op::lgamma) + 1;
@@ -212,6 +212,11 @@ return std::array<OpInfo, op_count>{{
   {Op::atanh,  "atanh",  inexact, 32, "", "", "atanh$f($0)",     "lz_catanh$f($0)", libm},
   {Op::erf,    "erf",    inexact, 24, "", "", "erf$f($0)",       "", libm},
   {Op::erfc,   "erfc",   inexact, 40, "", "", "erfc$f($0)",      "", libm},
+  {Op::erfinv, "erfinv", inexact, 40, "", "", "lz_erfinv$f($0)", ""},
+  {Op::ndtri,  "ndtri",  inexact, 50, "", "", "lz_ndtri$f($0)",  ""},
+  {Op::i0,     "i0",     inexact, 50, "", "", "lz_i0$f($0)",     ""},
+  {Op::j0,     "j0",     inexact, 80, "", "", "j0$f($0)",        ""},
+  {Op::j1,     "j1",     inexact, 80, "", "", "j1$f($0)",        ""},
   {Op::lgamma, "lgamma", inexact, 80, "", "", "lz_lgamma$f($0)", ""},
 }};
 }();

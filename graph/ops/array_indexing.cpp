@@ -11,17 +11,6 @@
 #include "lazuli/rearrange.hpp"
 
 namespace lazuli::graph {
-namespace {
-
-/// As `take` reads it: wrapped once, and then clamped.
-Array within(const Array& indices, std::int64_t extent) {
-  const std::int64_t last = std::max<std::int64_t>(extent - 1, 0);
-  if (is_unsigned(type_of(indices))) return cast(minimum(cast(indices, uint64), last), int64);
-  const Array wide = cast(indices, int64);
-  return clip(where(wide < 0, wide + extent, wide), 0, last);
-}
-
-}  // namespace
 
 void check_array_index(std::string_view operation, const Array& x, const ArrayIndex& index) {
   const Array& indices = index.indices;
@@ -46,11 +35,11 @@ ArrayIndexing::ArrayIndexing(std::string_view operation, const Array& x,
     const std::int64_t own = element_count(axes_between(shape_of(x), index.axis, end));
     const Array indices = is_mask ? seam::flatnonzero(index.indices) : index.indices;
     if (indexed.empty()) {
-      rebind(positions_, arrays.size() == 1 ? indices : within(indices, own));
+      rebind(positions_, arrays.size() == 1 ? indices : clamped_indices(indices, own));
       rebind(is_valid_, is_in_range(indices, own));
     } else {
       check_shape(operation, broadcast_shapes(operation, shape_of(positions_), shape_of(indices)));
-      rebind(positions_, positions_ * own + within(indices, own));
+      rebind(positions_, positions_ * own + clamped_indices(indices, own));
       rebind(is_valid_, is_valid_ & is_in_range(indices, own));
     }
     for (int axis = index.axis; axis < end; ++axis) indexed.push_back(axis);

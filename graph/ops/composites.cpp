@@ -1,5 +1,6 @@
 // The elementwise functions that are composed of several ops, or that choose among them. Those that
 // stand for one function compute half types in float32, and round once.
+#include <limits>
 #include <numbers>
 #include <optional>
 
@@ -63,6 +64,11 @@ bool is_slack(const Operand& bound, DType dtype, bool is_low) {
          (bound.scalar().value().real() < 0) == is_low;
 }
 
+double largest_finite(DType dtype) {
+  if (is_half(dtype)) return dtype == float16 ? 65504 : 0x1.fep127;
+  return dtype == float32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+}
+
 }  // namespace
 
 Array rsqrt(const Array& x) {
@@ -81,6 +87,40 @@ Array sigmoid(const Array& x) {
     const Array small = exp(where(is_low, y, -y));
     return where(is_low, small, 1) / (1 + small);
   });
+}
+
+Array ndtr(const Array& x) {
+  check_real("ndtr", type_of(x));
+  return computed_as(inexact_type(type_of(x)), x,
+                     [](const Array& y) { return erfc(y * (-std::numbers::sqrt2 / 2)) * 0.5; });
+}
+
+Array logaddexp(const Operand& a, const Operand& b) {
+  const Device device = frame_of("logaddexp", a, b).device;
+  const DType dtype = operand_type("logaddexp", Op::hypot, a, b);
+  const Array x = converted("logaddexp", a, widened(dtype), device);
+  const Array y = converted("logaddexp", b, widened(dtype), device);
+  // Equal infinities have no difference.
+  return cast(maximum(x, y) + log1p(exp(where(x == y, 0, -abs(x - y)))), dtype);
+}
+
+Array polyval(const Array& p, const Operand& x) {
+  check_vector("polyval", "p", shape_of(p));
+  if (x.is_array()) check_same_device("polyval", p, x.array());
+  const DType dtype = result_type(p, x);
+  const Array at = converted("polyval", x, widened(dtype), device_of(p));
+  Array sum = filled(shape_of(at), 0, type_of(at), device_of(p));
+  for (std::int64_t i = 0; i < p.size(); ++i) rebind(sum, sum * at + p(i));
+  return cast(sum, dtype);
+}
+
+Array nan_to_num(const Array& x, NanToNumOptions options) {
+  if (!is_inexact(type_of(x))) return x;
+  if (is_complex(type_of(x)))
+    return make_complex(nan_to_num(real(x), options), nan_to_num(imag(x), options));
+  const double largest = largest_finite(type_of(x));
+  const Array high = where(x > largest, options.posinf.value_or(largest), x);
+  return where(isnan(x), options.nan, where(x < -largest, options.neginf.value_or(-largest), high));
 }
 
 Array angle(const Array& x) {

@@ -38,6 +38,11 @@ Array atanh(const Array& x) { return apply(Op::atanh, x); }
 
 Array erf(const Array& x) { return apply(Op::erf, x); }
 Array erfc(const Array& x) { return apply(Op::erfc, x); }
+Array erfinv(const Array& x) { return apply(Op::erfinv, x); }
+Array ndtri(const Array& p) { return apply(Op::ndtri, p); }
+Array i0(const Array& x) { return apply(Op::i0, x); }
+Array j0(const Array& x) { return apply(Op::j0, x); }
+Array j1(const Array& x) { return apply(Op::j1, x); }
 Array lgamma(const Array& x) { return apply(Op::lgamma, x); }
 
 Array floor(const Array& x) { return apply(Op::floor, x); }

@@ -140,4 +140,48 @@ Array sliding_window(const Array& x, std::int64_t size, std::int64_t hop, int ax
   return strided(x, view);
 }
 
+std::vector<Array> split(const Array& x, std::int64_t sections, int axis) {
+  const int along = checked_axis("split", axis, x.shape());
+  if (sections < 1 || x.shape(along) % sections != 0) {
+    refuse("split", "cannot cut axis ", along, " of shape ", x.shape(), " into ", sections,
+           " equal parts");
+  }
+  const std::int64_t each = x.shape(along) / sections;
+  std::vector<Array> parts;
+  for (std::int64_t i = 0; i < sections; ++i) parts.push_back(sliced(x, along, i * each, each));
+  return parts;
+}
+
+std::vector<Array> split(const Array& x, const std::vector<std::int64_t>& positions, int axis) {
+  std::vector<Index> index(checked_axis("split", axis, x.shape()) + 1, Slice{});
+  Slice& range = index.back().slice;
+  std::vector<Array> parts;
+  for (std::size_t i = 0; i <= positions.size(); ++i) {
+    range = {range.stop, i < positions.size() ? std::optional(positions[i]) : std::nullopt};
+    parts.push_back(x.slice(index));
+  }
+  return parts;
+}
+
+std::vector<Array> split(const Array& x, std::initializer_list<std::int64_t> positions, int axis) {
+  return split(x, std::vector(positions), axis);
+}
+
+std::vector<Array> meshgrid(const std::vector<Array>& vectors, Indexing indexing) {
+  const auto rank = static_cast<int>(vectors.size());
+  if (rank > max_rank)
+    refuse("meshgrid", "got ", rank, " vectors: an array has at most ", max_rank, " axes");
+  const auto axis_of = [&](int i) {
+    return indexing == Indexing::xy && rank > 1 && i < 2 ? 1 - i : i;
+  };
+  Shape shape;
+  for (int axis = 0; axis < rank; ++axis) shape.push_back(vectors[axis_of(axis)].size());
+  check_shape("meshgrid", shape);
+  std::vector<Array> grids;
+  for (int i = 0; i < rank; ++i)
+    grids.push_back(
+        broadcast(reshaped(vectors[i], along_axis(rank, axis_of(i), vectors[i].size())), shape));
+  return grids;
+}
+
 }  // namespace lazuli

@@ -1,6 +1,7 @@
 // Writing at indices that an array gives, and counting them.
 #include "graph/ops/scattering.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "graph/ops/checks.hpp"
@@ -24,6 +25,13 @@ void graph::check_indices(std::string_view operation, const Array& x, const Arra
 Array graph::is_in_range(const Array& indices, std::int64_t extent) {
   return is_unsigned(type_of(indices)) ? indices < extent
                                        : (indices >= -extent) & (indices < extent);
+}
+
+Array graph::clamped_indices(const Array& indices, std::int64_t extent) {
+  const std::int64_t last = std::max<std::int64_t>(extent - 1, 0);
+  if (is_unsigned(type_of(indices))) return cast(minimum(cast(indices, uint64), last), int64);
+  const Array wide = cast(indices, int64);
+  return clip(where(wide < 0, wide + extent, wide), 0, last);
 }
 
 Array graph::fitted(std::string_view operation, const Operand& value, const Array& target,

@@ -1,4 +1,4 @@
-// What `scatter` shares with assignment through arrays of indices.
+// What the functions that take arrays of indices share.
 #pragma once
 
 #include <string_view>
@@ -12,6 +12,9 @@ void check_indices(std::string_view operation, const Array& x, const Array& indi
 
 /// Whether each index is within `extent`, once a negative one has wrapped.
 Array is_in_range(const Array& indices, std::int64_t extent);
+
+/// As `take` reads them, in int64: wrapped once, and then clamped.
+Array clamped_indices(const Array& indices, std::int64_t extent);
 
 /// `value` in the type of `target`, which must broadcast to `shape`. NumPy lets it have extra
 /// leading axes of extent 1, which are dropped.

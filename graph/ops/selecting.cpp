@@ -95,6 +95,19 @@ Array take_along_axis(const Array& x, const Array& indices, int axis) {
   return gathered("take_along_axis", x, indices, along);
 }
 
+std::vector<Array> unravel_index(const Array& indices, const Shape& shape) {
+  check_indices("unravel_index", indices, indices);
+  check_shape("unravel_index", shape);
+  if (element_count(shape) == 0 && indices.size() != 0)
+    refuse("unravel_index", "shape ", shape, " has no positions");
+  const Array flat = clamped_indices(indices, element_count(shape));
+  const PerAxis strides = dense_strides(shape);
+  std::vector<Array> positions;
+  for (int axis = 0; axis < std::ssize(shape); ++axis)
+    positions.push_back(floor_divide(flat, strides[axis]) % shape[axis]);
+  return positions;
+}
+
 // `false` is the zero that leaves every type as it is.
 Array tril(const Array& x, std::int64_t k) {
   const Diagonal line = diagonal_of("tril", x, k);

@@ -1,6 +1,8 @@
 // Functions of one element at a time, with NumPy's broadcasting and type promotion.
 #pragma once
 
+#include <optional>
+
 #include "lazuli/array.hpp"
 
 #pragma GCC visibility push(default)
@@ -41,6 +43,14 @@ Array sinc(const Array& x);
 
 Array erf(const Array& x);
 Array erfc(const Array& x);
+Array erfinv(const Array& x);
+/// The standard normal distribution function, and its inverse.
+Array ndtr(const Array& x);
+Array ndtri(const Array& p);
+// Bessel functions: the modified one of order 0, and those of the first kind.
+Array i0(const Array& x);
+Array j0(const Array& x);
+Array j1(const Array& x);
 Array lgamma(const Array& x);
 /// `1 / (1 + exp(-x))`.
 Array sigmoid(const Array& x);
@@ -69,6 +79,18 @@ Array minimum(const Operand& a, const Operand& b);
 Array floor_divide(const Operand& a, const Operand& b);
 Array fmod(const Operand& a, const Operand& b);
 Array copysign(const Operand& a, const Operand& b);
+/// `log(exp(a) + exp(b))`, without overflow.
+Array logaddexp(const Operand& a, const Operand& b);
+/// The polynomial with coefficients `p`, from the highest power down.
+Array polyval(const Array& p, const Operand& x);
+
+/// The infinities default to the type's largest numbers.
+struct NanToNumOptions {
+  Named _{};
+  double nan = 0;
+  std::optional<double> posinf{}, neginf{};
+};
+Array nan_to_num(const Array& x, NanToNumOptions options = {});
 
 Array where(const Array& condition, const Operand& a, const Operand& b);
 Array clip(const Array& x, const Operand& low, const Operand& high);

@@ -26,6 +26,16 @@ Array tile(const Array& x, const Shape& repeats);
 Array repeat(const Array& x, std::int64_t times, int axis);
 Array concatenate(const std::vector<Array>& arrays, int axis = 0);
 Array stack(const std::vector<Array>& arrays, int axis = 0);
+/// Into equal parts, or before each of some positions.
+std::vector<Array> split(const Array& x, std::int64_t sections, int axis = 0);
+std::vector<Array> split(const Array& x, const std::vector<std::int64_t>& positions, int axis = 0);
+/// So that `split(x, {2})` is a position, as in NumPy.
+std::vector<Array> split(const Array& x, std::initializer_list<std::int64_t> positions,
+                         int axis = 0);
+
+/// With `xy`, the first two vectors run along each other's axes, as on a plot.
+enum class Indexing { xy, ij };
+std::vector<Array> meshgrid(const std::vector<Array>& vectors, Indexing indexing = Indexing::xy);
 
 enum class PadMode { constant, edge, reflect, symmetric, wrap };
 struct PadOptions {
@@ -57,6 +67,8 @@ Array sliding_window(const Array& x, std::int64_t size, std::int64_t hop = 1, in
 // Negative indices count from the end, and one that is still out of range is clamped.
 Array take(const Array& x, const Array& indices, int axis = 0);
 Array take_along_axis(const Array& x, const Array& indices, int axis);
+/// Row-major positions in `shape`, as an int64 array for each axis.
+std::vector<Array> unravel_index(const Array& indices, const Shape& shape);
 
 Array tril(const Array& x, std::int64_t k = 0);
 Array triu(const Array& x, std::int64_t k = 0);

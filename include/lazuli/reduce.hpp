@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <numbers>
 #include <optional>
+#include <vector>
 
 #include "lazuli/array.hpp"
 
@@ -58,6 +60,17 @@ Array stddev(const Array& x, MomentOptions options);
 Array vector_norm(const Array& x, const Axes& axes = {}, NormOptions options = {});
 Array vector_norm(const Array& x, NormOptions options);
 
+// The same, of the elements that are not NaN.
+Array nansum(const Array& x, const Axes& axes = {}, ReduceOptions options = {});
+Array nanprod(const Array& x, const Axes& axes = {}, ReduceOptions options = {});
+Array nanmean(const Array& x, const Axes& axes = {}, ReduceOptions options = {});
+Array nanmin(const Array& x, const Axes& axes = {}, ReduceOptions options = {});
+Array nanmax(const Array& x, const Axes& axes = {}, ReduceOptions options = {});
+Array nanargmin(const Array& x, const Axes& axes = {}, ReduceOptions options = {});
+Array nanargmax(const Array& x, const Axes& axes = {}, ReduceOptions options = {});
+Array nanvar(const Array& x, const Axes& axes = {}, MomentOptions options = {});
+Array nanstd(const Array& x, const Axes& axes = {}, MomentOptions options = {});
+
 Array softmax(const Array& x, int axis = -1);
 /// The sum of `conj(a) * b`.
 Array vecdot(const Array& a, const Array& b, int axis = -1);
@@ -75,6 +88,36 @@ struct DiffOptions {
 };
 Array diff(const Array& x, DiffOptions options = {});
 
+/// Samples lie at the points `x`, or else `dx` apart.
+struct SpacingOptions {
+  Named _{};
+  std::optional<Array> x{};
+  double dx = 1;
+  int axis = -1;
+};
+/// The slope along one axis: by central differences, and one-sided ones at the ends.
+Array gradient(const Array& y, SpacingOptions options = {});
+Array trapezoid(const Array& y, SpacingOptions options = {});
+
+struct UnwrapOptions {
+  Named _{};
+  std::optional<double> discont{};  ///< the least jump to correct; by default, half the period
+  int axis = -1;
+  double period = 2 * std::numbers::pi;
+};
+Array unwrap(const Array& phases, UnwrapOptions options = {});
+
+struct CovarianceOptions {
+  Named _{};
+  std::optional<Array> y{};  ///< further variables
+  bool rowvar = true;        ///< whether each row is a variable, or each column
+  int ddof = 1;
+};
+Array cov(const Array& x, CovarianceOptions options = {});
+Array corrcoef(const Array& x, CovarianceOptions options = {});
+
+/// The positions of the non-zero elements, as an array for each axis. Waits.
+std::vector<Array> nonzero(const Array& x);
 /// Row-major positions of the non-zero elements. Waits, since its size depends on the data.
 Array flatnonzero(const Array& x);
 /// The first `size` of them, then `fill`, without waiting.

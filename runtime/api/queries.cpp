@@ -29,6 +29,11 @@ Array flatnonzero(const Array& x) {
   return graph::positions_passing(counts, counts(-1).item<std::int64_t>());
 }
 
+std::vector<Array> nonzero(const Array& x) {
+  graph::check_min_rank("nonzero", x.shape(), 1);
+  return unravel_index(flatnonzero(x), x.shape());
+}
+
 Array graph::seam::flatnonzero(const Array& mask) { return lazuli::flatnonzero(mask); }
 
 Array unique(const Array& x) {

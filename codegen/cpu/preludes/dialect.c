@@ -73,6 +73,10 @@ $real erf$f($real);
 
 $real erfc$f($real);
 
+$real j0$f($real);
+
+$real j1$f($real);
+
 $real atan2$f($real, $real);
 
 $real pow$f($real, $real);
