@@ -126,12 +126,15 @@ Array unit_uniform(Draw& draw, DType dtype) {
   return where(u < 1, u, 0);
 }
 
+void require_size(std::string_view name, std::string_view option, double value) {
+  if (!std::isfinite(value) || value < 0)
+    refuse(name, option, " must be finite and at least 0, but is ", value);
+}
+
 /// In the widened type of the result.
 Array normals(std::string_view name, Draw& draw, const NormalOptions& options) {
   if (!std::isfinite(options.mean)) refuse(name, "the mean must be finite, but is ", options.mean);
-  if (!std::isfinite(options.stddev) || options.stddev < 0) {
-    refuse(name, "stddev must be finite and at least 0, but is ", options.stddev);
-  }
+  require_size(name, "stddev", options.stddev);
   const DType dtype = widened(options.dtype);
   const RandomOp op = real_type(dtype) == float64 ? RandomOp::normal64 : RandomOp::normal32;
   // The two parts of a complex number share its variance.
@@ -196,6 +199,31 @@ Array Generator::lognormal(const Shape& shape, NormalOptions options) {
   Draw draw("lognormal", shape, options.dtype, seed_, offset_);
   require_float("lognormal", options.dtype);
   return draw.finish(cast(exp(normals("lognormal", draw, options)), options.dtype));
+}
+
+Array Generator::exponential(const Shape& shape, ExponentialOptions options) {
+  Draw draw("exponential", shape, options.dtype, seed_, offset_);
+  require_float("exponential", options.dtype);
+  require_size("exponential", "scale", options.scale);
+  // In (0, 1], and finest near 0, where the tail comes from.
+  const Array u = options.dtype == float64
+                      ? unit_uniform(draw, float64) + 0x1p-53
+                      : cast(draw.values(RandomOp::words, uint32), float32) * 0x1p-32 + 0x1p-33;
+  return draw.finish(cast(scaled(0 - log(u), options.scale), options.dtype));
+}
+
+Array Generator::gamma(const Shape& shape, GammaOptions options) {
+  Draw draw("gamma", shape, options.dtype, seed_, offset_);
+  require_float("gamma", options.dtype);
+  require_size("gamma", "shape", options.shape);
+  require_size("gamma", "scale", options.scale);
+  const DType dtype = widened(options.dtype);
+  if (options.shape > Grid(dtype).largest())
+    refuse("gamma", "the shape ", options.shape, " is not finite in ", dtype);
+  const Array seeds = draw.values(RandomOp::words, uint64);
+  const Array k = constant(std::max(options.shape, 0x1p-126), dtype, default_device());
+  const Array values = map(Op::gamma_variate, dtype, shape, {&k, &seeds});
+  return draw.finish(cast(scaled(values, options.shape == 0 ? 0 : options.scale), options.dtype));
 }
 
 Array Generator::poisson(const Shape& shape, PoissonOptions options) {

@@ -7,6 +7,7 @@
 #include "graph/base/philox.hpp"
 #include "graph/base/text.hpp"
 #include "runtime/cuda/driver.hpp"
+#include "runtime/exec/gpus.hpp"
 
 namespace lazuli::runtime::cuda {
 namespace {
@@ -27,6 +28,7 @@ struct Curand {
   LAZULI_IMPORT(curandGenerate);
   LAZULI_IMPORT(curandGenerateNormal);
   LAZULI_IMPORT(curandGeneratePoisson);
+  LAZULI_IMPORT(curandGetDirectionVectors32);
 };
 
 const Curand& curand() {
@@ -120,3 +122,11 @@ Routine prepare_random(std::shared_ptr<RandomStream> stream, const graph::Random
 }
 
 }  // namespace lazuli::runtime::cuda
+
+const std::uint32_t* lazuli::runtime::sobol_directions() {
+  curandDirectionVectors32_t* vectors = nullptr;
+  cuda::check_status(
+      cuda::curand().curandGetDirectionVectors32(&vectors, CURAND_DIRECTION_VECTORS_32_JOEKUO6),
+      "curandGetDirectionVectors32");
+  return *vectors;
+}

@@ -1,6 +1,7 @@
 // The machine's GPUs, without CUDA's headers. A build without CUDA has none.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,6 +20,10 @@ GpuSearch find_gpus();
 
 /// The index of the GPU that memory was allocated on, if any. There must be a GPU.
 std::optional<int> gpu_holding(const void* data);
+
+inline constexpr int sobol_dimensions = 20000;
+/// cuRAND's 32 direction numbers for each dimension. They need the toolkit, and no GPU.
+const std::uint32_t* sobol_directions();
 
 // These take an index below the count.
 /// As `Device::name` gives it. Takes none of the GPU's memory.

@@ -14,6 +14,7 @@ constexpr const char* built_without_cuda =
 
 GpuSearch find_gpus() { return {0, built_without_cuda}; }
 std::optional<int> gpu_holding(const void* /*data*/) { return std::nullopt; }
+const std::uint32_t* sobol_directions() { throw DeviceError(built_without_cuda); }
 std::string gpu_name(int /*index*/) { throw DeviceError(built_without_cuda); }
 std::unique_ptr<Backend> make_gpu_backend(int /*index*/) { throw DeviceError(built_without_cuda); }
 

@@ -1,5 +1,6 @@
 // Types, shapes, moments and goodness of fit, against scipy.stats. Seeds are fixed, so no test is
 // left to chance.
+#include <algorithm>
 #include <cmath>
 #include <functional>
 
@@ -188,6 +189,66 @@ TEST_CASE("a bad draw is refused where it is written") {
   CHECK_THROWS_SAYING(g.integers({2}, 0, 257, uint8), ArgumentError, "does not fit in uint8");
   CHECK(g.offset() == 0);
   CHECK_THROWS_SAYING(Generator(1, UINT64_MAX - 4).bits({8}), ArgumentError, "end of the stream");
+}
+
+TEST_CASE("exponential and gamma draws have their distributions") {
+  ON_EACH_BACKEND();
+  const DType dtype = GENERATE(float32, float64);
+  Generator random(11);
+  Fit(random.exponential({sample_size}, {.scale = 3, .dtype = dtype}), "expon(scale=3)")
+      .check_kolmogorov_smirnov();
+  for (const double k : {0.3, 1.0, 2.5, 1e6}) {
+    CAPTURE(dtype, k);
+    Fit fit(random.gamma({sample_size}, {.shape = k, .scale = 2, .dtype = dtype}),
+            text("gamma(", k, ", scale=2)"));
+    fit.check_moments();
+    fit.check_kolmogorov_smirnov();
+  }
+  CHECK(equal(random.gamma({2}, {.shape = 0, .scale = 2, .dtype = dtype}), {0, 0}));
+}
+
+TEST_CASE("permutations and choices draw each item as often as is due") {
+  ON_EACH_BACKEND();
+  Generator random(12);
+  const auto keys = Generator(12).bits({1000}, uint64).to_vector<std::uint64_t>();
+  const auto order = random.permutation(1000).to_vector<std::size_t>();
+  const auto is_not_before = [&](std::size_t a, std::size_t b) { return keys.at(a) >= keys.at(b); };
+  CHECK(order.size() == 1000);
+  CHECK((std::ranges::adjacent_find(order, is_not_before) == order.end()));
+
+  const Array weights = array({0, 1, 3, 3, 1, 0});
+  Fit(random.choice(6, {sample_size}, {.p = weights}), "binom(3, 0.5, loc=1)").check_chi_square();
+  std::vector<int> firsts;
+  for (int turn = 0; turn < 400; ++turn) {
+    const auto taken = random.choice(6, {4}, {.replace = false, .p = weights}).to_vector<int>();
+    REQUIRE(std::ranges::is_permutation(taken, std::array{1, 2, 3, 4}));
+    firsts.push_back(taken[0]);
+  }
+  Fit(array(firsts), "binom(3, 0.5, loc=1)").check_chi_square();
+}
+
+TEST_CASE("multivariate normals have their covariance, even a singular one") {
+  ON_EACH_LIBRARY_BACKEND();
+  const Array covariance = array({{2.0, 1.0, 3.0}, {1.0, 1.0, 2.0}, {3.0, 2.0, 5.0}});
+  const Array x =
+      Generator(13).multivariate_normal(array({1.0, -2.0, 0.0}), covariance, {sample_size});
+  Fit(x(Slice{}, 0), "norm(1, 2**0.5)").check_moments();
+  Fit(x(Slice{}, 0) - x(Slice{}, 1), "norm(3, 1)").check_moments();
+  CHECK(close(max(abs(x(Slice{}, 0) + x(Slice{}, 1) - x(Slice{}, 2) + 1)), {0}, {.atol = 1e-6}));
+}
+
+TEST_CASE("a refused choice or gamma takes no words") {
+  Generator random(1);
+  REFUSED(random.choice(3, {4}, {.replace = false}),
+          "choice: cannot choose 4 distinct items from 3");
+  REFUSED(random.choice(3, {4}, {.p = ones({2})}),
+          "choice: p has shape (2,), but there are 3 items");
+  REFUSED(random.permutation(-1), "permutation: ");
+  REFUSED(random.gamma({1}, {.shape = -1}),
+          "gamma: shape must be finite and at least 0, but is -1");
+  REFUSED(random.exponential({1}, {.dtype = int32}), "exponential: needs a real floating type");
+  REFUSED(random.multivariate_normal(ones({2}), eye(3)), "does not match a covariance of (3, 3)");
+  CHECK(random.offset() == 0);
 }
 
 }  // namespace lazuli::test
