@@ -126,7 +126,8 @@ GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const
 std::optional<GeneratedKernel> generate_loop(const graph::Plan& plan, const graph::kind::Loop& loop,
                                              const std::vector<bool>& is_single,
                                              const graph::Target& target) {
-  if (plan.tasks.size() != 1 || plan.tasks[0].call) return {};
+  if (plan.tasks.size() != 1 || plan.tasks[0].call || plan.is_hand_written(plan.tasks[0]))
+    return {};
   const LoopNest nest = graph::checked("lower", lower(plan, plan.stages[0], plan.tasks[0], target));
   if (!nest.rows.empty()) return {};
   const std::optional<Turns> turns =

@@ -197,11 +197,8 @@ std::vector<Array> recurrence(const std::vector<Array>& coefficients, int axis) 
     return {coefficients.end() - order, coefficients.end()};
   std::vector<Array> state;
   for (std::int64_t i = 0; i < order; ++i) {
-    auto* node = new Node(kind::Recurrence{order, i, axis}, like.dtype(), like.shape(),
-                          like.device(), coefficients.size());
-    Node** input = node->inputs.data();
-    for (const Array& x : coefficients) retain(*input++ = node_of(x));
-    state.push_back(finish(node));
+    state.push_back(make_node_of_all(kind::Recurrence{order, i, axis}, like.dtype(), like.shape(),
+                                     like.device(), coefficients));
   }
   return state;
 }

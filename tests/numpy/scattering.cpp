@@ -186,5 +186,16 @@ TEST_CASE("scatters and indices refuse bad arguments") {
   REFUSED(counts.at(i) += 0.5, "cannot store a result of type float64 in an array of type int32");
 }
 
+TEST_CASE("a loop's body may sort and scatter") {
+  ON_EACH_BACKEND();
+  const Arrays result =
+      fori_loop(3, {array({4, 1, 3, 2})}, [](const Array& turn, const Arrays& state) {
+        Array x = sort(state[0]);
+        x.at(turn) += 10;
+        return Arrays{x};
+      });
+  CHECK(equal(result[0], {2, 4, 21, 13}));
+}
+
 }  // namespace
 }  // namespace lazuli::test

@@ -96,9 +96,26 @@ void plan_each_form() {
   takes(lz::abs2(lz::fft(stored({4096, 64}, lz::complex128))), "fused with its neighbours");
   takes(nearest_centres(4, 64, lz::float32), "rows streamed");
   takes(moving_filter(9, lz::float32), "inputs in tiles");
+  takes(lz::top_k(stored({4096, 256}), 4).indices, "sorted on chip");
+  takes(lz::bincount(stored({1 << 24}, lz::uint8), 256), "scatter through a table");
+  takes(lz::sort(stored({1 << 20}, lz::int8)), "radix sort");
 }
 
 }  // namespace
+
+TEST_CASE("sorts and scatters fit other cards") {
+  const Card card = GENERATE(from_range(other_cards()));
+  const PlannedCard planned(card);
+  for (const lz::DType dtype : {lz::int8, lz::float64}) {
+    for (const std::int64_t length : {4096, 8192, 16384}) {
+      CAPTURE(card.name, dtype, length);
+      PlannedCard::plan(lz::sort(stored({512, length}, dtype)));
+      PlannedCard::plan(lz::argsort(stored({512, length}, dtype)));
+      PlannedCard::plan(
+          lz::bincount(stored({1 << 26}, lz::int32), length, stored({1 << 26}, dtype)));
+    }
+  }
+}
 
 TEST_CASE("transforms fit other cards") {
   const Card card = GENERATE(from_range(other_cards()));
