@@ -439,8 +439,9 @@ inline constexpr int radix_blocks_per_processor = 3;
 /// Several waves of blocks, so that the last, which may be nearly empty, is a small share.
 inline constexpr std::int64_t radix_parts_per_processor =
     std::int64_t{8} * radix_blocks_per_processor;
-/// Limits of the CPU's kernels are 64 and 256.
-inline constexpr std::int64_t most_cpu_selected = 64, longest_cpu_ranked_row = 64;
+/// Limits of the CPU's kernels are 64, 256 and 4096.
+inline constexpr std::int64_t most_cpu_selected = 64, longest_cpu_ranked_row = 64,
+                              longest_cpu_network = 4096;
 
 /// A scatter's table leaves room for six blocks at a time on a multiprocessor of an H100. Registers
 /// may allow fewer, and twelve in all make whole waves of two, three, four or six.

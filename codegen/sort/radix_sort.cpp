@@ -44,6 +44,10 @@ class RadixSorter {
 
   GeneratedTask run() {
     choose_parts();
+    if (suits_cpu_network()) {
+      add_network_on_cpu();
+      return std::move(task_);
+    }
     if (!target_.gpu && (parts_ == 1 || term_.operation.shape[1] < length_)) {
       add_whole_rows_on_cpu();
       return std::move(task_);
@@ -195,6 +199,29 @@ class RadixSorter {
                      pointer(move, "counts", counts, part.row * part.count * digits), part.number,
                      part.count, part.begin, part.end, move.number("shift", pass.shift)}));
     add_move(move.finish("radix sort: move", rows_ * parts_), pass);
+  }
+
+  int cpu_lanes() const { return 32 / bytes_of(order_.bits); }
+
+  bool suits_cpu_network() const {
+    return !target_.gpu && !gives_positions_ && term_.operation.shape[1] == length_ &&
+           length_ <= tuning::longest_cpu_network && 2 * rows_ >= cpu_lanes();
+  }
+
+  void add_network_on_cpu() {
+    const std::int64_t share =
+        ceil_div(tuning::cpu_task_elements, length_ * cpu_lanes()) * cpu_lanes();
+    HandWrittenKernel kernel(Dialect::c);
+    const Expr length = kernel.number("length", length_), each = kernel.number("share", share);
+    const Expr first = HandWrittenKernel::task() * each;
+    const Expr end = least(first + each, kernel.number("rows", rows_));
+    const Loop rows = kernel.body.loop(type_of(int64), "row", first, end, cpu_lanes());
+    rows.body.run(
+        call_on_cpu("lz_sort_lanes", {pointer(kernel, "items", input_, rows.index * length),
+                                      pointer(kernel, "out", output_, rows.index * length),
+                                      least(end - rows.index, cpu_lanes()), length}));
+    add(kernel.finish("sorting network across rows", ceil_div(rows_, share)), bytes(input_),
+        bytes(output_));
   }
 
   void add_whole_rows_on_cpu() {

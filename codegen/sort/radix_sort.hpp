@@ -3,7 +3,8 @@
 //
 // A long row is cut into parts, and a pass is three steps: each part counts its digits; a scan of
 // the counts says where each part's elements with each digit go; and each part moves its elements
-// there. No block waits for another. The CPU does all the passes over a short row in one task.
+// there. No block waits for another. The CPU does all the passes over a short row in one task, and
+// puts the values of many short rows through a sorting network, a row in each lane of a vector.
 #pragma once
 
 #include "codegen/generate.hpp"

@@ -59,6 +59,52 @@ LZ_FUNCTION void lz_rank_row_$u(const $int* items, $int* items_out, lz_i64* posi
   }
 }
 
+LZ_FUNCTION void lz_order_lanes_$u($int* restrict a, $int* restrict b) {
+  LZ_VECTOR
+  for (int l = 0; l < 256 / $bits; ++l) {
+    const $int low = a[l] < b[l] ? a[l] : b[l], high = a[l] < b[l] ? b[l] : a[l];
+    a[l] = low;
+    b[l] = high;
+  }
+}
+
+// Up to `256 / $bits` rows of at most 4096, each in one lane of a vector, by Batcher's merge
+// exchange (Knuth's algorithm 5.2.2 M).
+LZ_FUNCTION void lz_sort_lanes_$u(const $int* items, $int* items_out, int rows, lz_i64 length,
+                                  $int infinity, $int flip) {
+  enum { lanes = 256 / $bits };
+  __attribute__((aligned(32))) $int x[4096 * lanes];
+  const $int* row[lanes];
+  for (int l = 0; l < lanes; ++l) row[l] = items + (l < rows ? l : 0) * length;
+  for (lz_i64 i = 0; i < length; ++i) {
+    for (int l = 0; l < lanes; ++l) x[i * lanes + l] = row[l][i];
+  }
+  int has_negative_zero = 0;
+  for (lz_i64 i = 0; i < length * lanes; ++i) {
+    has_negative_zero |= infinity != 0 && x[i] == ($int)1 << ($bits - 1);
+    x[i] = lz_key_$u(x[i], infinity, flip);
+  }
+  const lz_i64 top = 1 << (31 - __builtin_clz(length - 1));
+  for (lz_i64 p = top; p > 0; p /= 2) {
+    for (lz_i64 q = 2 * top, r = 0, d = p; q > p; q /= 2, r = p, d = q - p) {
+      // Every `i` whose bit `p` is as in `r`.
+      for (lz_i64 k = 0, i = r; i < length - d; ++k, i = k + (k & -p) + r)
+        lz_order_lanes_$u(x + i * lanes, x + (i + d) * lanes);
+    }
+  }
+  for (lz_i64 i = 0; i < length * lanes; ++i)
+    x[i] = infinity == 0 ? x[i] ^ flip : lz_bits_of_key_$u(x[i] ^ flip);
+  for (int l = 0; l < rows; ++l, items_out += length) {
+    for (lz_i64 i = 0; i < length; ++i) items_out[i] = x[i * lanes + l];
+    // The two zeros have one key, so their signs are put back, in their order.
+    for (lz_i64 from = 0, to = 0; has_negative_zero && from < length; ++from) {
+      if (($int)(row[l][from] << 1) != 0) continue;
+      while (items_out[to] != 0) ++to;
+      items_out[to++] = row[l][from];
+    }
+  }
+}
+
 LZ_FUNCTION void lz_count_digits_$u(const $int* items, lz_i64* counts, lz_i64 begin, lz_i64 end,
                                     int shift, $int infinity, $int flip) {
   // Two tables, since a run of equal digits would wait on one counter.
@@ -88,6 +134,9 @@ LZ_FUNCTION void lz_move_by_digit_$u(const $int* items, $int* items_out, const l
     const int n = lz_keys_$u(keys, items + first, end - first, infinity, flip);
     for (int i = 0; i < n; ++i) {
       const lz_i64 to = targets[keys[i] >> shift & 255]++;
+      // The hardware cannot follow 256 runs at once, so each asks for its next line of cache.
+      if (items_out) __builtin_prefetch(items_out + to + 512 / $bits, 1);
+      if (positions_out) __builtin_prefetch(positions_out + to + 8, 1);
       if (items_out) items_out[to] = items[first + i];
       if (positions_out) positions_out[to] = positions ? positions[first + i] : first + i;
     }
