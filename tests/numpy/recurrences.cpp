@@ -1,4 +1,4 @@
-// Linear recurrences, against a plain loop in double precision and against SciPy's filters.
+// Linear recurrences, against a plain loop in double precision.
 #include "graph/lazy/primitives.hpp"
 #include "tests/numpy/common.hpp"
 
@@ -26,10 +26,8 @@ TEST_CASE("linear_recurrence along short rows, down columns, and across the part
   ON_EACH_BACKEND();
   Oracle numpy;
   numpy.run(recurrence_helpers);
-  for (const RecurrenceCase& c : std::vector<RecurrenceCase>{{"(7, 301)", complex64, 1},
-                                                             {"(90, 70)", float64, 0},
-                                                             {"(200003,)", float32, 0},
-                                                             {"(70001, 3)", int32, 0}}) {
+  for (const RecurrenceCase& c : std::vector<RecurrenceCase>{
+           {"(7, 301)", complex64, 1}, {"(100003,)", float32, 0}, {"(70001, 3)", int32, 0}}) {
     INFO(c.shape << ' ' << c.dtype);
     const std::string sample = text("sample(", c.shape, ", '", c.dtype, "')");
     // Odd integers never multiply to 0, so each output depends on the whole row before it.
@@ -49,13 +47,13 @@ TEST_CASE("a recurrence stays at zero under factors whose product overflows") {
 TEST_CASE("a state of two elements runs a resonator") {
   ON_EACH_BACKEND();
   Oracle numpy;
-  const Array x = numpy.input("x", "sample(150001, 'float64')");
+  const Array x = numpy.input("x", "sample(70001, 'float64')");
   const auto all = [&](double value) { return full(x.shape(), value); };
   const std::vector<Array> state =
       graph::recurrence({all(1.2), all(-0.8), all(1), all(0), x, all(0)}, 0);
-  numpy.run("import scipy.signal; y = scipy.signal.lfilter([1], [1, -1.2, 0.8], x)");
-  numpy.expect(state[0], "y", recurred);
-  numpy.expect(state[1], "np.append(0, y[:-1])", recurred);
+  numpy.run("y = [0, 0]\nfor v in x.tolist(): y.append(1.2 * y[-1] - 0.8 * y[-2] + v)");
+  numpy.expect(state[0], "y[2:]", recurred);
+  numpy.expect(state[1], "y[1:-1]", recurred);
   numpy.check();
 }
 

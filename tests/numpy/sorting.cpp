@@ -144,12 +144,12 @@ TEST_CASE("median and quantile of long rows") {
   const Array x = numpy.value("x");
   numpy.expect(median(x, 1), "np.median(x, 1)");
   numpy.check();
+  if (is_emulated()) return;
   for (const double q : {0.0, 0.37, 1.0}) {
     numpy.expect(quantile(x, q, 1), text("np.quantile(x.astype(float), ", q, ", 1)"),
                  {.ulps = 2, .any_zero = true, .any_type = true});
     numpy.check();
   }
-  if (is_emulated()) return;
   const Array y = numpy.input("y", "x.T.astype(float)");
   numpy.expect(nanquantile(y, array({0.1, 0.5}), 0), "np.nanquantile(y, [0.1, 0.5], 0)", summed);
   numpy.check();

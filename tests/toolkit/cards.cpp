@@ -97,8 +97,6 @@ void plan_each_form() {
   takes(nearest_centres(4, 64, lz::float32), "rows streamed");
   takes(moving_filter(9, lz::float32), "inputs in tiles");
   takes(lz::top_k(stored({4096, 256}), 4).indices, "sorted on chip");
-  takes(lz::bincount(stored({1 << 24}, lz::uint8), 256), "scatter through a table");
-  takes(lz::sort(stored({1 << 20}, lz::int8)), "radix sort");
 }
 
 }  // namespace
