@@ -23,13 +23,13 @@ using LabelSet = std::bitset<128>;
 
 LabelSet label_set(const std::string& labels) {
   LabelSet set;
-  for (const char label : labels) set.set(static_cast<std::size_t>(label));
+  for (const char label : labels) set.set(static_cast<unsigned char>(label));
   return set;
 }
 
 /// Those of `labels` that are in `set`, in their order.
 std::string among(std::string labels, const LabelSet& set) {
-  std::erase_if(labels, [&](char label) { return !set[static_cast<std::size_t>(label)]; });
+  std::erase_if(labels, [&](char label) { return !set[static_cast<unsigned char>(label)]; });
   return labels;
 }
 

@@ -49,7 +49,7 @@ std::string implied_output(std::string all) {
 void note_extents(Subscripts& subscripts, const std::string& labels, const Shape& shape) {
   for (int axis = 0; axis < std::ssize(labels); ++axis) {
     const char label = labels[axis];
-    std::int64_t& known = subscripts.extents[static_cast<std::size_t>(label)];
+    std::int64_t& known = subscripts.extents[static_cast<unsigned char>(label)];
     // Operands broadcast, but the two axes of a diagonal do not.
     const bool is_repeat = labels.find(label) != static_cast<std::size_t>(axis);
     const std::int64_t other = is_repeat ? shape[static_cast<int>(labels.find(label))] : known;

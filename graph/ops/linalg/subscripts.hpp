@@ -15,7 +15,7 @@ namespace lazuli::graph {
 struct Subscripts {
   Subscripts(const std::string& written, const std::vector<Shape>& shapes);
 
-  std::int64_t extent(char label) const { return extents[static_cast<std::size_t>(label)]; }
+  std::int64_t extent(char label) const { return extents[static_cast<unsigned char>(label)]; }
 
   std::vector<std::string> inputs;
   std::string output;
