@@ -45,9 +45,11 @@ set_source_files_properties(runtime/cpu/draw.cpp PROPERTIES COMPILE_OPTIONS -fno
                                                             SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(lazuli_objects INTERFACE)
-target_link_libraries(
-  lazuli_objects INTERFACE lazuli_compiler lazuli_runtime $<TARGET_OBJECTS:lazuli_compiler>
-                           $<TARGET_OBJECTS:lazuli_runtime>)
+foreach(target lazuli_compiler lazuli_runtime)
+  # CMake counts a precompiled header among the objects.
+  target_link_libraries(lazuli_objects
+                        INTERFACE ${target} "$<FILTER:$<TARGET_OBJECTS:${target}>,INCLUDE,[.]o$>")
+endforeach()
 
 add_library(lazuli SHARED)
 add_library(lazuli::lazuli ALIAS lazuli)

@@ -7,11 +7,7 @@
 #include <span>
 #include <string>
 
-#include "lazuli/device.hpp"
-
-namespace lazuli {
-class Array;
-}
+#include "lazuli/array.hpp"
 
 namespace lazuli::graph {
 
