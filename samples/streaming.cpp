@@ -1,11 +1,13 @@
 // Lazuli inside a CUDA pipeline of your own: frames come from pinned memory on your streams, one
 // block's copy overlaps the other's work, and the result goes straight to your kernel.
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <iostream>
 #include <lazuli/lazuli.hpp>
 #include <numbers>
 #include <span>
+#include <vector>
 
 #include "samples/support/command_line.hpp"
 #include "samples/support/console.hpp"
@@ -48,23 +50,45 @@ struct Lane {
   sample::CudaMemory peaks = sample::device_memory(sizeof(int) * frames_a_block);
 };
 
-lz::Array power_of(const Lane& lane, const lz::Array& window) {
-  const lz::Array frames =
-      lz::wrap(lane.samples.get(), {frames_a_block, frame_size}, lz::int16, window.device());
-  return lz::abs2(lz::rfft(frames * window));
+/// The first frames of a lane's samples.
+lz::Array frames_of(const Lane& lane, int count) {
+  return lz::wrap(lane.samples.get(), {count, frame_size}, lz::int16, lz::default_device());
 }
 
 /// Queues one block from end to end, and waits for nothing.
-void enqueue(const Lane& lane, const std::int16_t* samples, const lz::Array& window,
+void enqueue(const Lane& lane, const std::int16_t* samples, const lz::Function& power,
              const sample::CudaKernel& find_peaks, int* peaks) {
   cudaStream_t stream = lane.stream.get();
   check_cuda(cudaMemcpyAsync(lane.samples.get(), samples, block_samples * sizeof *samples,
                              cudaMemcpyHostToDevice, stream));
   const lz::StreamScope on_lane(stream);
-  lz::eval_into({lane.power.get(), {frames_a_block, bins}, lz::float32}, power_of(lane, window));
+  power.into({{lane.power.get(), {frames_a_block, bins}, lz::float32}},
+             {frames_of(lane, frames_a_block)});
   find_peaks.launch(frames_a_block / 32, 32, stream, lane.power.get(), bins, lane.peaks.get());
   check_cuda(cudaMemcpyAsync(peaks, lane.peaks.get(), frames_a_block * sizeof *peaks,
                              cudaMemcpyDeviceToHost, stream));
+}
+
+/// From one frame in pinned memory until its spectrum is ready, as in a loop that cannot batch.
+void print_latency(const Lane& lane, std::span<const std::int16_t> samples,
+                   const lz::Function& power) {
+  cudaStream_t stream = lane.stream.get();
+  const lz::StreamScope on_lane(stream);
+  const lz::Arrays frame{frames_of(lane, 1)};
+  const std::vector<lz::Destination> spectrum{{lane.power.get(), {1, bins}, lz::float32}};
+  power.into(spectrum, frame);  // a new shape is traced again
+  std::vector<double> microseconds;
+  for (std::size_t i = 0; i < frames_a_block; ++i) {
+    const sample::Stopwatch watch;
+    check_cuda(cudaMemcpyAsync(lane.samples.get(), &samples[i * frame_size],
+                               frame_size * sizeof samples[0], cudaMemcpyHostToDevice, stream));
+    power.into(spectrum, frame);
+    check_cuda(cudaStreamSynchronize(stream));
+    microseconds.push_back(1000 * watch.milliseconds());
+  }
+  std::ranges::sort(microseconds);
+  std::cout << "latency of a frame: median " << microseconds[frames_a_block / 2]
+            << " us, 99th percentile " << microseconds[frames_a_block * 99 / 100] << " us\n";
 }
 
 void streaming(sample::CommandLine& options) {
@@ -86,15 +110,18 @@ void streaming(sample::CommandLine& options) {
   record(samples);
 
   const sample::CudaKernel find_peaks(peak_source, "find_peaks");
-  const lz::Array window = lz::copy(lz::dsp::window(lz::dsp::Window::hann, frame_size));
+  // The window is the same in every call, so it is computed once.
+  const lz::Function power = lz::compile([](const lz::Arrays& in) -> lz::Arrays {
+    return {lz::abs2(lz::rfft(in[0] * lz::dsp::window(lz::dsp::Window::hann, frame_size)))};
+  });
   const std::array<Lane, 2> lanes{};
-  lz::prepare({power_of(lanes[0], window)});  // compiles now, so that the first block is not late
+  power.explain({frames_of(lanes[0], frames_a_block)});  // compiles, so that no block is late
 
   for (const std::size_t used : {1, 2}) {
     std::ranges::fill(peaks, -1);
     const sample::Stopwatch watch;
     for (std::size_t block = 0; block < blocks; ++block) {
-      enqueue(lanes[block % used], &samples[block * block_samples], window, find_peaks,
+      enqueue(lanes[block % used], &samples[block * block_samples], power, find_peaks,
               &peaks[block * frames_a_block]);
     }
     for (const Lane& lane : lanes) check_cuda(cudaStreamSynchronize(lane.stream.get()));
@@ -104,6 +131,7 @@ void streaming(sample::CommandLine& options) {
       right = right && peaks[frame] == tone_of(frame);
     sample::check_that("every frame's tone was found", right);
   }
+  print_latency(lanes[0], samples, power);
 }
 
 }  // namespace
