@@ -54,7 +54,8 @@ Words complex_words(const Array& x) {
   Words words = runtime::print::aligned_floats(re, part);
   Words imaginary = runtime::print::aligned_floats(im, part, true);
   for (std::size_t i = 0; i < words.size(); ++i) {
-    words[i] += imaginary[i].insert(imaginary[i].find_last_not_of(' ') + 1, "j");
+    const std::size_t end = imaginary[i].find_last_not_of(' ') + 1;
+    words[i].append(imaginary[i], 0, end).append(1, 'j').append(imaginary[i], end);
   }
   return words;
 }
