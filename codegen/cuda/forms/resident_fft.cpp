@@ -88,7 +88,11 @@ int blocks_to_fit(const Transforms& transforms, const ResidentSchedule& schedule
                                                                : 0];
   const int threads = whole_warps(schedule.threads());
   // Up to 448 threads, two light blocks still leave each thread 72 registers.
-  return std::max(gpu::registers / registers / threads, is_light && threads <= 448 ? 2 : 1);
+  // Eight warps alone would idle at each barrier, which costs more than a few spills.
+  const bool fits_twice = is_light
+                              ? threads <= 448
+                              : threads <= 256 && all_words + tuning::fft_working_registers <= 128;
+  return std::max(gpu::registers / registers / threads, fits_twice ? 2 : 1);
 }
 
 void count_words(const Kernel& kernel, Transforms& transforms) {
