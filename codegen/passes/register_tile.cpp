@@ -18,7 +18,8 @@ struct Linear {
   void add(const Linear& other, std::int64_t factor) {
     constant += factor * other.constant;
     for (const auto& [id, own] : other.factors) {
-      if ((factors[id] += factor * own) == 0) factors.erase(id);
+      factors[id] += factor * own;
+      if (factors[id] == 0) factors.erase(id);
     }
   }
 };

@@ -105,7 +105,8 @@ std::optional<TermId> as_product_with_epilogue(Router& router) {
   if (!router.written[chain.at].operation.is<kind::Gemm>() || !must_be_stored(router, router.id()))
     return {};
 
-  Term product = router.routed()[router.moved(chain.at)];
+  const Term& plain = router.routed()[router.moved(chain.at)];
+  Term product = plain;
   const Shape& shape = product.operation.shape;
   if (!product.operation.is<kind::Gemm>() ||
       product.size() / shape[-2] / shape[-1] > gpu::most_epilogue_batch)

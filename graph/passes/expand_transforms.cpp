@@ -112,7 +112,7 @@ class Expander {
     if (whole.is_real) return split.inverse(split.transposed(x));
     // To transpose in the last store is quicker than in the first load.
     if (!forward) return conj(split.ordered(split.forward(conj(x))));
-    const Array spectrum = split.ordered(split.forward(x));
+    Array spectrum = split.ordered(split.forward(x));
     if (!row.is_real) return spectrum;
     const Array half = sliced(spectrum, row.axis, 0, row.length / 2 + 1);
     return with_real_ends(half, positions(half, row.axis), row.length);

@@ -137,7 +137,7 @@ Array FourStep::transposed(const Array& x) const {
 Array FourStep::ordered(const Array& spectrum) const {
   const Array digits = reversed(spectrum);
   const std::int64_t rest = row.length / factors_[0], kept = spectrum.shape(row.axis);
-  const Array flat = spliced(digits, row.axis, levels(), {rest * kept});
+  Array flat = spliced(digits, row.axis, levels(), {rest * kept});
   if (!row.is_real) return flat;
   const Array bin = iota(row.length / 2 + 1, spectrum.device());
   const Array held = where(bin % factors_[0] < kept, bin, row.length - bin);

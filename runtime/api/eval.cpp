@@ -1,6 +1,7 @@
 // The public ways to start work.
 #include "lazuli/eval.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "graph/lazy/primitives.hpp"
@@ -42,6 +43,8 @@ bool write_directly(const std::vector<Output>& outputs) {
     roots.push_back(node_of(copies.emplace_back(graph::copied(output.value))));
     destinations.push_back(runtime::bytes_at(output.to));
   }
+  // Making one copy may have cut a long chain, and evaluated the others with it.
+  if (std::ranges::any_of(roots, &Node::is_evaluated)) return false;
   return runtime::evaluate({.roots = roots,
                             .trigger = graph::Trigger::eval_into,
                             .destinations = destinations}) != nullptr;

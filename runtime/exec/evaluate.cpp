@@ -4,10 +4,10 @@
 
 #include "graph/base/options.hpp"
 #include "graph/lazy/readers.hpp"
-#include "graph/passes/lifetimes.hpp"
 #include "lazuli/inspect.hpp"
 #include "runtime/exec/context.hpp"
 #include "runtime/exec/destinations.hpp"
+#include "runtime/exec/halves.hpp"
 
 namespace lazuli::runtime {
 namespace {
@@ -129,22 +129,9 @@ class Evaluation {
     get_ready(program);
   }
 
-  /// What to evaluate first, if a plan holds too many temporaries at once. That of
-  /// `total += matmul(a, b)` may, since one kernel adds many of the products.
   std::vector<int> first_half(const graph::Program& program, const Executable& executable) const {
-    const std::size_t scratch = executable.plan.scratch_bytes;
-    const std::size_t allowed = exceeds_limit(executable) ? 0 : graph::pinned_limit() / 2;
-    std::size_t largest = 1;
-    for (const Buffer& buffer : executable.plan.buffers) {
-      if (buffer.place == Buffer::Place::scratch) largest = std::max(largest, buffer.bytes);
-    }
-    // A plan may go back and forth between two copies of its state.
-    const auto is_too_much = [&](std::size_t state) {
-      return allowed == 0 ? scratch >= 2 * state : scratch > 2 * state + allowed;
-    };
-    if (request_.stops_before_running || !is_too_much(largest)) return {};
-    graph::Halfway halfway = graph::halfway_state(program);
-    return is_too_much(halfway.bytes) ? std::move(halfway.terms) : std::vector<int>{};
+    if (request_.stops_before_running) return {};
+    return half_that_saves_memory(program, executable, context_.pool.bytes_free());
   }
 
   std::shared_ptr<Executable> build(const graph::Program& program, Concessions concessions) {
@@ -214,20 +201,13 @@ class Evaluation {
       } catch (const OutOfMemory&) {
         blocks_.clear();
         if (shrink_sub_batches(program)) continue;
-        if (executable_ != nullptr && find_last_resort(program)) return;
+        if (executable_ != nullptr) last_resort_ = half_as_last_resort(program, *executable_);
+        if (!last_resort_.empty()) return;
         if (std::exchange(has_cleared, true)) throw;
         // Library plans and loaded kernels hold device memory that the pool does not see.
         clear_caches();
       }
     }
-  }
-
-  /// A long program may fit in two parts, even if neither is much smaller.
-  bool find_last_resort(const graph::Program& program) {
-    if (program.size() < graph::tuning::least_loop_depth) return false;
-    graph::Halfway halfway = graph::halfway_state(program);
-    if (halfway.bytes < executable_->peak_bytes) last_resort_ = std::move(halfway.terms);
-    return !last_resort_.empty();
   }
 
   /// Moves to a plan with smaller sub-batches, if there is one.

@@ -3,6 +3,8 @@
 // All of that happens under the device's lock. Whatever may be slow (planning, compiling, freeing
 // memory) happens outside it, and the tape is then recorded afresh. Nothing is launched until all
 // memory is in hand, and no node changes until everything is launched, so a failure loses nothing.
+//
+// Long lazy work may first be evaluated in parts: see halves.hpp and graph/lazy/irregular.hpp.
 #pragma once
 
 #include <memory>

@@ -68,6 +68,19 @@ TEST_CASE("a held spectrogram is computed at most twice, however it is read") {
   CHECK(stats().fft_calls == 2);
 }
 
+TEST_CASE("a loop's results reach the caller's memory, wherever its cuts fall") {
+  const DeviceScope scope(Device::cpu());
+  const ScopedOptions limit(with_room(mebibyte));
+  for (int turns = 252; turns < 258; ++turns) {
+    Array x = filled(1024, 0);
+    for (int turn = 0; turn < turns; ++turn) x = x + 1;
+    std::vector<float> first(1024), second(1024);
+    eval_into({{{first.data(), {1024}, float32}, x}, {{second.data(), {1024}, float32}, x + 1}});
+    CHECK(first == std::vector(1024, static_cast<float>(turns)));
+    CHECK(second == std::vector(1024, static_cast<float>(turns + 1)));
+  }
+}
+
 TEST_CASE("a loop with a branch compiles a few kernels in all") {
   ON_EACH_LIBRARY_BACKEND();
   start_afresh();
