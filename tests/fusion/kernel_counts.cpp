@@ -170,8 +170,8 @@ TEST_CASE("a narrow product of many rows is computed where it is reduced") {
   const std::int64_t rows = (has_gpu() ? 400000 : 4100) + GENERATE(0, 3);
   const Array points = sample({rows, 12});
   const Array centres = sample({21, 12}, lz::float32, 2);
-  // So few rows are shared among blocks, and a second kernel merges what those found.
-  check_plan(fuses && !has_gpu() ? 2 : 1, fuses ? 0 : 1, [&] {
+  // Each block finds the best among its own columns, and a second kernel merges those.
+  check_plan(fuses ? 2 : 1, fuses ? 0 : 1, [&] {
     const Array score = 7 - 2 * lz::matmul(points, centres.T());
     return Arrays{lz::argmin(score, 1), lz::min(score, 1)};
   });
