@@ -51,12 +51,14 @@ foreach(target lazuli_compiler lazuli_runtime)
                         INTERFACE ${target} "$<FILTER:$<TARGET_OBJECTS:${target}>,INCLUDE,[.]o$>")
 endforeach()
 
+# Goes up whenever the binary interface changes, as it does when a public struct gains a field.
+set(soname 1)
 add_library(lazuli SHARED)
 add_library(lazuli::lazuli ALIAS lazuli)
 set_target_properties(
   lazuli
-  PROPERTIES VERSION ${PROJECT_VERSION}
-             SOVERSION ${PROJECT_VERSION_MAJOR}
+  PROPERTIES VERSION ${soname}.${PROJECT_VERSION}
+             SOVERSION ${soname}
              LINK_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/exports.map")
 target_compile_features(lazuli PUBLIC cxx_std_20)
 target_include_directories(lazuli PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"

@@ -188,7 +188,8 @@ void assign_with(Op op, Array& target, std::span<const Index> index, const Opera
 
 }  // namespace
 
-Index::Index(const Array& indices) : kind(Kind::array), array(std::make_shared<Array>(indices)) {}
+Index::Index(Array indices)
+    : kind(Kind::array), array(std::make_shared<Array>(std::move(indices))) {}
 
 Array Array::slice(const std::vector<Index>& index) const {
   std::vector<ArrayIndex> arrays;

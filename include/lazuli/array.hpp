@@ -69,7 +69,7 @@ class Array {
   /// NumPy's `x[...]`. The result is a value, not an alias. With a mask, it waits.
   template <std::convertible_to<Index>... I>
   Array operator()(I... index) const {
-    return slice({Index(index)...});
+    return slice({Index(std::move(index))...});
   }
   /// The target of NumPy's `x[...] = y`. Assigning to it repoints this array alone.
   template <std::convertible_to<Index>... I>
@@ -254,7 +254,7 @@ inline Selection Array::at(std::vector<Index> index) & { return {*this, std::mov
 
 template <std::convertible_to<Index>... I>
 Selection Array::at(I... index) & {
-  return {*this, std::vector<Index>{Index(index)...}};
+  return {*this, std::vector<Index>{Index(std::move(index))...}};
 }
 
 }  // namespace lazuli

@@ -37,7 +37,7 @@ struct Index {
   Index(NewAxis /*tag*/) : kind(Kind::new_axis) {}
   Index(Ellipsis /*tag*/) : kind(Kind::rest) {}
   /// Integers, or a mask of booleans.
-  Index(const Array& indices);
+  Index(Array indices);
 
   Kind kind;
   std::int64_t position = 0;

@@ -119,7 +119,7 @@ class Product {
 
  private:
   /// A cuBLAS handle serves as one of cuBLASLt.
-  cublasLtHandle_t handle() const { return std::bit_cast<cublasLtHandle_t>(blas_->handle()); }
+  cublasLtHandle_t handle() const { return reinterpret_cast<cublasLtHandle_t>(blas_->handle()); }
 
   /// Of a matrix that the product reads as `rows` by `columns`.
   cublasLtMatrixLayoutOpaque_t layout(const graph::GemmOperand& operand, std::int64_t rows,

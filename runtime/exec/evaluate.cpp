@@ -66,7 +66,8 @@ class Evaluation {
     const auto [count, bytes] = tape_.large_values_kept();
     if (count == 0 || !may_add_readers_) return;
     std::size_t& recent = context_.recently_kept_bytes;
-    if (trigger_ == graph::Trigger::user && (recent += bytes) < graph::pinned_limit() / 2) return;
+    recent += bytes;
+    if (trigger_ == graph::Trigger::user && recent < graph::pinned_limit() / 2) return;
     recent = 0;
     // The policy stores the end of a chain at once, and so none of its links.
     if (count >= graph::tuning::many_kept_values) trigger_ = graph::Trigger::policy;

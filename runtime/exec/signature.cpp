@@ -161,7 +161,7 @@ void Signature::call_into(const std::vector<Destination>& results, const Arrays&
     if (executable.scratch_bytes != 0) work->writes(*variant.scratch);
     if (!is_direct) work->writes(*variant.staging);
   }
-  const Stream stream = work ? work->stream() : context_.streams.current_stream();
+  Stream stream = work ? work->stream() : context_.streams.current_stream();
   bind_inputs(arguments, work ? &*work : nullptr);
   outputs_.clear();
   for (std::size_t i = 0; i < results.size(); ++i)
