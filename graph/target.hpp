@@ -196,6 +196,8 @@ inline constexpr std::size_t least_pinned_limit = 64 << 10, most_pinned_limit = 
 inline constexpr int least_loop_depth = 16;
 /// Evaluating small results unasked must free this many times the memory that it takes.
 inline constexpr std::size_t least_memory_gain = 4;
+/// A value under this size takes little more than its nodes do, so nobody looks for what holds it.
+inline constexpr std::size_t least_counted_bytes = 4 << 10;
 /// Work on large arrays is watched once its depth times their size is this share of that memory.
 inline constexpr std::size_t watched_share = 32;
 /// An `eval` that would store this many large values unasked is going through a loop.

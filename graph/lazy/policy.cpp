@@ -67,13 +67,14 @@ constinit thread_local std::size_t newly_pinned_bytes = 0;
 
 bool is_small_result(const Node& node) {
   // Most nodes are maps, and no map has fewer elements than its input.
-  if (node.pinned_bytes <= tuning::least_pinned_limit || node.operation.is<kind::Map>())
-    return false;
-  const std::size_t bytes = byte_count(node.operation);
-  return bytes <= node.pinned_bytes / tuning::least_memory_gain &&
-         std::any_of(node.inputs.begin(), node.inputs.end(), [bytes](const Node* input) {
-           return bytes <= byte_count(input->operation) / tuning::least_memory_gain;
-         });
+  if (node.operation.is<kind::Map>()) return false;
+  const std::size_t least = tuning::least_memory_gain * byte_count(node.operation);
+  const bool pins = node.pinned_bytes > tuning::least_pinned_limit && node.pinned_bytes >= least;
+  return std::ranges::any_of(node.inputs, [&](const Node* input) {
+    const std::size_t bytes = byte_count(input->operation);
+    // In a loop, the input may yet be stored.
+    return bytes >= least && (pins || (node.depth > 1 && bytes >= tuning::least_counted_bytes));
+  });
 }
 
 void evaluate_if_worthwhile(std::span<Node* const> group) {

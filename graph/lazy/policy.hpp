@@ -44,7 +44,7 @@ void limit_growth(Node& node);
 /// A quick test that spares most new nodes the call of `limit_growth`.
 inline bool may_need_limiting(const Node& node) {
   return node.depth > tuning::depth_limit || node.pinned_bytes > tuning::least_pinned_limit ||
-         node.is_near_large;
+         node.is_near_large || (node.depth > 1 && !node.operation.is<kind::Map>());
 }
 
 /// Rule 3: whether to store a value that was not asked for, but that the program can still read.

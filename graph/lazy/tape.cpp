@@ -133,7 +133,7 @@ void Tape::mark(Trigger trigger) {
     } else if (entry->marks == 0 && entry->is_wanted &&
                is_worth_keeping(node, entry->costly_bytes, trigger)) {
       entry->marks = kept;
-      if (is_large(node)) {
+      if (is_large(node) || byte_count(node.operation) >= tuning::least_counted_bytes) {
         ++large_values_kept_.count;
         large_values_kept_.bytes += byte_count(node.operation);
       }

@@ -39,6 +39,18 @@ TEST_CASE("a log of small results does not keep the state of each turn") {
   CHECK(kernels_loaded() <= 30);
 }
 
+TEST_CASE("nor does a log of elements keep states that are each small") {
+  ON_EACH_LIBRARY_BACKEND();
+  constexpr int turns = 3000, size = 4096;
+  const std::size_t peak = peak_of([] {
+    Array u = zeros({size});
+    std::vector<Array> log;
+    for (int turn = 0; turn < turns; ++turn) log.push_back((u = u + 1)(7));
+    CHECK(is_all(log[turns / 2], turns / 2 + 1));
+  });
+  CHECK(peak < turns * size * sizeof(float) / 10);
+}
+
 TEST_CASE("a sum of products holds few of them at once") {
   ON_EACH_LIBRARY_BACKEND();
   const Array b = copy(ones({80, 500}));
