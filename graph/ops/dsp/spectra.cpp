@@ -1,12 +1,12 @@
-// Windows and the spectral estimates of scipy.signal.
+// The spectral estimates of scipy.signal.
 //
 // Nothing is reshaped or scaled between the frames and the mean over them, so that Welch's method
 // fuses into a kernel that never stores the spectrogram.
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "graph/ops/checks.hpp"
+#include "graph/ops/dsp/windows.hpp"
 #include "graph/ops/scaling.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/dsp.hpp"
@@ -20,34 +20,6 @@ namespace {
 
 using namespace graph;
 
-/// The weights of `1`, `s` and `s * s`, where `s` is the Hann window. Unlike those of the usual sum
-/// of cosines, none is negative, so no rounding takes a window below 0.
-std::array<double, 3> cosine_weights(std::string_view name, Window kind) {
-  switch (kind) {
-    case Window::boxcar:
-      return {1, 0, 0};
-    case Window::hann:
-      return {0, 1, 0};
-    case Window::hamming:
-      return {0.08, 0.92, 0};
-    case Window::blackman:
-      return {0, 0.36, 0.64};
-  }
-  refuse(name, static_cast<int>(kind), " is not a Window");
-}
-
-Array cosine_window(std::string_view name, Window kind, std::int64_t size,
-                    const WindowOptions& options, Device device) {
-  const auto [level, first, second] = cosine_weights(name, kind);
-  if (first == 0 || size <= 1) return filled({size}, 1, options.dtype, device);
-  const auto period = static_cast<double>(options.periodic ? size : size - 1);
-  const Array position = cast(graph::iota(size, device), float64);
-  // Measured from the nearer end, so that the window is exactly symmetric.
-  const Array angle = minimum(position, period - position) * (std::numbers::pi / period);
-  const Array hann = square(sin(angle));
-  return cast(level + hann * (first + second * hann), options.dtype);
-}
-
 /// The checked options of an estimate, and its steps.
 class Estimate {
  public:
@@ -56,7 +28,7 @@ class Estimate {
         x_(cast(x, promote(type_of(x), float32))),
         fs_(options.fs),
         detrend_(options.detrend),
-        window_(checked_window(name, options)),
+        window_(segment_window(name, options.window, options.nperseg, x_, x_.shape(axis_))),
         size_(window_.size()),
         nfft_(options.nfft.value_or(size_)) {
     checked_new_axis(name, 0, shape_of(x));
@@ -65,15 +37,7 @@ class Estimate {
     if (detrend_ != Detrend::none && detrend_ != Detrend::constant) {
       refuse(name, static_cast<int>(detrend_), " is not a Detrend");
     }
-    const std::int64_t overlap = options.noverlap.value_or(size_ / 2);
-    if (overlap >= size_) {
-      refuse(name, "noverlap = ", overlap, " must be less than the ", size_,
-             " samples of a segment");
-    }
-    if (nfft_ < size_) {
-      refuse(name, "nfft = ", nfft_, " must be at least the ", size_, " samples of a segment");
-    }
-    hop_ = size_ - std::max(overlap, -max_elements);
+    hop_ = checked_hop(name, size_, options.noverlap, nfft_);
     // The density does not depend on the window's scale. At this one a frame's power is close to
     // its density, and so is in range where that is.
     const int exponent = std::ilogb(fs_) + std::ilogb(size_);
@@ -114,30 +78,6 @@ class Estimate {
  private:
   bool is_one_sided() const { return !is_complex(type_of(x_)); }
 
-  Array checked_window(std::string_view name, const SpectrumOptions& options) const {
-    const std::int64_t length = x_.shape(axis_);
-    const DType dtype = real_type(type_of(x_));
-    if (options.nperseg < 1) refuse(name, "nperseg must be at least 1, but is ", options.nperseg);
-    if (const auto* kind = std::get_if<Window>(&options.window)) {
-      return cosine_window(name, *kind, std::min(options.nperseg, length), {.dtype = dtype},
-                           device_of(x_));
-    }
-    const auto& given = std::get<Array>(options.window);
-    check_same_device(name, x_, given);
-    if (rank_of(given) != 1 || given.size() == 0 || is_complex(type_of(given))) {
-      refuse(name, "the window must be a real vector with elements, but is ", type_of(given),
-             " of shape ", shape_of(given));
-    }
-    if (given.size() > length) {
-      refuse(name, "the window of ", given.size(), " samples is longer than the signal's ", length);
-    }
-    if (options.nperseg != given.size() && options.nperseg != SpectrumOptions{}.nperseg) {
-      refuse(name, "nperseg = ", options.nperseg, " differs from the window's length, ",
-             given.size());
-    }
-    return cast(given, dtype);
-  }
-
   int axis_;
   Array x_;
   double fs_;
@@ -156,14 +96,6 @@ std::optional<Array> empty_power(std::string_view name, const Array& x, int axis
 }
 
 }  // namespace
-
-Array window(Window kind, std::int64_t size, WindowOptions options) {
-  check_dtype("window", options.dtype);
-  check_shape("window", {size});
-  if (!is_float(options.dtype))
-    refuse("window", "needs a real floating type, but got ", options.dtype);
-  return cosine_window("window", kind, size, options, default_device());
-}
 
 Spectrum welch(const Array& x, SpectrumOptions options) {
   if (const auto power = empty_power("welch", x, options.axis)) return {no_coordinates(x), *power};

@@ -1,0 +1,79 @@
+// The filters of scipy.ndimage.
+#include <cmath>
+#include <functional>
+
+#include "graph/ops/checks.hpp"
+#include "graph/ops/scaling.hpp"
+#include "graph/ops/views.hpp"
+#include "lazuli/dsp.hpp"
+#include "lazuli/elementwise.hpp"
+#include "lazuli/rearrange.hpp"
+#include "lazuli/reduce.hpp"
+#include "lazuli/sort.hpp"
+
+namespace lazuli::dsp {
+namespace {
+
+using namespace graph;
+
+/// Round each element, along a new last axis. Past an edge, the array is mirrored.
+Array neighbours(const Array& x, int axis, std::int64_t size) {
+  const Array padded =
+      pad(x, {{size / 2, (size - 1) / 2}}, {.mode = PadMode::symmetric, .axes = axis});
+  return sliding_window(padded, size, 1, axis);
+}
+
+void check_size(std::string_view name, std::int64_t size) {
+  if (size < 1) refuse(name, "the size must be at least 1, but is ", size);
+  check_shape(name, {size});
+}
+
+/// Applies `combine` to the neighbours along each axis in turn. As in SciPy, each result has the
+/// type of `x`.
+Array separable(std::string_view name, Array x, std::int64_t size, const Axes& axes,
+                const std::function<Array(const Array&)>& combine) {
+  checked_new_axis(name, 0, shape_of(x));
+  const AxisList list = checked_axes(name, axes, shape_of(x));
+  if (x.size() == 0 || size == 1) return x;
+  for (const int axis : list)
+    rebind(x, cast(combine(neighbours(cast(x, library_type(type_of(x))), axis, size)), type_of(x)));
+  return x;
+}
+
+}  // namespace
+
+Array median_filter(const Array& x, std::int64_t size, const Axes& axes) {
+  constexpr std::string_view name = "median_filter";
+  check_size(name, size);
+  check_real(name, type_of(x));
+  const AxisList list = checked_axes(name, axes, shape_of(x));
+  if (x.ndim() + list.count > max_rank)
+    refuse(name, "shape ", shape_of(x), " can be filtered along at most ", max_rank - x.ndim(),
+           " axes");
+  if (x.size() == 0 || size == 1 || list.count == 0) return x;
+  Array boxes = x;
+  for (const int axis : list) rebind(boxes, neighbours(boxes, axis, size));
+  Shape rows = x.shape();
+  const std::int64_t count = boxes.size() / x.size();
+  rows.push_back(count);
+  // Of an even number, SciPy takes the upper of the middle two.
+  return sort(reshaped(boxes, rows))(ellipsis, count / 2);
+}
+
+Array gaussian_filter(const Array& x, double sigma, const Axes& axes) {
+  constexpr std::string_view name = "gaussian_filter";
+  if (!(sigma >= 0 && sigma <= 1e9)) refuse(name, "sigma must be from 0 to 1e9, but is ", sigma);
+  const std::int64_t radius = std::llround(4 * sigma), size = 2 * radius + 1;
+  const Array bell = exp(-0.5 * square((graph::iota(size, device_of(x)) - radius) / sigma));
+  const Array weights = cast(bell / sum(bell), real_type(library_type(type_of(x))));
+  return separable(name, x, size, axes,
+                   [&](const Array& near) { return sum(scaled(near, weights), -1); });
+}
+
+Array uniform_filter(const Array& x, std::int64_t size, const Axes& axes) {
+  check_size("uniform_filter", size);
+  return separable("uniform_filter", x, size, axes,
+                   [=](const Array& near) { return sum(near, -1) / size; });
+}
+
+}  // namespace lazuli::dsp

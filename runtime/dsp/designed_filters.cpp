@@ -1,0 +1,123 @@
+// The filters that design themselves, or that must read their coefficients on the host.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "graph/ops/dsp/polyphase.hpp"
+#include "graph/ops/dsp/signals.hpp"
+#include "graph/ops/views.hpp"
+#include "lazuli/creation.hpp"
+#include "lazuli/elementwise.hpp"
+#include "lazuli/rearrange.hpp"
+#include "runtime/dsp/design.hpp"
+
+namespace lazuli::dsp {
+namespace {
+
+using namespace graph;
+
+std::vector<Section> on_host(std::string_view name, const Array& sections) {
+  check_sections(name, sections);
+  check_real(name, type_of(sections));
+  const std::vector<double> values = sections.to_vector<double>();
+  std::vector<Section> rows(values.size() / 6);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    rows[i / 6].at(i % 6) = values[i] / values[i / 6 * 6 + 3];
+  return rows;
+}
+
+Array steady_state(std::string_view name, const std::vector<Section>& sections) {
+  std::vector<double> state;
+  double input = 1;
+  for (const auto& [b0, b1, b2, a0, a1, a2] : sections) {
+    const double output = input * (b0 + b1 + b2) / (a0 + a1 + a2);
+    if (!std::isfinite(output))
+      refuse(name, "section ", state.size() / 2, " has no finite gain for a constant signal");
+    state.insert(state.end(), {output - b0 * input, b2 * input - a2 * output});
+    input = output;
+  }
+  return array(state, {sections.size(), 2});
+}
+
+Array there_and_back(std::string_view name, const std::vector<Section>& sections, const Array& x,
+                     int axis) {
+  const auto first_order = [&](int coefficient) {
+    return std::ranges::count(sections, 0.0,
+                              [=](const Section& section) { return section.at(coefficient); });
+  };
+  const std::int64_t edge =
+      3 * (2 * std::ssize(sections) + 1 - std::min(first_order(2), first_order(5)));
+  const int along = checked_axis(name, axis, shape_of(x));
+  checked_new_axis(name, 0, shape_of(x));
+  const std::int64_t length = x.shape(along);
+  if (length <= edge)
+    refuse(name, "this filter needs over ", edge, " samples, but axis ", along, " of shape ",
+           shape_of(x), " has ", length);
+
+  const DeviceScope scope(device_of(x));
+  const Array signal = cast(x, library_type(type_of(x))), coefficients = array_of(sections);
+  const Array steady = with_unit_axes(
+      with_unit_axes(steady_state(name, sections), 2, x.ndim() - along - 1), 1, along);
+  // Each end is turned about its last sample, and the filter starts as if that had always come.
+  const auto turned = [&](std::int64_t end, std::int64_t from) {
+    return 2 * sliced(signal, along, end, 1) - sliced(signal, along, from, edge, -1);
+  };
+  const auto pass = [&](const Array& y) {
+    const FilterOptions options{.axis = along, .state = steady * sliced(y, along, 0, 1)};
+    return flip(sosfilt(coefficients, y, options).output, along);
+  };
+  const Array extended =
+      concatenate({turned(0, edge), signal, turned(length - 1, length - 2)}, along);
+  return sliced(pass(pass(extended)), along, edge, length);
+}
+
+}  // namespace
+
+Array sosfilt_zi(const Array& sections) {
+  const DeviceScope scope(device_of(sections));
+  return steady_state("sosfilt_zi", on_host("sosfilt_zi", sections));
+}
+
+Array sosfiltfilt(const Array& sections, const Array& x, int axis) {
+  check_same_device("sosfiltfilt", sections, x);
+  return there_and_back("sosfiltfilt", on_host("sosfiltfilt", sections), x, axis);
+}
+
+Array decimate(const Array& x, std::int64_t factor, int axis) {
+  if (factor < 1) refuse("decimate", "the factor must be at least 1, but is ", factor);
+  const int along = signal_axis("decimate", x, axis);
+  const auto sections =
+      design_sections(8, 0.05, {0.8 / static_cast<double>(factor)}, Band::lowpass);
+  return sliced(there_and_back("decimate", sections, x, along), along, 0,
+                (x.shape(along) - 1) / factor + 1, factor);
+}
+
+Array resample_poly(const Array& x, std::int64_t up, std::int64_t down, int axis) {
+  constexpr std::string_view name = "resample_poly";
+  constexpr std::int64_t most_rate = 1 << 20;
+  check_rates(name, up, down);
+  const int along = signal_axis(name, x, axis);
+  checked_new_axis(name, 0, shape_of(x));
+  const std::int64_t common = std::gcd(up, down);
+  up /= common;
+  down /= common;
+  const std::int64_t rate = std::max(up, down), half = 10 * std::min(rate, most_rate);
+  if (rate > most_rate)
+    refuse(name, "in lowest terms, ", up, " / ", down, " has a term over ", most_rate);
+  if (rate == 1) return x;
+
+  std::vector<double> window(static_cast<std::size_t>(2 * half + 1));
+  for (std::int64_t i = 0; i <= half; ++i) {
+    const double place = static_cast<double>(i) / static_cast<double>(half);
+    window[half - i] = window[half + i] = std::cyl_bessel_i(0.0, 5 * std::sqrt(1 - place * place));
+  }
+  std::vector<double> taps =
+      windowed_sinc(std::move(window), {1 / static_cast<double>(rate)}, Band::lowpass);
+  for (double& tap : taps) tap *= static_cast<double>(up);
+
+  const DeviceScope scope(device_of(x));
+  const std::int64_t count = (checked_product(name, x.shape(along), up) + down - 1) / down;
+  return polyphase(array(taps), x, along, {up, down, half, count});  // `half` is the filter's delay
+}
+
+}  // namespace lazuli::dsp

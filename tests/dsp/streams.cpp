@@ -1,0 +1,123 @@
+// Direct and recursive filters, changes of rate, short-time transforms and images, against SciPy.
+#include "graph/base/text.hpp"
+#include "tests/support/library_routes.hpp"
+#include "tests/support/oracle.hpp"
+#include "tests/support/test.hpp"
+
+namespace lazuli::test {
+
+using graph::text;
+
+constexpr Match like_a_sum{.ulps = 32, .of_largest = true};
+constexpr Match like_a_recursion{.ulps = 2000, .of_largest = true};
+
+TEST_CASE("convolve and correlate, whichever way they run") {
+  ON_EACH_LIBRARY_BACKEND();
+  const auto [mode, word] = GENERATE(table<dsp::Mode, std::string>(
+      {{dsp::Mode::full, "full"}, {dsp::Mode::same, "same"}, {dsp::Mode::valid, "valid"}}));
+  Oracle numpy;
+  for (const auto& [first, second] : {std::pair("5, 'complex64'", "12, 'complex64'"),
+                                      {"(9, 12), 'int16'", "(2, 5), 'int16'"},
+                                      {"300, 'float32'", "100, 'float32'"}}) {
+    const Array a = numpy.input("a", text("sample(", first, ")")),
+                b = numpy.input("b", text("sample(", second, ")"));
+    const Match match = a.dtype() == int16 ? Match{} : like_a_sum;
+    numpy.expect(dsp::convolve(a, b, mode),
+                 text("scipy.signal.convolve(a, b, '", word, "', 'direct')"), match);
+    numpy.expect(dsp::correlate(a, b, mode),
+                 text("scipy.signal.correlate(a, b, '", word, "', 'direct')"), match);
+    numpy.check();
+  }
+}
+
+TEST_CASE("sosfilt carries a stream from block to block") {
+  ON_EACH_LIBRARY_BACKEND();
+  Oracle numpy;
+  const Array sections = numpy.input("s", "scipy.signal.butter(3, 0.2, output='sos')");
+  const Array x = numpy.input("x", "sample((60, 3), 'complex128')");
+  numpy.run("y, z = scipy.signal.sosfilt(s, x, 0, np.zeros((2, 2, 3)))");
+  dsp::FilterOptions options{.axis = 0};
+  for (const auto& [from, to] : {std::pair(0, 1), {1, 30}, {30, 30}, {30, 31}, {31, 60}}) {
+    const auto [y, state] = dsp::sosfilt(sections, x(Slice{from, to}), options);
+    numpy.expect(y, text("y[", from, ":", to, "]"), like_a_recursion);
+    options.state = state;
+    eval(y, state);
+  }
+  numpy.expect(*options.state, "z", like_a_recursion);
+  numpy.check();
+  CHECK_THROWS_WITH(dsp::sosfilt(sections, x, options = {.state = options.state}),
+                    Catch::Contains("must have shape (2, 60, 2), but has (2, 2, 3)"));
+}
+
+TEST_CASE("a long float32 signal stays accurate through poles near the unit circle") {
+  ON_EACH_BACKEND();
+  Oracle numpy;
+  const Array sections = numpy.input("s", "scipy.signal.butter(2, 0.0005, output='sos')");
+  const Array x = numpy.input("x", "sample(100003, 'float32') + 1");
+  numpy.expect(dsp::sosfilt(sections, x).output, "scipy.signal.sosfilt(s, x).astype('float32')",
+               {.ulps = 2, .of_largest = true});
+  numpy.check();
+}
+
+TEST_CASE("sosfiltfilt and decimate") {
+  ON_EACH_LIBRARY_BACKEND();
+  Oracle numpy;
+  const Array sections = numpy.input("s", "scipy.signal.butter(3, 0.2, output='sos')");
+  const Array x = numpy.input("x", "sample((2, 101), 'float64')");
+  numpy.expect(dsp::sosfiltfilt(sections, x.T(), 0), "scipy.signal.sosfiltfilt(s, x.T, 0)",
+               like_a_recursion);
+  numpy.expect(dsp::decimate(x, 4), "scipy.signal.decimate(x, 4)", like_a_recursion);
+  numpy.check();
+  CHECK_THROWS_WITH(dsp::sosfiltfilt(sections, x, 0), Catch::Contains("needs over 12 samples"));
+}
+
+TEST_CASE("upfirdn and resample_poly") {
+  ON_EACH_LIBRARY_BACKEND();
+  const auto [up, down] = GENERATE(table<int, int>({{1, 3}, {4, 1}, {6, 4}, {147, 160}, {2, 6}}));
+  Oracle numpy;
+  const Array h = numpy.input("h", "sample(14, 'float32')");
+  const Array x =
+      numpy.input("x", up == 6 ? "sample((5, 2), 'complex64')" : "sample((51, 2), 'float32')");
+  numpy.expect(dsp::upfirdn(h, x, up, down, 0),
+               text("scipy.signal.upfirdn(h, x, ", up, ", ", down, ", 0)"), like_a_sum);
+  numpy.expect(dsp::resample_poly(x, up, down, 0),
+               text("scipy.signal.resample_poly(x, ", up, ", ", down, ", 0)"), like_a_sum);
+  numpy.check();
+}
+
+TEST_CASE("stft, and istft at any hop") {
+  ON_EACH_LIBRARY_BACKEND();
+  const auto [size, overlap, nfft, dtype] =
+      GENERATE(table<int, int, int, DType>({{32, 16, 32, float32},
+                                            {25, 18, 25, float64},
+                                            {20, 18, 32, float32},
+                                            {16, 12, 16, complex64}}));
+  Oracle numpy;
+  const Array x = numpy.input("x", text("sample((2, 203), '", dtype, "')"));
+  numpy.run(text("options = dict(nperseg=", size, ", noverlap=", overlap, ", nfft=", nfft, ")\n",
+                 "s = scipy.signal.stft(x, **options)[2]"));
+  const dsp::StftOptions options{.nperseg = size, .noverlap = overlap, .nfft = nfft};
+  const Array s = dsp::stft(x, options);
+  numpy.expect(s, "s", like_a_sum);
+  numpy.expect(dsp::istft(s * abs(s), options),
+               "scipy.signal.istft(s * abs(s), input_onesided=np.isrealobj(x), "
+               "**options)[1].astype(x.dtype)",
+               {.ulps = 200, .of_largest = true});
+  numpy.check();
+}
+
+TEST_CASE("the filters of images mirror their edges") {
+  ON_EACH_LIBRARY_BACKEND();
+  Oracle numpy;
+  numpy.run("from scipy.ndimage import *");
+  const Array x = numpy.input("x", "sample((4, 23), 'float32')"),
+              bytes = numpy.input("b", "sample((9, 7, 3), 'uint8')");
+  numpy.expect(dsp::median_filter(x, 5), "median_filter(x, 5)");
+  numpy.expect(dsp::median_filter(bytes, 2, {0, 1}), "median_filter(b, 2, axes=(0, 1))");
+  numpy.expect(dsp::gaussian_filter(x, 1.7), "gaussian_filter(x, 1.7)", like_a_sum);
+  numpy.expect(dsp::gaussian_filter(x, 0), "x");
+  numpy.expect(dsp::uniform_filter(x, 4, 1), "uniform_filter(x, 4, axes=1)", like_a_sum);
+  numpy.check();
+}
+
+}  // namespace lazuli::test
