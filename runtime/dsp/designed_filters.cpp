@@ -1,6 +1,7 @@
 // The filters that design themselves, or that must read their coefficients on the host.
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "graph/ops/dsp/polyphase.hpp"
@@ -39,8 +40,28 @@ Array steady_state(std::string_view name, const std::vector<Section>& sections) 
   return array(state, {sections.size(), 2});
 }
 
-Array there_and_back(std::string_view name, const std::vector<Section>& sections, const Array& x,
-                     int axis) {
+/// `pass` filters along the axis, from the state that its signal's first sample would leave for
+/// ever.
+Array there_and_back(std::string_view name, const Array& x, int axis, std::int64_t edge,
+                     const std::function<Array(const Array& signal, const Array& first)>& pass) {
+  checked_new_axis(name, 0, shape_of(x));
+  const std::int64_t length = x.shape(axis);
+  if (length <= edge)
+    refuse(name, "this filter needs over ", edge, " samples, but axis ", axis, " of shape ",
+           shape_of(x), " has ", length);
+  const Array signal = cast(x, library_type(type_of(x)));
+  // Each end is extended by turning the signal about its last sample.
+  const auto turned = [&](std::int64_t end, std::int64_t from) {
+    return 2 * sliced(signal, axis, end, 1) - sliced(signal, axis, from, edge, -1);
+  };
+  const auto reversed = [&](const Array& y) { return flip(pass(y, sliced(y, axis, 0, 1)), axis); };
+  const Array extended =
+      concatenate({turned(0, edge), signal, turned(length - 1, length - 2)}, axis);
+  return sliced(reversed(reversed(extended)), axis, edge, length);
+}
+
+Array through_sections_twice(std::string_view name, const std::vector<Section>& sections,
+                             const Array& x, int axis) {
   const auto first_order = [&](int coefficient) {
     return std::ranges::count(sections, 0.0,
                               [=](const Section& section) { return section.at(coefficient); });
@@ -48,27 +69,13 @@ Array there_and_back(std::string_view name, const std::vector<Section>& sections
   const std::int64_t edge =
       3 * (2 * std::ssize(sections) + 1 - std::min(first_order(2), first_order(5)));
   const int along = checked_axis(name, axis, shape_of(x));
-  checked_new_axis(name, 0, shape_of(x));
-  const std::int64_t length = x.shape(along);
-  if (length <= edge)
-    refuse(name, "this filter needs over ", edge, " samples, but axis ", along, " of shape ",
-           shape_of(x), " has ", length);
-
   const DeviceScope scope(device_of(x));
-  const Array signal = cast(x, library_type(type_of(x))), coefficients = array_of(sections);
-  const Array steady = with_unit_axes(
-      with_unit_axes(steady_state(name, sections), 2, x.ndim() - along - 1), 1, along);
-  // Each end is turned about its last sample, and the filter starts as if that had always come.
-  const auto turned = [&](std::int64_t end, std::int64_t from) {
-    return 2 * sliced(signal, along, end, 1) - sliced(signal, along, from, edge, -1);
-  };
-  const auto pass = [&](const Array& y) {
-    const FilterOptions options{.axis = along, .state = steady * sliced(y, along, 0, 1)};
-    return flip(sosfilt(coefficients, y, options).output, along);
-  };
-  const Array extended =
-      concatenate({turned(0, edge), signal, turned(length - 1, length - 2)}, along);
-  return sliced(pass(pass(extended)), along, edge, length);
+  const Array coefficients = array_of(sections), steady = steady_state(name, sections);
+  return there_and_back(name, x, along, edge, [&](const Array& y, const Array& first) {
+    const Array state =
+        with_unit_axes(with_unit_axes(steady, 2, x.ndim() - along - 1), 1, along) * first;
+    return sosfilt(coefficients, y, {.axis = along, .state = state}).output;
+  });
 }
 
 }  // namespace
@@ -80,7 +87,18 @@ Array sosfilt_zi(const Array& sections) {
 
 Array sosfiltfilt(const Array& sections, const Array& x, int axis) {
   check_same_device("sosfiltfilt", sections, x);
-  return there_and_back("sosfiltfilt", on_host("sosfiltfilt", sections), x, axis);
+  return through_sections_twice("sosfiltfilt", on_host("sosfiltfilt", sections), x, axis);
+}
+
+Array filtfilt(const Array& b, const Array& a, const Array& x, int axis) {
+  check_taps("filtfilt", "b", b, x);
+  check_taps("filtfilt", "a", a, x);
+  const int along = checked_axis("filtfilt", axis, shape_of(x));
+  const Array steady = with_unit_axes(lfilter_zi(b, a), 1, x.ndim() - along - 1);
+  return there_and_back("filtfilt", x, along, 3 * std::max(a.size(), b.size()),
+                        [&](const Array& y, const Array& first) {
+                          return lfilter(b, a, y, {.axis = along, .state = steady * first}).output;
+                        });
 }
 
 Array decimate(const Array& x, std::int64_t factor, int axis) {
@@ -88,7 +106,7 @@ Array decimate(const Array& x, std::int64_t factor, int axis) {
   const int along = signal_axis("decimate", x, axis);
   const auto sections =
       design_sections(8, 0.05, {0.8 / static_cast<double>(factor)}, Band::lowpass);
-  return sliced(there_and_back("decimate", sections, x, along), along, 0,
+  return sliced(through_sections_twice("decimate", sections, x, along), along, 0,
                 (x.shape(along) - 1) / factor + 1, factor);
 }
 

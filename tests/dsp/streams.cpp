@@ -49,6 +49,79 @@ TEST_CASE("sosfilt carries a stream from block to block") {
                     Catch::Contains("must have shape (2, 60, 2), but has (2, 2, 3)"));
 }
 
+TEST_CASE("lfilter of any order carries a stream, and filtfilt goes both ways") {
+  ON_EACH_LIBRARY_BACKEND();
+  const std::string design =
+      GENERATE("sample(9, 'float64'), np.array([2.0])", "np.array([1.0]), np.array([2, -1.5])",
+               "scipy.signal.butter(5, 0.3)", "np.array([1, 2.0]), np.poly([0.5] * 4 + [0])");
+  Oracle numpy;
+  numpy.run("from scipy.signal import *\nb, a = " + design);
+  const Array b = numpy.value("b"), a = numpy.value("a"),
+              x = numpy.input("x", "sample((50, 2), 'float64')");
+  dsp::FilterOptions options{
+      .axis = 0, .state = numpy.input("start", "sample((max(len(a), len(b)) - 1, 2), 'float64')")};
+  numpy.run("y, z = lfilter(b, a, x, 0, start)");
+  for (const auto& [from, to] : {std::pair(0, 2), {2, 50}}) {
+    const auto [y, state] = dsp::lfilter(b, a, x(Slice{from, to}), options);
+    numpy.expect(y, text("y[", from, ":", to, "]"), like_a_recursion);
+    options.state = state;
+  }
+  numpy.expect(*options.state, "z", like_a_recursion);
+  numpy.expect(dsp::filtfilt(b, a, x, 0), "filtfilt(b, a, x, 0)", like_a_recursion);
+  numpy.check();
+}
+
+TEST_CASE("smoothing, channels and interpolation") {
+  ON_EACH_LIBRARY_BACKEND();
+  Oracle numpy;
+  const Array x = numpy.input("x", "sample((43, 5), 'float64')"),
+              h = numpy.input("h", "sample(14, 'float64')");
+  const Array places =
+      numpy.input("p", "np.round(sample((2, 30), 'float64') * [[30], [4]] + [[20], [2]], 1)");
+  numpy.expect(dsp::savgol_filter(x, 11, 3, {.axis = 0}),
+               "scipy.signal.savgol_filter(x, 11, 3, axis=0)", like_a_recursion);
+  numpy.expect(dsp::savgol_filter(x, 5, 4, {.derivative = 2, .spacing = 0.5}),
+               "scipy.signal.savgol_filter(x, 5, 4, 2, 0.5)", like_a_recursion);
+  numpy.expect(dsp::channelize(h, x.T()(0), 4),
+               "np.array([np.convolve(x[:, 0] * (-1j) ** (k * np.arange(43) % 4), h)[:43:4] for k "
+               "in range(4)])",
+               like_a_sum);
+  numpy.expect(dsp::map_coordinates(x, places), "scipy.ndimage.map_coordinates(x, p, order=1)",
+               like_a_sum);
+  numpy.check();
+}
+
+TEST_CASE("cross spectra, other estimates and chirps") {
+  ON_EACH_LIBRARY_BACKEND();
+  Oracle numpy;
+  numpy.run("from scipy.signal import *");
+  const Array x = numpy.input("x", "sample((2, 200), 'float64') + np.arange(200) / 50"),
+              y = numpy.input("y", "sample((1, 200), 'float64')");
+  const auto expect = [&](const Array& actual, const char* expected) {
+    numpy.expect(actual, expected, like_a_recursion);
+  };
+  using namespace dsp;
+  expect(welch(x, {.nperseg = 32,
+                   .detrend = Detrend::linear,
+                   .scaling = Scaling::spectrum,
+                   .one_sided = false,
+                   .average = Average::median})
+             .power,
+         "welch(x, nperseg=32, detrend='linear', scaling='spectrum', return_onesided=False, "
+         "average='median')[1]");
+  expect(csd(x, y(Slice{}, Slice{0, 150}), {.fs = 3, .nperseg = 32}).power,
+         "csd(x, y[[0, 0], :150], 3, nperseg=32)[1]");
+  expect(coherence(x, y, {.nperseg = 32}).power, "coherence(x, y, nperseg=32)[1]");
+  expect(periodogram(x.T(), {.nfft = 101, .axis = 0}).power,
+         "periodogram(x.T, nfft=101, axis=0)[1]");
+  expect(detrend(x), "detrend(x)");
+  expect(czt(x), "czt(x)");
+  expect(czt(x.T(), {.m = 30, .w = std::polar(1.0, -0.01), .a = std::polar(1.0, 0.4), .axis = 0}),
+         "czt(x.T, 30, np.exp(-0.01j), np.exp(0.4j), axis=0)");
+  expect(chirp(x, 1, 2, 5), "chirp(x, 1, 2, 5)");
+  numpy.check();
+}
+
 TEST_CASE("a long float32 signal stays accurate through poles near the unit circle") {
   ON_EACH_BACKEND();
   Oracle numpy;

@@ -76,4 +76,36 @@ Array uniform_filter(const Array& x, std::int64_t size, const Axes& axes) {
                    [=](const Array& near) { return sum(near, -1) / size; });
 }
 
+Array map_coordinates(const Array& x, const Array& coordinates) {
+  constexpr std::string_view name = "map_coordinates";
+  check_same_device(name, x, coordinates);
+  check_real(name, type_of(coordinates));
+  if (x.ndim() == 0 || x.size() == 0 || coordinates.ndim() == 0 || coordinates.shape(0) != x.ndim())
+    refuse(name, "coordinates of shape ", shape_of(coordinates), " name no places in shape ",
+           shape_of(x));
+  const DType dtype = library_type(type_of(x));
+  const Array elements = flatten(cast(x, dtype));
+  std::vector<Array> corners{constant(0, int64, device_of(x))}, fractions;
+  Array is_inside = constant(true, boolean, device_of(x));
+  for (int axis = 0; axis < x.ndim(); ++axis) {
+    const Array place = cast(coordinates(axis), library_type(type_of(coordinates)));
+    const std::int64_t end = x.shape(axis) - 1;
+    rebind(is_inside, is_inside & (place >= 0) & (place <= end));
+    const Array below = cast(floor(place), int64);
+    fractions.push_back(cast(place - floor(place), real_type(dtype)));
+    for (const Array& corner : std::exchange(corners, {})) {
+      for (const int step : {0, 1})
+        corners.push_back(corner * x.shape(axis) + clip(below + step, 0, end));
+    }
+  }
+  for (Array& corner : corners) rebind(corner, take(elements, corner));
+  for (auto share = fractions.rbegin(); share != fractions.rend(); ++share) {
+    for (std::size_t i = 0; 2 * i < corners.size(); ++i)
+      rebind(corners[i], corners[2 * i] * (1 - *share) + corners[2 * i + 1] * *share);
+    corners.resize(corners.size() / 2);
+  }
+  const Array values = where(is_inside, corners[0], 0);
+  return cast(is_inexact(type_of(x)) ? values : trunc(values + copysign(0.5, values)), type_of(x));
+}
+
 }  // namespace lazuli::dsp

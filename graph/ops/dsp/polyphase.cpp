@@ -5,6 +5,7 @@
 #include "graph/ops/views.hpp"
 #include "lazuli/dsp.hpp"
 #include "lazuli/elementwise.hpp"
+#include "lazuli/fft.hpp"
 #include "lazuli/rearrange.hpp"
 #include "lazuli/reduce.hpp"
 
@@ -36,15 +37,34 @@ Array dsp::upfirdn(const Array& taps, const Array& x, std::int64_t up, std::int6
                    int axis) {
   using namespace graph;
   constexpr std::string_view name = "upfirdn";
-  check_same_device(name, taps, x);
-  check_vector(name, "the taps", shape_of(taps));
-  if (taps.size() == 0) refuse(name, "there are no taps");
+  check_taps(name, "the taps", taps, x);
   check_rates(name, up, down);
   const int along = signal_axis(name, x, axis);
   checked_new_axis(name, 0, shape_of(x));
   const std::int64_t raised =
       checked_sum(name, checked_product(name, x.shape(along) - 1, up), taps.size());
   return polyphase(taps, x, along, {up, down, 0, (raised - 1) / down + 1});
+}
+
+Array dsp::channelize(const Array& taps, const Array& x, std::int64_t channels) {
+  using namespace graph;
+  constexpr std::string_view name = "channelize";
+  check_taps(name, "the taps", taps, x);
+  if (channels < 1) refuse(name, "there must be at least 1 channel, but there are ", channels);
+  const int last = signal_axis(name, x, -1);
+  if (x.ndim() + 2 > max_rank)
+    refuse(name, "shape ", shape_of(x), " has over ", max_rank - 2, " axes");
+  const DType dtype = filtered_type(taps, x);
+  const std::int64_t depth = (checked_sum(name, taps.size(), channels) - 1) / channels,
+                     span = depth * channels;
+  const Array windows =
+      sliding_window(pad(cast(x, dtype), {{span - 1, 0}}, {.axes = last}), span, channels);
+  Shape shape = windows.shape();
+  shape.set(last + 1, depth);
+  shape.push_back(channels);
+  const Array bank = reshaped(resized(in_precision(taps, dtype), 0, span), {depth, channels});
+  const Array phases = sum(reshaped(flip(windows, -1), shape) * bank, -2);
+  return swapaxes(ifft(phases, {.norm = Norm::forward}), -1, -2);
 }
 
 }  // namespace lazuli

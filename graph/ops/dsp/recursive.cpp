@@ -74,14 +74,7 @@ Filtered sosfilt(const Array& sections, const Array& x, FilterOptions options) {
   Shape state_shape{sections.shape(0)};
   for (int i = 0; i < x.ndim(); ++i) state_shape.push_back(i == axis ? 2 : x.shape(i));
   DType dtype = filtered_type(sections, x);
-  if (options.state) {
-    check_same_device(name, x, *options.state);
-    if (options.state->shape() != state_shape) {
-      refuse(name, "for ", sections.shape(0), " sections along axis ", axis, " of ", shape_of(x),
-             ", the state must have shape ", state_shape, ", but has ", shape_of(*options.state));
-    }
-    if (is_complex(type_of(*options.state))) dtype = complex_type(dtype);
-  }
+  if (options.state) dtype = checked_state(name, *options.state, state_shape, x, dtype);
   if (x.size() == 0)
     return {cast(x, dtype), options.state ? cast(*options.state, dtype)
                                           : filled(state_shape, 0, dtype, device_of(x))};

@@ -25,10 +25,29 @@ inline Array in_precision(const Array& coefficients, DType dtype) {
   return cast(coefficients, is_complex(type_of(coefficients)) ? dtype : real_type(dtype));
 }
 
+/// `what` names the coefficients, which must be a vector with elements on the device of `x`.
+inline void check_taps(std::string_view name, std::string_view what, const Array& taps,
+                       const Array& x) {
+  check_same_device(name, taps, x);
+  check_vector(name, what, shape_of(taps));
+  if (taps.size() == 0) refuse(name, what, " must have an element");
+}
+
 inline void check_sections(std::string_view name, const Array& sections) {
   if (sections.ndim() != 2 || sections.shape(0) == 0 || sections.shape(1) != 6)
     refuse(name, "the sections must be rows of 6 coefficients, but have shape ",
            shape_of(sections));
+}
+
+/// Checks the state of a filter of `x`, and gives the output's type: `dtype`, or complex if the
+/// state is.
+inline DType checked_state(std::string_view name, const Array& state, const Shape& shape,
+                           const Array& x, DType dtype) {
+  check_same_device(name, x, state);
+  if (state.shape() != shape)
+    refuse(name, "for a signal of shape ", shape_of(x), ", the state must have shape ", shape,
+           ", but has ", shape_of(state));
+  return is_complex(type_of(state)) ? complex_type(dtype) : dtype;
 }
 
 inline void check_rates(std::string_view name, std::int64_t up, std::int64_t down) {

@@ -23,7 +23,9 @@ Array cheby1(int order, double ripple, const std::vector<double>& cutoff,
 /// `quality` is the frequency over the width of the notch.
 Array iirnotch(double frequency, double quality);
 
-/// The state of `sosfilt` that a constant 1 leaves. It waits for `sections`.
+// The state that a constant 1 leaves.
+Array lfilter_zi(const Array& b, const Array& a);
+/// It waits for `sections`.
 Array sosfilt_zi(const Array& sections);
 
 /// At `count` frequencies from 0 up to pi, in radians a sample.

@@ -1,0 +1,120 @@
+// A filter that is given as two polynomials. The numerator is a convolution. The denominator is
+// taken apart into its poles, since the powers of one large matrix would lose most of their digits.
+#include <algorithm>
+#include <complex>
+#include <limits>
+
+#include "graph/ops/dsp/signals.hpp"
+#include "graph/ops/spectrum.hpp"
+#include "graph/ops/views.hpp"
+#include "lazuli/dsp.hpp"
+#include "lazuli/elementwise.hpp"
+#include "lazuli/rearrange.hpp"
+#include "lazuli/reduce.hpp"
+
+namespace lazuli::dsp {
+namespace {
+
+using namespace graph;
+using Precise = std::complex<long double>;
+
+/// One root of a polynomial whose highest coefficient comes first, by Laguerre's method. From 0 it
+/// finds a small one, and dividing those out first is stable.
+Precise small_root(const std::vector<Precise>& polynomial) {
+  constexpr int most_steps = 1000;
+  const auto degree = static_cast<long double>(polynomial.size() - 1);
+  Precise z = 0;
+  for (int step = 1; step < most_steps; ++step) {
+    Precise value = 0, slope = 0, bend = 0;
+    long double size = 0;
+    for (const Precise coefficient : polynomial) {
+      bend = bend * z + 2.0L * slope;
+      slope = slope * z + value;
+      value = value * z + coefficient;
+      size = size * std::abs(z) + std::abs(value);
+    }
+    if (std::abs(value) <= 2 * std::numeric_limits<long double>::epsilon() * size) return z;
+    const Precise g = slope / value;
+    const Precise spread = std::sqrt((degree - 1) * (degree * (g * g - bend / value) - g * g));
+    const Precise larger = std::abs(g + spread) > std::abs(g - spread) ? g + spread : g - spread;
+    // A flat spot gives no direction, and a shorter step now and then breaks a cycle.
+    const Precise move = larger == 0.0L ? std::polar(1.0L, 1.0L * step) : degree / larger;
+    z -= step % 10 == 0 ? move * (1.0L / (2 + step / 10 % 7)) : move;
+  }
+  refuse("lfilter", "the poles of a could not be found; are its coefficients finite?");
+}
+
+Array through_poles(const Array& a, const Array& x, int axis) {
+  const std::vector<std::complex<double>> given = a.to_vector<std::complex<double>>();
+  std::vector<Precise> polynomial(given.begin(), given.end());
+  Array y = cast(x, complex128);
+  for (; polynomial.size() > 1; polynomial.pop_back()) {
+    const Precise pole = small_root(polynomial);
+    for (std::size_t i = 1; i < polynomial.size(); ++i) polynomial[i] += pole * polynomial[i - 1];
+    rebind(y, linear_recurrence(std::complex<double>(pole), y, axis));
+  }
+  return is_complex(type_of(x)) ? y : real(y);
+}
+
+/// `x` over the polynomial `a`, which starts with 1.
+Array divided(const Array& x, const Array& a, int axis) {
+  if (a.size() == 1) return x;
+  if (a.size() > 3) return through_poles(a, x, axis);
+  const Array one = resized(sliced(a, 0, 0, 1), 0, 3);
+  return sosfilt(with_rank(concatenate({one, resized(a, 0, 3)}), 2), x, {.axis = axis}).output;
+}
+
+}  // namespace
+
+Filtered lfilter(const Array& b, const Array& a, const Array& x, FilterOptions options) {
+  constexpr std::string_view name = "lfilter";
+  check_taps(name, "b", b, x);
+  check_taps(name, "a", a, x);
+  const int axis = checked_axis(name, options.axis, shape_of(x));
+  const std::int64_t order = std::max(a.size(), b.size()) - 1, length = x.shape(axis);
+  Shape state_shape = x.shape();
+  state_shape.set(axis, order);
+  DType dtype = promote(filtered_type(b, x), filtered_type(a, x));
+  if (options.state) dtype = checked_state(name, *options.state, state_shape, x, dtype);
+  const DType wide = a.size() == 1 ? dtype : promote(dtype, float64);
+  const Array state =
+      options.state ? cast(*options.state, wide) : filled(state_shape, 0, wide, device_of(x));
+  if (x.size() == 0) return {cast(x, dtype), cast(state, dtype)};
+
+  const Array lead = in_precision(sliced(a, 0, 0, 1), wide);
+  const Array top = in_precision(b, wide) / lead, bottom = in_precision(a, wide) / lead;
+  const auto along = [&](const Array& vector) {
+    return with_rank(with_unit_axes(vector, 1, x.ndim() - axis - 1), x.ndim());
+  };
+  const Array signal = cast(x, wide);
+  Array driven =
+      convolve(pad(signal, {{b.size() - 1, 0}}, {.axes = axis}), along(top), Mode::valid, axis);
+  if (options.state && order > 0) rebind(driven, driven + resized(state, axis, length));
+  const Array y = divided(driven, bottom, axis);
+  if (order == 0) return {cast(y, dtype), cast(state, dtype)};
+
+  // The state is what the last inputs and outputs have yet to add, with what is left of the first
+  // state.
+  const auto owed = [&](const Array& values, const Array& coefficients) {
+    const Array latest = pad(sliced(pad(values, {{order, 0}}, {.axes = axis}), axis, length, order),
+                             {{0, order - 1}}, {.axes = axis});
+    return convolve(latest, along(sliced(resized(coefficients, 0, order + 1), 0, 1, order)),
+                    Mode::valid, axis);
+  };
+  Array next = a.size() == 1 ? owed(signal, top) : owed(signal, top) - owed(y, bottom);
+  if (length < order)
+    rebind(next, next + resized(sliced(state, axis, length, order - length), axis, order));
+  return {cast(y, dtype), cast(next, dtype)};
+}
+
+Array lfilter_zi(const Array& b, const Array& a) {
+  check_taps("lfilter_zi", "b", b, a);
+  check_taps("lfilter_zi", "a", a, b);
+  const std::int64_t size = std::max(a.size(), b.size());
+  const DType dtype = promote(promote(type_of(b), type_of(a)), float64);
+  const Array top = resized(cast(b, dtype), 0, size), bottom = resized(cast(a, dtype), 0, size);
+  const Array terms = (top - bottom * (sum(top) / sum(bottom))) / bottom(0);
+  return flip(cumsum(flip(terms(Slice{1, {}})), 0));
+}
+
+}  // namespace lazuli::dsp
