@@ -4,5 +4,6 @@
 #include "lazuli/dsp/design.hpp"
 #include "lazuli/dsp/filtering.hpp"
 #include "lazuli/dsp/images.hpp"
+#include "lazuli/dsp/peaks.hpp"
 #include "lazuli/dsp/spectra.hpp"
 #include "lazuli/dsp/windows.hpp"
