@@ -186,7 +186,7 @@ std::uint64_t Header::data_bytes() const {
 
 std::size_t length_field_bytes(std::string_view signature) {
   if (signature.empty()) reject("it is empty");
-  if (signature.starts_with("PK")) reject("it is a zip archive (.npz); unzip it to get .npy files");
+  if (signature.starts_with("PK")) reject("it is a zip archive (.npz), which load_npz reads");
   if (signature.starts_with("\x1f\x8b")) reject("it is compressed with gzip; unzip it first");
   if (!magic.starts_with(signature.substr(0, magic.size()))) {
     reject("it is not a .npy file: it starts with ", excerpt(signature));

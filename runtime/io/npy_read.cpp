@@ -1,44 +1,34 @@
-// load_npy. Memory is taken only for bytes that the file really holds.
-#include <sys/stat.h>
-
+// Reading the .npy format. Memory is taken only for bytes that the source really holds.
 #include <algorithm>
-#include <cstdio>
 #include <cstring>
-#include <memory>
-#include <new>
-#include <optional>
+#include <utility>
 
 #include "graph/base/text.hpp"
 #include "lazuli/creation.hpp"
-#include "lazuli/npy.hpp"
+#include "runtime/io/npy.hpp"
 #include "runtime/io/npy_header.hpp"
-#include "runtime/system/descriptor.hpp"
 
-namespace lazuli {
+namespace lazuli::runtime::npy {
 namespace {
 
 using graph::text;
-namespace npy = runtime::npy;
 
 class Reader {
  public:
-  explicit Reader(const std::filesystem::path& path) : file_(std::fopen(path.c_str(), "rbe")) {
-    struct stat status {};
-    if (!file_ || fstat(fileno(file_.get()), &status) != 0) fail();
-    if (S_ISREG(status.st_mode)) left_ = status.st_size;
-  }
+  explicit Reader(Source source) : source_(std::move(source)), left_(source_.size) {}
 
   /// Fewer than `bytes` only at the end of the file.
   std::string up_to(std::uint64_t bytes) {
-    // A pipe has no size, so its buffer grows with what has arrived.
+    // Unless the bytes are known to be there, the buffer grows with what has arrived.
     constexpr std::uint64_t first_step = 1 << 16;
+    const bool are_there = left_ && !source_.size_is_claimed;
     std::string data;
     while (data.size() < bytes) {
       const std::size_t had = data.size();
-      data.resize(left_ ? bytes : std::min<std::uint64_t>(bytes, 2 * had + first_step));
-      data.resize(had + std::fread(&data[had], 1, data.size() - had, file_.get()));
-      if (std::ferror(file_.get()) != 0) fail();
-      if (std::feof(file_.get()) != 0) break;
+      const std::size_t room = are_there ? bytes : std::min(bytes, 2 * had + first_step);
+      data.resize(room);
+      data.resize(had + source_.read(&data[had], room - had));
+      if (data.size() < room) break;
     }
     if (left_) *left_ -= std::min<std::uint64_t>(*left_, data.size());
     return data;
@@ -56,12 +46,7 @@ class Reader {
   }
 
  private:
-  struct Close {
-    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-  };
-  [[noreturn]] static void fail() { throw FileError(runtime::last_system_error()); }
-
-  std::unique_ptr<std::FILE, Close> file_;
+  Source source_;
   std::optional<std::uint64_t> left_;
 };
 
@@ -82,11 +67,13 @@ void narrow_long_doubles(std::string& data) {
   data.resize(count * sizeof(double));
 }
 
-Array read_array(Reader& file) {
-  const std::size_t field_bytes = npy::length_field_bytes(file.up_to(npy::signature_bytes));
-  const std::size_t length =
-      npy::dictionary_bytes(file.exactly(field_bytes, "its header's length"));
-  const npy::Header header = npy::parse_dictionary(file.exactly(length, "its header"));
+}  // namespace
+
+Array read_array(Source source) {
+  Reader file(std::move(source));
+  const std::size_t field_bytes = length_field_bytes(file.up_to(signature_bytes));
+  const std::size_t length = dictionary_bytes(file.exactly(field_bytes, "its header's length"));
+  const Header header = parse_dictionary(file.exactly(length, "its header"));
 
   std::string data =
       file.exactly(header.data_bytes(), text(header.dtype, " of shape ", header.shape));
@@ -103,20 +90,4 @@ Array read_array(Reader& file) {
   return header.fortran_order ? stored.T() : stored;
 }
 
-}  // namespace
-
-Array load_npy(const std::filesystem::path& path) {
-  const auto because = [&path](std::string_view cause) {
-    return text("load_npy: cannot load '", path.string(), "': ", cause);
-  };
-  try {
-    Reader file(path);
-    return read_array(file);
-  } catch (const FileError& error) {
-    throw FileError(because(error.what()));
-  } catch (const std::bad_alloc&) {
-    throw OutOfMemory(because("the host has no room for its contents"));
-  }
-}
-
-}  // namespace lazuli
+}  // namespace lazuli::runtime::npy
