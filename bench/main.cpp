@@ -67,13 +67,15 @@ void run_row(const std::string& name, const Row& row) {
 }
 
 void run_rows(sample::CommandLine& options) {
-  const std::string patterns =
-      options.text("--rows", "*", "patterns such as jobs/welch,shapes/sum/*");
-  settings().shrink = options.integer("--shrink", 1, 1, 4096, "divide every size by this");
-  settings().rounds =
-      static_cast<int>(options.integer("--rounds", 7, 0, 1000, "timed rounds; 0 only checks"));
-  const bool list = options.flag("--list", "name the rows and the device, and run nothing");
-  options.finish();
+  std::string patterns = "*";
+  std::int64_t rounds = settings().rounds;
+  bool list = false;
+  options.add("--rows", patterns, "patterns such as jobs/welch,shapes/sum/*");
+  options.add("--shrink", settings().shrink, 1, 4096, "divide every size by this");
+  options.add("--rounds", rounds, 0, 1000, "timed rounds; 0 only checks");
+  options.add("--list", list, "name the rows and the device, and run nothing");
+  options.parse();
+  settings().rounds = static_cast<int>(rounds);
 
   const lz::Device device = lz::default_device();
   for (const auto& [suite, rows] : suites_for(device)) {

@@ -19,9 +19,11 @@ if(TARGET lazuli_cuda_support)
   lazuli_add_sample(streaming.cpp LINK lazuli_cuda_support ARGS --blocks 6)
 endif()
 
-if(NOT TARGET lazuli_figures)
-  message(STATUS "Lazuli: leaving out the samples that draw, because libpng was not found")
-  return()
+if(TARGET lazuli_iq_files)
+  lazuli_add_sample(fm_receiver.cpp LINK lazuli_figures lazuli_recordings lazuli_iq_files
+                    ARGS --seconds 0.3 --block 200000)
+else()
+  message(STATUS "Lazuli: leaving out fm_receiver, because nlohmann-json was not found")
 endif()
 
 lazuli_add_sample(spectrogram.cpp LINK lazuli_figures lazuli_recordings)

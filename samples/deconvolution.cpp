@@ -44,11 +44,12 @@ Array richardson_lucy(const Array& observed, const Array& blur, std::int64_t ite
 }
 
 void deconvolution(sample::CommandLine& options) {
-  const std::int64_t n = options.integer("--size", 384, 64, 8192, "pixels along a side");
-  const std::int64_t iterations =
-      options.integer("--iterations", 100, 30, 500, "more sharpen the noise too");
-  const std::string picture = options.text("--out", "deconvolution.png", "the picture");
-  options.finish();
+  std::int64_t n = 384, iterations = 100;
+  std::string picture = "deconvolution.png";
+  options.add("--size", n, 64, 8192, "pixels along a side");
+  options.add("--iterations", iterations, 30, 500, "more sharpen the noise too");
+  options.add("--out", picture, "the picture");
+  options.parse();
 
   std::cout << "device: " << lz::default_device() << '\n';
   lz::Generator generator(3);

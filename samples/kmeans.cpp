@@ -60,10 +60,12 @@ void draw(const Array& points, const Array& centres, const std::string& path) {
 }
 
 void kmeans(sample::CommandLine& options) {
-  const std::int64_t count = options.integer("--points", 1000000, 2000, 1 << 26, "how many points");
-  const std::int64_t k = options.integer("--clusters", 8, 1, 64, "how many clusters");
-  const std::string picture = options.text("--out", "kmeans.png", "the picture");
-  options.finish();
+  std::int64_t count = 1000000, k = 8;
+  std::string picture = "kmeans.png";
+  options.add("--points", count, 2000, 1 << 26, "how many points");
+  options.add("--clusters", k, 1, 64, "how many clusters");
+  options.add("--out", picture, "the picture");
+  options.parse();
 
   std::cout << "device: " << lz::default_device() << '\n';
   lz::Generator generator(5);

@@ -93,11 +93,14 @@ Array shear_layers(const Flow& flow) {
 }
 
 void navier_stokes(sample::CommandLine& options) {
-  const std::int64_t n = options.integer("--size", 256, 32, 2048, "points along a side");
-  const double time = options.number("--time", 8, 0.001, 1000, "how long the flow runs");
-  const double viscosity = options.number("--viscosity", 2e-4, 2e-4, 0.02, "kinematic viscosity");
-  const std::string picture = options.text("--out", "navier_stokes.png", "the picture");
-  options.finish();
+  std::int64_t n = 256;
+  double time = 8, viscosity = 2e-4;
+  std::string picture = "navier_stokes.png";
+  options.add("--size", n, 32, 2048, "points along a side");
+  options.add("--time", time, 0.001, 1000, "how long the flow runs");
+  options.add("--viscosity", viscosity, 2e-4, 0.02, "kinematic viscosity");
+  options.add("--out", picture, "the picture");
+  options.parse();
 
   std::cout << "device: " << lz::default_device() << '\n';
   check_exact_solution(n);

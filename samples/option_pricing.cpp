@@ -67,14 +67,15 @@ Estimate simulate(const Contract& contract, double strike, std::int64_t paths,
 }
 
 void option_pricing(sample::CommandLine& options) {
-  const std::int64_t paths =
-      options.integer("--paths", 1 << 20, 10000, 1LL << 32, "paths for each price");
-  const std::int64_t fixings =
-      options.integer("--fixings", 64, 1, 4096, "dates in the Asian option's average");
-  lz::Generator generator(options.integer("--seed", 1, 0, INT64_MAX, "of the random numbers"));
-  const std::string picture = options.text("--out", "option_pricing.png", "the picture");
-  options.finish();
+  std::int64_t paths = 1 << 20, fixings = 64, seed = 1;
+  std::string picture = "option_pricing.png";
+  options.add("--paths", paths, 10000, 1LL << 32, "paths for each price");
+  options.add("--fixings", fixings, 1, 4096, "dates in the Asian option's average");
+  options.add("--seed", seed, 0, INT64_MAX, "of the random numbers");
+  options.add("--out", picture, "the picture");
+  options.parse();
 
+  lz::Generator generator(seed);
   std::cout << "device: " << lz::default_device() << '\n';
   const Array strikes = lz::linspace(70, 130, 7, {.dtype = lz::float64}),
               fine = lz::linspace(66, 134, 100);

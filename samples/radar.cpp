@@ -71,11 +71,12 @@ Array detections(const Array& power) {
 }
 
 void radar(sample::CommandLine& options) {
-  const std::int64_t pulses = options.integer("--pulses", 256, 32, 1 << 14, "pulses in a burst");
-  const std::int64_t samples =
-      options.integer("--samples", 2048, 512, 1 << 16, "range cells in a pulse");
-  const std::string picture = options.text("--out", "radar.png", "the picture");
-  options.finish();
+  std::int64_t pulses = 256, samples = 2048;
+  std::string picture = "radar.png";
+  options.add("--pulses", pulses, 32, 1 << 14, "pulses in a burst");
+  options.add("--samples", samples, 512, 1 << 16, "range cells in a pulse");
+  options.add("--out", picture, "the picture");
+  options.parse();
 
   const std::vector<Target> planted{{pulses / 5, samples / 2},
                                     {pulses / 2, samples / 8},

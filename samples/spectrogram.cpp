@@ -83,21 +83,23 @@ void draw(const lz::Array& levels, const std::string& title, double rate, const 
 }
 
 void spectrogram(sample::CommandLine& options) {
-  Framing framing{};
-  framing.size = options.integer("--size", 1024, 2, 1 << 24, "samples in a frame");
-  framing.hop = options.count("--hop", "samples between frames (default a quarter of a frame)")
-                    .value_or((framing.size + 3) / 4);
-  framing.batch_size =
-      options.count("--batch-size", "use the FFT library, this many frames a call");
-  const double rate =
-      options.number("--rate", 48000, 1e-6, 1e12, "samples a second, for .npy and the chirp");
-  const std::string picture = options.text("--out", "spectrogram.png", "the picture");
-  const std::string numbers = options.text("--save", "", "also write the levels to this .npy file");
-  const auto path = options.file("RECORDING", "an audio or .npy file (default a generated chirp)");
-  options.finish();
+  Framing framing{1024, 0, {}};
+  std::optional<std::int64_t> hop;
+  double rate = 48000;
+  std::string picture = "spectrogram.png", numbers, path;
+  options.add("--size", framing.size, 2, 1 << 24, "samples in a frame");
+  options.add("--hop", hop, "samples between frames (default a quarter of a frame)");
+  options.add("--batch-size", framing.batch_size, "use the FFT library, this many frames a call");
+  options.add("--rate", rate, 1e-6, 1e12, "samples a second, for .npy and the chirp");
+  options.add("--out", picture, "the picture");
+  options.add("--save", numbers, "also write the levels to this .npy file");
+  options.add("RECORDING", path, "an audio or .npy file (default a generated chirp)");
+  options.parse();
+  framing.hop = hop.value_or((framing.size + 3) / 4);
 
   std::cout << "device: " << lz::default_device() << '\n';
-  const sample::Recording recording = path ? sample::read_recording(*path, rate) : chirp(rate);
+  const sample::Recording recording =
+      path.empty() ? chirp(rate) : sample::read_recording(path, rate);
   const lz::Array& samples = recording.samples;
   if (samples.size() < framing.size) {
     throw std::invalid_argument("the recording has " + std::to_string(samples.size()) +
@@ -122,7 +124,7 @@ void spectrogram(sample::CommandLine& options) {
 
   check_loudest(levels, signal, window, framing);
   if (!numbers.empty()) lz::save_npy(numbers, levels);
-  draw(levels, path ? std::filesystem::path(*path).filename().string() : "A generated chirp",
+  draw(levels, path.empty() ? "A generated chirp" : std::filesystem::path(path).filename().string(),
        recording.rate, framing, picture);
 }
 

@@ -92,9 +92,10 @@ void print_latency(const Lane& lane, std::span<const std::int16_t> samples,
 }
 
 void streaming(sample::CommandLine& options) {
-  const auto blocks =
-      static_cast<std::size_t>(options.integer("--blocks", 64, 1, 1024, "blocks of 1024 frames"));
-  options.finish();
+  std::int64_t wanted = 64;
+  options.add("--blocks", wanted, 1, 1024, "blocks of 1024 frames");
+  options.parse();
+  const auto blocks = static_cast<std::size_t>(wanted);
 
   const lz::Device device = lz::default_device();
   if (!device.is_cuda())

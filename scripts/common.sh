@@ -17,7 +17,10 @@ has_package() {
     ninja-build) has_command ninja ;;
     catch2) has_header catch2 ;;
     libdlpack-dev) has_header dlpack/dlpack.h ;;
-    libpng-dev) has_header png.h ;;
+    libcairo2-dev) has_header cairo/cairo.h ;;
+    libcli11-dev) has_header CLI/CLI.hpp ;;
+    nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
+    libzip-dev) has_library libzip.so ;;
     libsndfile1-dev) has_header sndfile.h ;;
     libfftw3-double3) has_library libfftw3.so.3 ;;
     libfftw3-single3) has_library libfftw3f.so.3 ;;
@@ -44,8 +47,8 @@ need_packages() {
 }
 
 need_build_packages() {
-  need_packages g++ cmake ninja-build libfftw3-double3 libfftw3-single3 libopenblas0 libpng-dev \
-    libsndfile1-dev "$@"
+  need_packages g++ cmake ninja-build libfftw3-double3 libfftw3-single3 libopenblas0 libzip-dev \
+    libcli11-dev nlohmann-json3-dev libcairo2-dev libsndfile1-dev "$@"
 }
 
 # Sets `python` to an interpreter with NumPy 2 and the given modules: the system's, or else .venv's.

@@ -1,11 +1,10 @@
-// A white RGB image to draw on, with smooth lines and text. Pixels outside it are ignored.
+// A white image to draw on, with Cairo. A build without Cairo draws nothing.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
-#include <string_view>
-#include <vector>
 
 namespace sample {
 
@@ -19,7 +18,7 @@ struct Point {
 
 struct TextStyle {
   double anchor = 0.5;  ///< 0 starts the text at its place, and 1 ends it there
-  double height = 11;   ///< of a capital
+  double size = 14;     ///< of the font
   bool upwards = false;
 };
 
@@ -27,16 +26,18 @@ class Canvas {
  public:
   Canvas(int width, int height);
 
-  void blend(int x, int y, Colour colour, double opacity = 1);
+  void pixel(int x, int y, Colour colour);
   /// With round ends, so that a line of no length is a dot.
-  void line(Point from, Point to, Colour colour = black, double thickness = 1.2);
+  void line(Point from, Point to, Colour colour = black, double thickness = 1);
+  void circle(Point centre, double radius, Colour colour);
   /// `at` is level with the middle of the capitals.
-  void text(Point at, std::string_view words, TextStyle style = {});
+  void text(Point at, std::string words, TextStyle style = {});
+  /// Says what it did.
   void save_png(const std::string& path) const;
 
  private:
-  int width_, height_;
-  std::vector<Colour> pixels_;
+  struct Surface;
+  std::shared_ptr<Surface> surface_;
 };
 
 }  // namespace sample

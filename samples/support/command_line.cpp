@@ -1,17 +1,14 @@
 #include "samples/support/command_line.hpp"
 
-#include <algorithm>
+#include <CLI/CLI.hpp>
 #include <charconv>
 #include <filesystem>
 #include <iostream>
 #include <limits>
 #include <sstream>
-#include <utility>
 
 namespace sample {
 namespace {
-
-struct HelpShown : std::exception {};
 
 template <class T>
 std::string shown(T value) {
@@ -20,6 +17,7 @@ std::string shown(T value) {
   return out.str();
 }
 
+/// CLI11's own conversions read 010 as 8, and let NaN through a range.
 template <class T>
 T parsed(const std::string& name, const std::string& word, T least, T most) {
   T value{};
@@ -33,91 +31,59 @@ T parsed(const std::string& name, const std::string& word, T least, T most) {
                               (open ? " up" : " to " + shown(most)) + ", not '" + word + "'");
 }
 
+template <class T, class Variable>
+CLI::Option* add_number(CLI::App& app, const std::string& name, Variable& value, T least, T most,
+                        const std::string& help) {
+  const auto set = [=, &value](const std::string& word) {
+    value = parsed(name, word, least, most);
+  };
+  return app.add_option_function<std::string>(name, set, help)
+      ->type_name(std::is_integral_v<T> ? "N" : "X");
+}
+
 std::string program_name(char** argv) { return std::filesystem::path(argv[0]).filename(); }
 
 }  // namespace
 
-CommandLine::CommandLine(int argc, char** argv, std::string about)
-    : program_(program_name(argv)), about_(std::move(about)) {
-  for (int i = 1; i < argc; ++i) {
-    const std::string word = argv[i];
-    const std::size_t equals = word.starts_with("--") ? word.find('=') : std::string::npos;
-    wants_help_ = wants_help_ || word == "--help" || word == "-h";
-    arguments_.push_back(word.substr(0, equals));
-    if (equals != std::string::npos) arguments_.push_back(word.substr(equals + 1));
-  }
-  if (wants_help_) arguments_.clear();
+CommandLine::CommandLine(int argc, char** argv, const std::string& about)
+    : argc_(argc), argv_(argv), app_(std::make_unique<CLI::App>(about, program_name(argv))) {
+  app_->option_defaults()->take_last();
+  app_->footer("LAZULI_DEVICE=cpu, cuda or cuda:N chooses the device.");
 }
 
-void CommandLine::describe(const std::string& usage, const std::string& help) {
-  constexpr std::size_t column = 20;
-  help_ +=
-      "  " + usage + std::string(column - std::min(usage.size(), column - 1), ' ') + help + '\n';
+CommandLine::~CommandLine() = default;
+
+void CommandLine::add(const std::string& name, std::int64_t& value, std::int64_t least,
+                      std::int64_t most, const std::string& help) {
+  add_number(*app_, name, value, least, most, help)->default_str(shown(value));
 }
 
-std::optional<std::string> CommandLine::take(const std::string& name) {
-  std::optional<std::string> value;
-  auto at = std::ranges::find(arguments_, name);
-  for (; at != arguments_.end(); at = std::find(at, arguments_.end(), name)) {
-    if (at + 1 == arguments_.end() || at[1].starts_with("--"))
-      throw std::invalid_argument(name + " needs a value");
-    value = at[1];
-    at = arguments_.erase(at, at + 2);
-  }
-  return value;
+void CommandLine::add(const std::string& name, double& value, double least, double most,
+                      const std::string& help) {
+  add_number(*app_, name, value, least, most, help)->default_str(shown(value));
 }
 
-std::int64_t CommandLine::integer(const std::string& name, std::int64_t fallback,
-                                  std::int64_t least, std::int64_t most, const std::string& help) {
-  describe(name + " N", help + " (default " + shown(fallback) + ")");
-  const auto word = take(name);
-  return word ? parsed(name, *word, least, most) : fallback;
+void CommandLine::add(const std::string& name, std::optional<std::int64_t>& count,
+                      const std::string& help) {
+  add_number<std::int64_t>(*app_, name, count, 1, std::numeric_limits<std::int64_t>::max(), help);
 }
 
-std::optional<std::int64_t> CommandLine::count(const std::string& name, const std::string& help) {
-  describe(name + " N", help);
-  const auto word = take(name);
-  if (!word) return std::nullopt;
-  return parsed<std::int64_t>(name, *word, 1, std::numeric_limits<std::int64_t>::max());
+void CommandLine::add(const std::string& name, std::string& text, const std::string& help) {
+  app_->add_option(name, text, help)->default_str(text)->check([](const std::string& word) {
+    return word.starts_with("--") ? "it needs a value, and '" + word + "' is an option" : "";
+  });
 }
 
-double CommandLine::number(const std::string& name, double fallback, double least, double most,
-                           const std::string& help) {
-  describe(name + " X", help + " (default " + shown(fallback) + ")");
-  const auto word = take(name);
-  return word ? parsed(name, *word, least, most) : fallback;
+void CommandLine::add(const std::string& name, bool& flag, const std::string& help) {
+  app_->add_flag(name, flag, help);
 }
 
-std::string CommandLine::text(const std::string& name, const std::string& fallback,
-                              const std::string& help) {
-  describe(name + " TEXT", fallback.empty() ? help : help + " (default " + fallback + ")");
-  return take(name).value_or(fallback);
-}
-
-bool CommandLine::flag(const std::string& name, const std::string& help) {
-  describe(name, help);
-  return std::erase(arguments_, name) > 0;
-}
-
-std::optional<std::string> CommandLine::file(const std::string& name, const std::string& help) {
-  describe(name, help);
-  operand_ = " [" + name + "]";
-  if (arguments_.empty() || arguments_.front().starts_with('-')) return std::nullopt;
-  std::string word = arguments_.front();
-  arguments_.erase(arguments_.begin());
-  return word;
-}
-
-void CommandLine::finish() {
-  if (wants_help_) {
-    describe("--help", "print this text");
-    std::cout << "Usage: " << program_ << " [OPTION]..." << operand_ << '\n'
-              << about_ << "\n\n"
-              << help_ << "\nLAZULI_DEVICE=cpu, cuda or cuda:N chooses the device.\n";
-    throw HelpShown();
-  }
-  if (!arguments_.empty()) {
-    throw std::invalid_argument("unexpected argument '" + arguments_.front() + "'; see --help");
+void CommandLine::parse() {
+  try {
+    app_->parse(argc_, argv_);
+  } catch (const CLI::CallForHelp&) {
+    std::cout << app_->help();
+    throw;
   }
 }
 
@@ -128,7 +94,7 @@ int run(int argc, char** argv, const std::string& about,
     CommandLine command_line(argc, argv, about);
     program(command_line);
     return 0;
-  } catch (const HelpShown&) {
+  } catch (const CLI::CallForHelp&) {
     return 0;
   } catch (const std::exception& error) {
     std::cerr << program_name(argv) << ": " << error.what() << '\n';
@@ -139,7 +105,7 @@ int run(int argc, char** argv, const std::string& about,
 int run_lesson(int argc, char** argv, const std::string& about,
                const std::vector<void (*)()>& parts) {
   return run(argc, argv, about, [&parts](CommandLine& options) {
-    options.finish();
+    options.parse();
     for (const auto part : parts) part();
   });
 }

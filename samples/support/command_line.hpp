@@ -3,39 +3,44 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
 namespace sample {
 
-/// Each query declares an option for --help and returns its value. `finish` follows the last one.
+/// Binds options to variables, whose values are the defaults. CLI11 does the work, and stays out of
+/// this header because it takes seconds to compile.
 class CommandLine {
  public:
-  CommandLine(int argc, char** argv, std::string about);
+  CommandLine(int argc, char** argv, const std::string& about);
+  CommandLine(const CommandLine&) = delete;
+  CommandLine& operator=(const CommandLine&) = delete;
+  ~CommandLine();
 
-  std::int64_t integer(const std::string& name, std::int64_t fallback, std::int64_t least,
-                       std::int64_t most, const std::string& help);
+  void add(const std::string& name, std::int64_t& value, std::int64_t least, std::int64_t most,
+           const std::string& help);
+  void add(const std::string& name, double& value, double least, double most,
+           const std::string& help);
   /// From 1 up, with no default.
-  std::optional<std::int64_t> count(const std::string& name, const std::string& help);
-  double number(const std::string& name, double fallback, double least, double most,
-                const std::string& help);
-  std::string text(const std::string& name, const std::string& fallback, const std::string& help);
-  bool flag(const std::string& name, const std::string& help);
-  /// The one argument that is not an option. Ask for it last.
-  std::optional<std::string> file(const std::string& name, const std::string& help);
+  void add(const std::string& name, std::optional<std::int64_t>& count, const std::string& help);
+  /// A name with no dashes is the argument that is not an option.
+  void add(const std::string& name, std::string& text, const std::string& help);
+  void add(const std::string& name, bool& flag, const std::string& help);
 
-  /// Refuses arguments that nothing asked for, or prints the help and ends the program.
-  void finish();
+  /// Sets the variables, or prints the help and ends the program.
+  void parse();
 
  private:
-  void describe(const std::string& usage, const std::string& help);
-  std::optional<std::string> take(const std::string& name);
-
-  std::string program_, about_, operand_, help_;
-  std::vector<std::string> arguments_;
-  bool wants_help_ = false;
+  int argc_;
+  char** argv_;
+  std::unique_ptr<CLI::App> app_;
 };
 
 /// Thrown where the machine lacks what a program needs. CTest reports it as skipped.

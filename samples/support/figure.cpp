@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iostream>
 #include <limits>
-#include <numbers>
 #include <sstream>
 #include <utility>
 #include <vector>
@@ -87,8 +85,7 @@ void Figure::vertical_scale(const Axis& axis, double edge, double outwards) {
     canvas_.line({edge, y}, {edge + 4 * outwards, y});
     canvas_.text({edge + 12 * outwards, y}, label, {.anchor = outwards < 0 ? 1.0 : 0.0});
   }
-  canvas_.text({edge + 69 * outwards, top + height / 2}, axis.label,
-               {.height = 12, .upwards = true});
+  canvas_.text({edge + 69 * outwards, top + height / 2}, axis.label, {.size = 15, .upwards = true});
 }
 
 void Figure::panel(const std::string& title, const Axis& x, const Axis& y) {
@@ -97,7 +94,7 @@ void Figure::panel(const std::string& title, const Axis& x, const Axis& y) {
   x_ = x;
   y_ = y;
   const double left = left_ - 1, width = size_.panel_width, bottom = top + size_.panel_height;
-  canvas_.text({left + width / 2, top / 2.0}, title, {.height = 14});
+  canvas_.text({left + width / 2, top / 2.0}, title, {.size = 17});
   vertical_scale(y, left, -1);
   canvas_.line({left, bottom}, {left + width, bottom});
   for (const auto& [value, label] : ticks(x)) {
@@ -105,7 +102,7 @@ void Figure::panel(const std::string& title, const Axis& x, const Axis& y) {
     canvas_.line({at, bottom}, {at, bottom + 5});
     canvas_.text({at, bottom + 17}, label);
   }
-  canvas_.text({left + width / 2, bottom + 41}, x.label, {.height = 12});
+  canvas_.text({left + width / 2, bottom + 41}, x.label, {.size = 15});
 }
 
 void Figure::heat_map(const lazuli::Array& values, const Axis& colour) {
@@ -121,10 +118,10 @@ void Figure::heat_map(const lazuli::Array& values, const Axis& colour) {
         const float* line = cells.data() + row * columns;
         largest = std::max(largest, *std::max_element(line + first, line + end));
       }
-      canvas_.blend(left_ + x, top + height - 1 - y, shade(fraction(colour, largest)));
+      canvas_.pixel(left_ + x, top + height - 1 - y, shade(fraction(colour, largest)));
     }
     for (int x = bar; x < bar + 14; ++x)
-      canvas_.blend(x, top + height - 1 - y, shade((y + 0.5) / height));
+      canvas_.pixel(x, top + height - 1 - y, shade((y + 0.5) / height));
   }
   vertical_scale(colour, bar + 14, 1);
 }
@@ -141,15 +138,7 @@ void Figure::dots(const lazuli::Array& x, const lazuli::Array& y, Colour colour,
     canvas_.line(place(xs[i], ys[i]), place(xs[i], ys[i]), colour, size);
 }
 
-void Figure::ring(double x, double y, Colour colour) {
-  constexpr int sides = 24;
-  const Point centre = place(x, y);
-  const auto corner = [centre](int i) {
-    const double angle = 2 * std::numbers::pi * i / sides;
-    return Point{centre.x + 11 * std::cos(angle), centre.y + 11 * std::sin(angle)};
-  };
-  for (int i = 0; i < sides; ++i) canvas_.line(corner(i), corner(i + 1), colour, 1.8);
-}
+void Figure::ring(double x, double y, Colour colour) { canvas_.circle(place(x, y), 11, colour); }
 
 void Figure::legend(const std::string& label, Colour colour) {
   const double right = left_ + size_.panel_width, y = top + 14 + 22 * legend_lines_++;
@@ -157,9 +146,6 @@ void Figure::legend(const std::string& label, Colour colour) {
   canvas_.text({right - 30, y}, label, {.anchor = 1});
 }
 
-void Figure::save(const std::string& path) const {
-  canvas_.save_png(path);
-  std::cout << "wrote " << path << '\n';
-}
+void Figure::save(const std::string& path) const { canvas_.save_png(path); }
 
 }  // namespace sample

@@ -1,6 +1,7 @@
 #include "samples/support/recording.hpp"
 
 #include <filesystem>
+#include <iostream>
 #include <memory>
 #include <sstream>
 #include <stdexcept>
@@ -62,6 +63,27 @@ Recording read_recording(const std::string& path, double npy_rate) {
   if (!lz::all(lz::isfinite(x)))
     cannot_read(path, "sample ", lz::argmin(lz::isfinite(x)), " is not finite");
   return recording;
+}
+
+AudioSink open_wav(const std::string& path, [[maybe_unused]] int rate) {
+#ifdef LAZULI_HAS_SNDFILE
+  const auto failure = [path](SNDFILE* file) {
+    return std::runtime_error("cannot write '" + path + "': " + sf_strerror(file));
+  };
+  SF_INFO info{0, rate, 1, SF_FORMAT_WAV | SF_FORMAT_PCM_16, 0, 0};
+  SNDFILE* opened = sf_open(path.c_str(), SFM_WRITE, &info);
+  if (opened == nullptr) throw failure(nullptr);
+  const std::shared_ptr<SNDFILE> file(opened, sf_close);
+  sf_command(file.get(), SFC_SET_CLIPPING, nullptr, SF_TRUE);
+  std::cout << "writing " << path << '\n';
+  return [=](const std::vector<float>& samples) {
+    if (sf_write_float(file.get(), samples.data(), std::ssize(samples)) != std::ssize(samples))
+      throw failure(file.get());
+  };
+#else
+  std::cout << "no audio: for " << path << ", install libsndfile1-dev and build again\n";
+  return [](const std::vector<float>& /*samples*/) {};
+#endif
 }
 
 }  // namespace sample

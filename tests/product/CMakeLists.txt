@@ -2,13 +2,12 @@ set(scripts "${CMAKE_CURRENT_LIST_DIR}/python")
 
 add_test(NAME product.info COMMAND lazuli-info)
 
-if(LAZULI_BUILD_SAMPLES)
-  find_package(PNG QUIET)
-  if(PNG_FOUND)
-    add_test(NAME product.spectrogram COMMAND "${Python3_EXECUTABLE}" "${scripts}/spectrogram.py"
-                                              $<TARGET_FILE:spectrogram>)
+foreach(sample spectrogram fm_receiver)
+  if(TARGET ${sample})
+    add_test(NAME product.${sample} COMMAND "${Python3_EXECUTABLE}" "${scripts}/${sample}.py"
+                                            $<TARGET_FILE:${sample}>)
   endif()
-endif()
+endforeach()
 
 find_path(LAZULI_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
 if(LAZULI_DLPACK_INCLUDE_DIR)

@@ -37,7 +37,8 @@ class Spectrogram(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stderr)
         actual = 10 ** (np.load(self.folder / "levels.npy").astype(float) / 20)
         np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=1e-6 * expected.max())
-        self.assertEqual((self.folder / "spectrogram.png").read_bytes()[1:4], b"PNG")
+        if "no picture" not in done.stdout:
+            self.assertEqual((self.folder / "spectrogram.png").read_bytes()[1:4], b"PNG")
 
     def refuses(self, cause, *arguments):
         done = self.call(*arguments)
@@ -82,14 +83,22 @@ class Spectrogram(unittest.TestCase):
         (self.folder / "notes.wav").write_text("not a recording")
         self.refuses("cannot read 'notes.wav'", "notes.wav")
         self.refuses("No such file", "absent.npy")
-        self.refuses("cannot write 'absent/x.png'", "--out", "absent/x.png")
+        if "no picture" not in self.call().stdout:
+            self.refuses("cannot write 'absent/x.png'", "--out", "absent/x.png")
+
+    def test_a_name_in_any_encoding_is_a_title(self):
+        tone = np.sin(0.3 * np.arange(4000))
+        for name in ("größe.npy", "gr\udcf6\udcdfe.npy"):
+            np.save(self.folder / name, tone)
+            self.agrees(amplitudes(tone, 1024, 256), name)
 
     def test_bad_options(self):
         self.refuses("--batch-size must be a whole number from 1 up, not '0'", "--batch-size", "0")
         self.refuses("--size must be", "--size", "1k")
         self.refuses("--rate must be", "--rate", "nan")
-        self.refuses("--hop needs a value", "--hop")
-        self.refuses("unexpected argument '--colour'", "--colour")
+        self.refuses("--hop: .* missing", "--hop")
+        self.refuses("not expected: --colour", "--colour")
+        self.refuses("--out: it needs a value", "--out", "--save", "x.npy")
         self.assertIn("--batch-size N", self.call("--help").stdout)
 
 
