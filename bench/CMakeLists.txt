@@ -2,7 +2,9 @@ add_executable(
   lazuli-bench
   copy_rows.cpp
   fft_rows.cpp
+  filter_job_rows.cpp
   job_rows.cpp
+  loop_job_rows.cpp
   main.cpp
   matrix_rows.cpp
   measure.cpp

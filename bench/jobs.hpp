@@ -1,4 +1,4 @@
-// The jobs, as a user would write them. peers.py has the same ones for the other libraries.
+// The jobs, as a user would write them. peer_jobs.py has them for the other libraries.
 #pragma once
 
 #include <cmath>
@@ -13,7 +13,7 @@ namespace lz = lazuli;
 using lz::Array;
 
 inline constexpr double rate = 0.02, volatility = 0.3, softening = 0.01;
-inline constexpr int heat_steps = 1000, scatter_bins = 65536;
+inline constexpr int scatter_bins = 65536, long_loop = 1000, short_loop = 20, cg_turns = 200;
 
 inline Array triad(const Array& x, const Array& y, const Array& z) { return 2 * x + 3 * y - z; }
 
@@ -106,12 +106,57 @@ inline Array nbody(const Array& positions) {
   return lz::sum(apart * (inverse * inverse * inverse), 1);
 }
 
-inline Array heat_loop(Array u) {
-  for (int step = 0; step < heat_steps; ++step) {
-    u = u + 0.1 * (lz::roll(u, 1, 0) + lz::roll(u, -1, 0) + lz::roll(u, 1, 1) + lz::roll(u, -1, 1) -
-                   4 * u);
+/// The sum of the four neighbours, on a periodic grid.
+inline Array around(const Array& u) {
+  return lz::roll(u, 1, 0) + lz::roll(u, -1, 0) + lz::roll(u, 1, 1) + lz::roll(u, -1, 1);
+}
+
+inline Array heat(Array u, int steps) {
+  for (int step = 0; step < steps; ++step) u = u + 0.1 * (around(u) - 4 * u);
+  return u;
+}
+
+inline Array jacobi_3d(Array u) {
+  const lz::Slice in{1, -1}, low{0, -2}, high{2, {}};
+  for (int step = 0; step < short_loop; ++step) {
+    u.at(in, in, in) = (u(low, in, in) + u(high, in, in) + u(in, low, in) + u(in, high, in) +
+                        u(in, in, low) + u(in, in, high)) *
+                       (1.0 / 6);
   }
   return u;
+}
+
+/// Conjugate gradients for `4.001 x - around(x) = b`.
+inline Array cg(const Array& b) {
+  Array x = lz::zeros_like(b), residual = b, direction = b, error = lz::sum(b * b);
+  for (int turn = 0; turn < cg_turns; ++turn) {
+    const Array image = 4.001 * direction - around(direction);
+    const Array length = error / lz::sum(direction * image);
+    x += length * direction;
+    residual -= length * image;
+    const Array new_error = lz::sum(residual * residual);
+    direction = residual + new_error / error * direction;
+    error = new_error;
+  }
+  return x;
+}
+
+/// The nonlinear Schroedinger equation: a phase in space, then one in frequency.
+inline Array split_step(Array wave, const Array& propagator) {
+  for (int step = 0; step < short_loop; ++step)
+    wave = lz::ifft2(lz::fft2(wave * lz::polar(1.0F, 0.01F * lz::abs2(wave))) * propagator);
+  return wave;
+}
+
+/// The mean price after 100 steps of Heston's model.
+inline Array path_loop(lz::Generator& random, Array log_price) {
+  Array variance = 0.04 + 0 * log_price;
+  for (int step = 0; step < 100; ++step) {
+    const Array spread = lz::sqrt(0.01 * lz::maximum(variance, 0));
+    log_price = log_price - 0.005 * variance + spread * random.normal(log_price.shape());
+    variance = variance + 0.02 * (0.04 - variance) + 0.3 * spread * random.normal(variance.shape());
+  }
+  return lz::mean(lz::exp(log_price));
 }
 
 inline Array histogram(const Array& x) {

@@ -63,34 +63,10 @@ Measurement nbody() {
   return measurement;
 }
 
-Measurement heat_loop() {
-  const auto side = static_cast<std::size_t>(shrunk_side(256));
-  const Array start = input({side, side});
-  const auto check = [&](const Arrays& out) {
-    Reals u = reals(start), next(u.size());
-    for (int step = 0; step < jobs::heat_steps; ++step, u.swap(next)) {
-      for (std::size_t y = 0; y < side; ++y) {
-        const double *row = &u[y * side], *above = &u[(y + side - 1) % side * side],
-                     *below = &u[(y + 1) % side * side];
-        for (std::size_t x = 0; x < side; ++x) {
-          const double beside = row[x == 0 ? side - 1 : x - 1] + row[x + 1 == side ? 0 : x + 1];
-          next[y * side + x] = 0.6 * row[x] + 0.1 * (above[x] + below[x] + beside);
-        }
-      }
-    }
-    expect_near(line_of(out[0]), Line(u.begin(), u.end()), 1e-5);
-  };
-  // The grid stays in cache, and most of the plan has run before the loop ends.
-  return {.ms = measure([&] { return Arrays{jobs::heat_loop(start)}; }, check, {}, 1).ms};
-}
-
 }  // namespace
 
 Rows neighbour_job_rows() {
-  return {{"fir_direct", fir_direct},
-          {"conv_7x7", conv_7x7},
-          {"nbody", nbody},
-          {"heat_loop", heat_loop}};
+  return {{"fir_direct", fir_direct}, {"conv_7x7", conv_7x7}, {"nbody", nbody}};
 }
 
 }  // namespace bench

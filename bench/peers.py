@@ -1,4 +1,4 @@
-"""The jobs in the other array libraries, with the sizes and the method of measure.hpp.
+"""Times the jobs in the other libraries, with the sizes and the method of measure.hpp.
 
 run.py starts one process of this script for each peer. It first runs every job once, so that all
 peers compile at the same time, and prints a line. It times nothing until it reads a line, which
@@ -17,197 +17,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-Array = Any
-Shape = tuple[int, ...]
-Function = Callable[..., Any]
-
-HEAT_STEPS = 1000
-RATE, VOLATILITY = 0.02, 0.3
-SOFTENING = 0.01
-SCATTER_BINS = 65536
-
-
-class Peer:
-    """The jobs, written once against a NumPy-like module. A subclass adds what differs."""
-
-    calls = 10
-
-    def __init__(self, module: str, shrink: int) -> None:
-        self.xp: Any = importlib.import_module(module)
-        self.version: str = importlib.import_module(module.split(".")[0]).__version__
-        self.shrink = shrink
-        self.paths = (1 << 28) // shrink
-        self.key: Any = None
-
-    def uniform(self, shape: Shape) -> Array:
-        raise NotImplementedError
-
-    def normal(self, key: Any, count: int) -> Array:
-        raise NotImplementedError
-
-    def erf(self, x: Array) -> Array:
-        raise NotImplementedError
-
-    def frames(self, x: Array, size: int, hop: int) -> Array:
-        """Windows that overlap by up to half, and end where `x` does."""
-        count, step = (x.size - size) // hop + 1, x.itemsize
-        return self.xp.lib.stride_tricks.as_strided(x, (count, size), (hop * step, step))
-
-    def to_half(self, x: Array) -> Array:
-        return x.astype("float16")
-
-    def to_indices(self, x: Array) -> Array:
-        return x.astype(int)
-
-    def identity(self, size: int) -> Array:
-        return self.xp.eye(size, dtype="float32")
-
-    def wait(self, result: Any) -> None:
-        """Returns once all work has ended."""
-
-    def free_memory(self) -> None:
-        """Hands cached device memory back, for the peer that is being timed."""
-
-    def compiled(self, function: Function) -> Function:
-        return function
-
-    def repeated(self, step: Function) -> Function:
-        def loop(u: Array) -> Array:
-            for _ in range(HEAT_STEPS):
-                u = step(u)
-            return u
-
-        return loop
-
-    def triad(self, x: Array, y: Array, z: Array) -> Array:
-        return 2.0 * x + 3.0 * y - z
-
-    def black_scholes(self, u: Array, v: Array, w: Array) -> tuple[Array, Array]:
-        def cdf(d: Array) -> Array:
-            return 0.5 + 0.5 * self.erf(d * math.sqrt(0.5))
-
-        spot, strike, years = 50.0 + 100.0 * u, 50.0 + 100.0 * v, 0.25 + w
-        spread = VOLATILITY * self.xp.sqrt(years)
-        d1 = (self.xp.log(spot / strike) + (RATE + 0.5 * VOLATILITY**2) * years) / spread
-        discounted = strike * self.xp.exp(-RATE * years)
-        call = spot * cdf(d1) - discounted * cdf(d1 - spread)
-        return call, call - spot + discounted
-
-    def relative_error(self, a: Array, b: Array) -> Array:
-        xp = self.xp
-        scale = xp.maximum(xp.abs(a), xp.abs(b))
-        return xp.max(xp.where(scale > 0, xp.abs(a - b) / scale, 0.0))
-
-    def softmax(self, x: Array) -> Array:
-        e = self.xp.exp(x - self.xp.amax(x, axis=1, keepdims=True))
-        return e / self.xp.sum(e, axis=1, keepdims=True)
-
-    def standardize(self, x: Array) -> Array:
-        xp = self.xp
-        centred = x - xp.mean(x, axis=0, keepdims=True)
-        return centred / xp.sqrt(xp.mean(centred * centred, axis=0, keepdims=True))
-
-    def monte_carlo(self, key: Any) -> Array:
-        price = 100.0 * self.xp.exp(-0.025 + 0.3 * self.normal(key, self.paths))
-        return self.xp.mean(self.xp.where(price > 105.0, price - 105.0, 0.0))
-
-    def pulse_compression(self, pulses: Array, window: Array, reply: Array) -> Array:
-        return power(self.xp.fft.ifft(self.xp.fft.fft(pulses * window) * reply))
-
-    def welch(self, x: Array, window: Array) -> Array:
-        spectra = self.xp.fft.rfft(self.frames(x, len(window), len(window) // 2) * window)
-        return self.xp.mean(power(spectra), axis=0)
-
-    def filter_2d(self, images: Array, gain: Array) -> Array:
-        return self.xp.fft.irfft2(self.xp.fft.rfft2(images) * gain)
-
-    pulse_16384 = pulse_65536 = pulse_1m = pulse_1009 = pulse_2860 = pulse_compression
-    filter_4096 = filter_2d
-
-    def poisson_3d(self, volume: Array, gain: Array) -> Array:
-        return self.xp.fft.irfftn(self.xp.fft.rfftn(volume) * gain)
-
-    def fir_long(self, x: Array, taps: Array) -> Array:
-        """Overlap-save in blocks of 4096, which is faster than one transform of the whole."""
-        fft, overlap = self.xp.fft, len(taps) - 1
-        count, hop = len(x) + overlap, 4096 - overlap
-        after = -(-count // hop) * hop - len(x)
-        padded = self.xp.concatenate([x[:overlap] * 0, x, x[:after] * 0])
-        spectra = fft.rfft(self.frames(padded, 4096, hop)) * fft.rfft(taps, 4096)
-        return fft.irfft(spectra)[:, overlap:].reshape(-1)[:count]
-
-    def nearest_centre(self, points: Array, centres: Array) -> Array:
-        lengths = self.xp.sum(centres * centres, axis=1)
-        return self.xp.argmin(lengths - 2.0 * (points @ centres.T), axis=1)
-
-    def matrix_chain(self, a: Array, b: Array, v: Array) -> Array:
-        return self.xp.linalg.multi_dot([a, b, v])
-
-    knn_128 = nearest_centre
-
-    def small_matmul(self, a: Array, b: Array) -> Array:
-        """On a GPU this is faster than `a @ b`, which calls cuBLAS."""
-        return self.xp.sum(a[..., None] * b[:, None], axis=2)
-
-    def small_solve(self, a: Array, b: Array) -> Array:
-        return self.xp.linalg.solve(a, b)
-
-    def mlp_half(self, x: Array, weights: Array, bias: Array) -> Array:
-        return (x @ weights + bias).clip(0, None)
-
-    def beamform(self, weights: Array, signals: Array) -> Array:
-        return self.xp.mean(power(weights @ signals), axis=1)
-
-    def fir_direct(self, x: Array, taps: Array) -> Array:
-        """A sum of shifted slices, which a compiler makes into one kernel."""
-        count = len(x) - len(taps) + 1
-        return sum(x[k : k + count] * taps[k] for k in range(len(taps)))
-
-    def conv_7x7(self, image: Array, taps: Array) -> Array:
-        n = len(image) - 6
-        return sum(image[y : y + n, x : x + n] * taps[y, x] for y in range(7) for x in range(7))
-
-    def nbody(self, positions: Array) -> list[Array]:
-        """An array for each component, which is faster than a last axis of three."""
-        x, y, z = (positions[None, :, k] - positions[:, None, k] for k in range(3))
-        inverse = (x * x + y * y + z * z + SOFTENING) ** -0.5
-        weight = inverse * inverse * inverse
-        return [self.xp.sum(apart * weight, axis=1) for apart in (x, y, z)]
-
-    def sort(self, x: Array) -> Array:
-        return self.xp.sort(x)
-
-    sort_rows = sort
-
-    def top_16(self, x: Array) -> Array:
-        """In no order, which is less than Lazuli gives."""
-        return self.xp.argpartition(x, -16, axis=1)[:, -16:]
-
-    def median_rows(self, x: Array) -> Array:
-        return self.xp.median(x, 1)
-
-    def histogram(self, x: Array) -> Array:
-        return self.xp.histogram(x, 256, (0.0, 1.0))[0]
-
-    def scatter_atomic(self, indices: Array, x: Array) -> Array:
-        """Sums in any order, whose last bits may change from run to run."""
-        total = self.xp.zeros(SCATTER_BINS, dtype="float32")
-        self.xp.add.at(total, indices, x)
-        return total
-
-    def scatter_add(self, indices: Array, x: Array) -> Array:
-        """The same sums, repeatable to the bit as Lazuli's are."""
-        raise NotImplementedError("it has no repeatable scatter")
-
-    def heat_loop(self, u: Array) -> Array:
-        """One step, which `repeated` makes into the loop."""
-        roll = self.xp.roll
-        around = roll(u, 1, 0) + roll(u, -1, 0) + roll(u, 1, 1) + roll(u, -1, 1)
-        return u + 0.1 * (around - 4.0 * u)
-
-
-def power(z: Array) -> Array:
-    return z.real * z.real + z.imag * z.imag
+from peer_jobs import SCATTER_BINS, TURNS, Array, Function, Peer, Shape, State
 
 
 class NumPy(Peer):
@@ -227,6 +37,9 @@ class NumPy(Peer):
 
     def erf(self, x: Array) -> Array:
         return self.special.erf(x)
+
+    def scipy(self, name: str) -> Any:
+        return importlib.import_module(f"scipy.{name}")
 
     def small_matmul(self, a: Array, b: Array) -> Array:
         return a @ b
@@ -259,6 +72,9 @@ class CuPy(Peer):
 
     def erf(self, x: Array) -> Array:
         return self.special.erf(x)
+
+    def scipy(self, name: str) -> Any:
+        return importlib.import_module(f"cupyx.scipy.{name}")
 
     def matrix_chain(self, a: Array, b: Array, v: Array) -> Array:
         """CuPy has no multi_dot, so it is given the best order."""
@@ -340,19 +156,20 @@ class CompiledTorch(Torch):
         fast: Function = self.xp.compile(function, dynamic=False)
         return fast
 
-    def repeated(self, step: Function) -> Function:
+    def repeated(self, step: Function, turns: int) -> Function:
         """The whole loop of compiled steps as one CUDA graph, captured at the first call."""
-        loop, graph = super().repeated(step), self.xp.cuda.CUDAGraph()
-        captured: dict[str, Array] = {}
+        loop, graph = super().repeated(step, turns), self.xp.cuda.CUDAGraph()
+        captured: dict[str, State] = {}
 
-        def replay(u: Array) -> Array:
+        def replay(*state: Array) -> State:
             if not captured:
-                start = u.clone()
-                self.wait(loop(start))  # compiles, which is not allowed during a capture
+                start = tuple(x.clone() for x in state)
+                self.wait(loop(*start))  # compiles, which is not allowed during a capture
                 with self.xp.cuda.graph(graph):
-                    end = loop(start)
+                    end = loop(*start)
                 captured.update(start=start, end=end)
-            captured["start"].copy_(u)
+            for to, x in zip(captured["start"], state, strict=True):
+                to.copy_(x)
             graph.replay()
             return captured["end"]
 
@@ -397,9 +214,16 @@ class Jax(Peer):
         fast: Function = self.jax.jit(function)
         return fast
 
-    def repeated(self, step: Function) -> Function:
+    def repeated(self, step: Function, turns: int) -> Function:
         loop = self.jax.lax.fori_loop
-        return self.compiled(lambda u: loop(0, HEAT_STEPS, lambda _, state: step(state), u))
+        return self.compiled(lambda *start: loop(0, turns, lambda _, state: step(*state), start))
+
+    def assigned(self, x: Array, where: tuple[slice, ...], value: Array) -> Array:
+        return x.at[where].set(value)
+
+    def path_loop(self, log_price: Array, variance: Array, *keys: Any) -> State:
+        later, *now = self.jax.random.split(keys[0], 3)
+        return (*super().path_loop(log_price, variance, *now), later)
 
 
 PEERS: dict[str, Callable[[int], Peer]] = {
@@ -409,6 +233,10 @@ PEERS: dict[str, Callable[[int], Peer]] = {
     "compile": CompiledTorch,
     "jax": Jax,
 }
+
+
+def design() -> Any:
+    return importlib.import_module("scipy.signal")
 
 
 def inputs_of(peer: Peer, job: str) -> list[Array]:
@@ -457,10 +285,18 @@ def inputs_of(peer: Peer, job: str) -> list[Array]:
         "histogram": [large(1 << 26)],
         "scatter_add": [large(1 << 26)] * 2,
         "scatter_atomic": [large(1 << 26)] * 2,
-        "heat_loop": [(side(256), side(256))],
+        "sosfilt": [(64, *large(1 << 20))],
+        "resample_poly": [(64, *large(441000))],
+        "median_5x5": [(side(2048),) * 2],
+        "heat_loop": [(side(256),) * 2],
+        "heat_large": [(n, n)],
+        "jacobi_3d": [(large(382)[0] + 2, 384, 384)],
+        "cg_small": [(max(side(512), 64),) * 2],
+        "split_step": [(side(2048),) * 2] * 2,
+        "path_loop": [large(1 << 22)],
     }
     arrays = [peer.uniform(shape) for shape in shapes[job]]
-    for position in {"pulse": (0, 2), "beamform": (0, 1)}.get(job.split("_")[0], ()):
+    for position in {"pulse": (0, 2), "beamform": (0, 1), "split": (0,)}.get(job.split("_")[0], ()):
         arrays[position] = arrays[position] + 1j * peer.uniform(shapes[job][position])
     if job == "small_solve":
         arrays[0] = arrays[0] + 8 * peer.identity(8)
@@ -468,13 +304,25 @@ def inputs_of(peer: Peer, job: str) -> list[Array]:
         arrays[0] = peer.to_indices(arrays[0] * SCATTER_BINS) % SCATTER_BINS
     if job == "mlp_half":
         arrays = [peer.to_half(x) for x in (arrays[0], arrays[1], arrays[2] - 256)]
+    if job == "sosfilt":
+        arrays.append(peer.xp.asarray(design().butter(8, 0.2, output="sos").astype("float32")))
+    if job == "resample_poly":
+        taps = design().firwin(3201, 1 / 160, window=("kaiser", 5.0))
+        arrays.append(peer.xp.asarray(taps.astype("float32")))
+    if job == "cg_small":
+        b = arrays[0]
+        arrays = [0 * b, b, b, peer.xp.sum(b * b)]
+    if job == "split_step":
+        arrays[1] = peer.xp.exp(1j * arrays[1])
+    if job == "path_loop":
+        arrays += [0.04 + 0 * arrays[0]] + ([] if peer.key is None else [peer.key])
     return arrays or [peer.key]
 
 
 def milliseconds(peer: Peer, job: str, function: Function, rounds: int) -> float:
     """The median of `rounds` rounds. With none, runs the job once and returns 0."""
     arrays = inputs_of(peer, job)
-    calls = 1 if job == "heat_loop" else peer.calls
+    calls = 1 if job in TURNS else peer.calls
     peer.wait(function(*arrays))
     times = []
     for _ in range(rounds + 1 if rounds else 0):
@@ -498,8 +346,8 @@ def main() -> None:
 
     peer = PEERS[options.peer](options.shrink)
     functions = {job: peer.compiled(getattr(peer, job)) for job in options.jobs}
-    if "heat_loop" in functions:
-        functions["heat_loop"] = peer.repeated(functions["heat_loop"])
+    for job in functions.keys() & TURNS:
+        functions[job] = peer.repeated(functions[job], TURNS[job])
     for job, function in functions.items():
         # The peers share the device here. A failure that is real comes again below.
         with contextlib.suppress(Exception):

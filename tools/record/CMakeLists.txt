@@ -1,7 +1,9 @@
 # It links the library's internals, so it compiles the benchmark's rows again for itself.
 set(borrowed
     bench/fft_rows.cpp
+    bench/filter_job_rows.cpp
     bench/job_rows.cpp
+    bench/loop_job_rows.cpp
     bench/measure.cpp
     bench/neighbour_job_rows.cpp
     bench/product_job_rows.cpp
