@@ -84,7 +84,8 @@ Array peak_prominences(const Array& x, const Array& peaks) {
     refuse(name, "the peaks must be integers, but are ", type_of(peaks));
   const Array places = cast(peaks, int64);
   if (const Array outside = places < 0 || places >= x.size(); any(outside).item<bool>())
-    refuse(name, "peak ", take(places, argmax(outside)).item<std::int64_t>(), " is outside ", x.size(), " samples");
+    refuse(name, "peak ", take(places, argmax(outside)).item<std::int64_t>(), " is outside ",
+           x.size(), " samples");
   return cast(take(x, places), float64) -
          maximum(lowest_before(x, places), lowest_before(flip(x, 0), x.size() - 1 - places));
 }
