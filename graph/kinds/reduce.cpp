@@ -12,6 +12,7 @@
 #include "graph/ops/reduction.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/estimates.hpp"
+#include "lazuli/elementwise.hpp"
 
 namespace lazuli::graph::kind {
 namespace {
