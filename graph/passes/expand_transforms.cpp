@@ -12,6 +12,7 @@
 #include "graph/ops/views.hpp"
 #include "graph/passes/bluestein.hpp"
 #include "graph/passes/four_step.hpp"
+#include "lazuli/elementwise.hpp"
 
 namespace lazuli::graph {
 namespace {

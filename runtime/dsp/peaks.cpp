@@ -2,7 +2,7 @@
 #include <cmath>
 #include <vector>
 
-#include "graph/ops/checks.hpp"
+#include "graph/ops/dsp/signals.hpp"
 #include "lazuli/lazuli.hpp"
 
 namespace lazuli::dsp {
