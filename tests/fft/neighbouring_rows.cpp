@@ -2,6 +2,7 @@
 #include <string>
 
 #include "graph/base/text.hpp"
+#include "tests/support/library_routes.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/test.hpp"
 

@@ -4,6 +4,7 @@
 // length.
 #include <random>
 
+#include "graph/base/text.hpp"
 #include "tests/runtime/helpers.hpp"
 #include "tests/support/library_routes.hpp"
 #include "tests/support/scoped_options.hpp"
