@@ -6,10 +6,8 @@ namespace lazuli::graph {
 
 std::vector<std::size_t> packed_offsets(std::span<const ResultType> results) {
   std::vector<std::size_t> offsets{0};
-  for (const ResultType& result : results) {
-    const auto count = static_cast<std::size_t>(element_count(result.shape));
-    offsets.push_back(offsets.back() + round_up(count * itemsize(result.dtype)));
-  }
+  for (const ResultType& result : results)
+    offsets.push_back(offsets.back() + round_up(byte_count(result)));
   return offsets;
 }
 

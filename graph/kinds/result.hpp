@@ -16,6 +16,10 @@ struct ResultType {
   Shape shape;
 };
 
+inline std::size_t byte_count(const ResultType& type) {
+  return static_cast<std::size_t>(element_count(type.shape)) * itemsize(type.dtype);
+}
+
 /// The byte at which each row-major result starts in the block, and last the size of the block.
 std::vector<std::size_t> packed_offsets(std::span<const ResultType> results);
 /// The result that starts at byte `offset` of a block, as views that need no route.

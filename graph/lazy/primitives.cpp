@@ -148,8 +148,7 @@ Array scattered(ScatterOp op, const Array& base, const Array& indices, const Arr
 }
 
 Array sorted(const kind::Sort& how, const Array& x, std::int64_t count) {
-  Shape shape = shape_of(x);
-  shape.set(how.axis, count);
+  const Shape shape = with_extent(shape_of(x), how.axis, count);
   const bool gives_values = how.op == SortOp::values;
   if (count == 1 && shape_of(x)[how.axis] == 1)
     return gives_values ? x : filled(false, shape, int64, x.device());

@@ -54,9 +54,7 @@ struct LoopMaker {
   Shape result_shape(const Array& state) const {
     if (!stacks) return state.shape();
     checked_new_axis(name, 0, state.shape());
-    Shape shape{turns};
-    for (const std::int64_t extent : state.shape()) shape.push_back(extent);
-    return shape;
+    return spliced(state.shape(), 0, 0, {turns});
   }
 
   Next checked_step(const Array& turn, const Arrays& state) const {
@@ -203,8 +201,7 @@ Arrays scan(const std::function<Arrays(const Arrays& state, const Arrays& slices
     Arrays slices;
     for (const Array& x : inputs) {
       // With no steps the body is still traced, to check it, and needs something to read.
-      Shape shape = x.shape();
-      shape.set(axis_of(x), 1);
+      const Shape shape = with_extent(x.shape(), axis_of(x), 1);
       const Array source = length == 0 ? filled(shape, 0, x.dtype(), x.device()) : x;
       slices.push_back(slice_at(source, axis_of(x), position));
     }

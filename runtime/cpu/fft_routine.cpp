@@ -45,7 +45,7 @@ struct Fftw {
 
   template <class Function>
   Function* import(const char* name) const {
-    return reinterpret_cast<Function*>(library.require((prefix + name).c_str()));
+    return library.function<Function>((prefix + name).c_str());
   }
 
   SharedLibrary library;

@@ -21,19 +21,15 @@ SharedLibrary load_openblas() {
 }
 
 struct OpenBlas {
-  template <class Function>
-  Function* function(const char* name) const {
-    return reinterpret_cast<Function*>(library.require(name));
-  }
-
   SharedLibrary library = load_openblas();
-  Threading threading = function<Threading()>("openblas_get_parallel")();
+  Threading threading = library.function<Threading()>("openblas_get_parallel")();
   // With OpenMP each calling thread has its own count. Otherwise the process has one.
   bool counts_by_thread = threading == Threading::openmp;
-  int (*get_threads)() = function<int()>(counts_by_thread ? "omp_get_max_threads"
-                                                          : "openblas_get_num_threads");
-  void (*set_threads)(int) = function<void(int)>(counts_by_thread ? "omp_set_num_threads"
-                                                                  : "openblas_set_num_threads");
+  int (*get_threads)() = library.function<int()>(counts_by_thread ? "omp_get_max_threads"
+                                                                  : "openblas_get_num_threads");
+  void (*set_threads)(int) = library.function<void(int)>(counts_by_thread
+                                                             ? "omp_set_num_threads"
+                                                             : "openblas_set_num_threads");
 };
 
 const OpenBlas& openblas() {

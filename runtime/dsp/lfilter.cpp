@@ -72,8 +72,7 @@ Filtered lfilter(const Array& b, const Array& a, const Array& x, FilterOptions o
   check_taps(name, "a", a, x);
   const int axis = checked_axis(name, options.axis, shape_of(x));
   const std::int64_t order = std::max(a.size(), b.size()) - 1, length = x.shape(axis);
-  Shape state_shape = x.shape();
-  state_shape.set(axis, order);
+  const Shape state_shape = with_extent(x.shape(), axis, order);
   DType dtype = promote(filtered_type(b, x), filtered_type(a, x));
   if (options.state) dtype = checked_state(name, *options.state, state_shape, x, dtype);
   const DType wide = a.size() == 1 ? dtype : promote(dtype, float64);
@@ -84,7 +83,7 @@ Filtered lfilter(const Array& b, const Array& a, const Array& x, FilterOptions o
   const Array lead = in_precision(sliced(a, 0, 0, 1), wide);
   const Array top = in_precision(b, wide) / lead, bottom = in_precision(a, wide) / lead;
   const auto along = [&](const Array& vector) {
-    return with_rank(with_unit_axes(vector, 1, x.ndim() - axis - 1), x.ndim());
+    return reshaped(vector, along_axis(x.ndim(), axis, vector.size()));
   };
   const Array signal = cast(x, wide);
   Array driven =

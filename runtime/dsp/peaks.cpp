@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "graph/ops/dsp/signals.hpp"
+#include "graph/ops/scattering.hpp"
 #include "lazuli/lazuli.hpp"
 
 namespace lazuli::dsp {
@@ -80,8 +81,7 @@ Array peak_prominences(const Array& x, const Array& peaks) {
   check_same_device(name, x, peaks);
   check_vector(name, "the peaks", shape_of(peaks));
   if (peaks.size() == 0) return cast(peaks, float64);
-  if (is_inexact(type_of(peaks)) || type_of(peaks) == boolean)
-    refuse(name, "the peaks must be integers, but are ", type_of(peaks));
+  check_indices(name, x, peaks);
   const Array places = cast(peaks, int64);
   if (const Array outside = places < 0 || places >= x.size(); any(outside).item<bool>())
     refuse(name, "peak ", take(places, argmax(outside)).item<std::int64_t>(), " is outside ",

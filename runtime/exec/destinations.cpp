@@ -5,8 +5,8 @@
 namespace lazuli::runtime {
 
 std::span<std::byte> bytes_at(const Destination& destination) {
-  const auto count = static_cast<std::size_t>(graph::element_count(destination.shape));
-  return {static_cast<std::byte*>(destination.data), count * itemsize(destination.dtype)};
+  return {static_cast<std::byte*>(destination.data),
+          byte_count(graph::ResultType{destination.dtype, destination.shape})};
 }
 
 void check_destinations(std::string_view operation, std::span<const Destination> destinations,

@@ -12,10 +12,6 @@ namespace {
 
 using graph::node_of;
 
-std::size_t bytes_of(const graph::ResultType& type) {
-  return static_cast<std::size_t>(graph::element_count(type.shape)) * itemsize(type.dtype);
-}
-
 bool is_on_boundary(const void* data) {
   return std::bit_cast<std::uintptr_t>(data) % graph::gpu::vector_bytes == 0;
 }
@@ -96,7 +92,7 @@ Arrays Signature::call(const Arrays& arguments, Generator* generator) {
   Arrays results;
   results.reserve(traced_.results.size());
   for (const graph::ResultType& type : traced_.results)
-    results.push_back(graph::buffer(allocate(bytes_of(type)), type.shape, type.dtype, device_));
+    results.push_back(graph::buffer(allocate(byte_count(type)), type.shape, type.dtype, device_));
   const std::shared_ptr<Storage> scratch =
       allocate(procedure ? procedure->executable().scratch_bytes : 0);
 

@@ -37,12 +37,8 @@ constexpr int stored = 0, deflated = 8, deflate_level = 6;
 constexpr std::uint32_t utf8_name = 2048;
 
 struct Libzip {
-  template <class Function>
-  Function* function(const char* name) const {
-    return reinterpret_cast<Function*>(library.require(name));
-  }
 #define LAZULI_ZIP(name, ...) \
-  std::add_pointer_t<__VA_ARGS__> name = function<__VA_ARGS__>("zip_" #name)
+  std::add_pointer_t<__VA_ARGS__> name = library.function<__VA_ARGS__>("zip_" #name)
 
   SharedLibrary library{"libzip",
                         {"libzip.so.5", "libzip.so.4"},

@@ -32,6 +32,11 @@ class SharedLibrary {
   void* find(const char* symbol) const;
   /// Throws `DeviceError` where there is no such symbol.
   void* require(const char* symbol) const;
+  /// `require`, for a function of that type.
+  template <class Function>
+  Function* function(const char* symbol) const {
+    return reinterpret_cast<Function*>(require(symbol));
+  }
   /// The file that was loaded.
   std::string path() const;
 

@@ -35,7 +35,7 @@ Array czt(const Array& x, CztOptions options) {
   const DType dtype = complex_type(library_type(type_of(x)));
   const auto counting = [&](std::int64_t from, std::int64_t count) {
     const Array k = cast(graph::iota(count, device_of(x)) + from, float64);
-    return with_rank(with_unit_axes(k, 1, x.ndim() - axis - 1), x.ndim());
+    return reshaped(k, along_axis(x.ndim(), axis, count));
   };
   const auto half_square = [&](const Array& k) { return k * k * (step / 2.0); };
   const Array sample = counting(0, n);

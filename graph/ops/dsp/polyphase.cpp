@@ -59,9 +59,7 @@ Array dsp::channelize(const Array& taps, const Array& x, std::int64_t channels) 
                      span = depth * channels;
   const Array windows =
       sliding_window(pad(cast(x, dtype), {{span - 1, 0}}, {.axes = last}), span, channels);
-  Shape shape = windows.shape();
-  shape.set(last + 1, depth);
-  shape.push_back(channels);
+  const Shape shape = spliced(windows.shape(), last + 1, 1, {depth, channels});
   const Array bank = reshaped(resized(in_precision(taps, dtype), 0, span), {depth, channels});
   const Array phases = sum(reshaped(flip(windows, -1), shape) * bank, -2);
   return swapaxes(ifft(phases, {.norm = Norm::forward}), -1, -2);

@@ -71,8 +71,7 @@ Filtered sosfilt(const Array& sections, const Array& x, FilterOptions options) {
   check_sections(name, sections);
   const int axis = checked_axis(name, options.axis, shape_of(x));
   checked_new_axis(name, 0, shape_of(x));
-  Shape state_shape{sections.shape(0)};
-  for (int i = 0; i < x.ndim(); ++i) state_shape.push_back(i == axis ? 2 : x.shape(i));
+  const Shape state_shape = spliced(with_extent(x.shape(), axis, 2), 0, 0, {sections.shape(0)});
   DType dtype = filtered_type(sections, x);
   if (options.state) dtype = checked_state(name, *options.state, state_shape, x, dtype);
   if (x.size() == 0)
