@@ -79,8 +79,18 @@ void CommandLine::add(const std::string& name, bool& flag, const std::string& he
 }
 
 void CommandLine::parse() {
+  // CLI11 takes the words from the last, and would give `--save=` the next one as its value.
+  std::vector<std::string> words;
+  for (int i = argc_ - 1; i > 0; --i) {
+    std::string word = argv_[i];
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      words.emplace_back();
+      word.pop_back();
+    }
+    words.push_back(word);
+  }
   try {
-    app_->parse(argc_, argv_);
+    app_->parse(words);
   } catch (const CLI::CallForHelp&) {
     std::cout << app_->help();
     throw;

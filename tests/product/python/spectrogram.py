@@ -92,6 +92,11 @@ class Spectrogram(unittest.TestCase):
             np.save(self.folder / name, tone)
             self.agrees(amplitudes(tone, 1024, 256), name)
 
+    def test_an_empty_value_takes_no_other_word(self):
+        done = self.call("--save=", "--size", "256")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("129 frequencies", done.stdout)
+
     def test_bad_options(self):
         self.refuses("--batch-size must be a whole number from 1 up, not '0'", "--batch-size", "0")
         self.refuses("--size must be", "--size", "1k")
