@@ -14,10 +14,6 @@ using Section = std::array<double, 6>;
 /// Throws unless the cutoffs suit the band.
 void check_cutoff(std::string_view name, const std::vector<double>& cutoff, Band band);
 
-/// The ideal response of a band times a window, with a gain of 1 in the middle of the pass band.
-std::vector<double> windowed_sinc(std::vector<double> window, const std::vector<double>& cutoff,
-                                  Band band);
-
 /// Of a Chebyshev filter, or of a Butterworth one where `ripple` is 0.
 std::vector<Section> design_sections(int order, double ripple, const std::vector<double>& cutoff,
                                      Band band);

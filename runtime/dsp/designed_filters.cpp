@@ -10,6 +10,7 @@
 #include "lazuli/creation.hpp"
 #include "lazuli/elementwise.hpp"
 #include "lazuli/rearrange.hpp"
+#include "lazuli/reduce.hpp"
 #include "runtime/dsp/design.hpp"
 
 namespace lazuli::dsp {
@@ -124,18 +125,12 @@ Array resample_poly(const Array& x, std::int64_t up, std::int64_t down, int axis
     refuse(name, "in lowest terms, ", up, " / ", down, " has a term over ", most_rate);
   if (rate == 1) return x;
 
-  std::vector<double> window(static_cast<std::size_t>(2 * half + 1));
-  for (std::int64_t i = 0; i <= half; ++i) {
-    const double place = static_cast<double>(i) / static_cast<double>(half);
-    window[half - i] = window[half + i] = std::cyl_bessel_i(0.0, 5 * std::sqrt(1 - place * place));
-  }
-  std::vector<double> taps =
-      windowed_sinc(std::move(window), {1 / static_cast<double>(rate)}, Band::lowpass);
-  for (double& tap : taps) tap *= static_cast<double>(up);
-
   const DeviceScope scope(device_of(x));
+  const Array lowpass = kaiser(2 * half + 1, 5, {.periodic = false, .dtype = float64}) *
+                        sinc((arange(2 * half + 1) - half) / rate);
+  const Array taps = lowpass * (up / sum(lowpass));
   const std::int64_t count = (checked_product(name, x.shape(along), up) + down - 1) / down;
-  return polyphase(array(taps), x, along, {up, down, half, count});  // `half` is the filter's delay
+  return polyphase(taps, x, along, {up, down, half, count});  // `half` is the filter's delay
 }
 
 }  // namespace lazuli::dsp

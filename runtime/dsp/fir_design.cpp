@@ -25,6 +25,9 @@ void check_cutoff(std::string_view name, const std::vector<double>& cutoff, Band
     graph::refuse(name, "the cutoffs must rise, but are ", cutoff[0], " and ", cutoff[1]);
 }
 
+namespace {
+
+/// The ideal response of a band times a window, with a gain of 1 in the middle of the pass band.
 std::vector<double> windowed_sinc(std::vector<double> window, const std::vector<double>& cutoff,
                                   Band band) {
   std::vector<double> edges = cutoff;  // of the pass bands, in pairs
@@ -46,6 +49,8 @@ std::vector<double> windowed_sinc(std::vector<double> window, const std::vector<
   for (double& tap : window) tap /= gain;
   return window;
 }
+
+}  // namespace
 
 Array firwin(std::int64_t taps, const std::vector<double>& cutoff, Band band) {
   constexpr std::int64_t most_taps = 1 << 26;

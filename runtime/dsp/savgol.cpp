@@ -15,13 +15,16 @@ namespace {
 
 using namespace graph;
 
-/// The edges take a matrix of this size squared.
 constexpr std::int64_t longest_savgol = 4095;
 
-/// Row `i` has the weights that give the fitted polynomial's derivative at sample `i` of a window.
-/// The fit is a sum over polynomials that are orthogonal on the samples, which obey a three-term
-/// recurrence.
-std::vector<double> fit_weights(std::int64_t size, int degree, int derivative, double spacing) {
+/// The fit is a sum over polynomials that are orthonormal on a window's samples. These have a row
+/// for each: its values there, and its derivative.
+struct Basis {
+  std::vector<double> values, derivatives;
+};
+
+/// By the polynomials' three-term recurrence.
+Basis orthonormal_basis(std::int64_t size, int degree, int derivative, double spacing) {
   const auto n = static_cast<std::size_t>(size);
   const auto squared = [](auto value) {
     return static_cast<double>(value) * static_cast<double>(value);
@@ -29,11 +32,12 @@ std::vector<double> fit_weights(std::int64_t size, int degree, int derivative, d
   using Derivatives = std::vector<std::vector<double>>;  // by order, at each sample
   Derivatives before(derivative + 1, std::vector<double>(n)), now = before;
   now[0].assign(n, 1 / std::sqrt(size));
-  std::vector<double> weights(n * n);
+  Basis basis;
   double earlier_link = 0;
   for (int k = 1;; ++k) {
-    for (std::size_t i = 0; i < n * n; ++i) weights[i] += now.back()[i / n] * now[0][i % n];
-    if (k > degree) return weights;
+    basis.values.insert(basis.values.end(), now[0].begin(), now[0].end());
+    basis.derivatives.insert(basis.derivatives.end(), now.back().begin(), now.back().end());
+    if (k > degree) return basis;
     const double link = k * std::sqrt((squared(size) - squared(k)) / (16 * squared(k) - 4));
     for (int d = 0; d <= derivative; ++d) {
       for (std::size_t i = 0; i < n; ++i) {
@@ -65,18 +69,19 @@ Array savgol_filter(const Array& x, std::int64_t size, int degree, SavgolOptions
 
   const DeviceScope scope(device_of(x));
   const Array signal = moveaxis(cast(x, library_type(type_of(x))), axis, -1);
-  const std::vector<double> fit =
-      fit_weights(size, degree, std::min(options.derivative, degree + 1), options.spacing);
-  const Array weights = in_precision(array(fit, {size, size}), type_of(signal)),
-              windows = sliding_window(signal, size);
-  const auto weighted = [&](const Slice& which, const Slice& rows) {
-    return sum(windows(ellipsis, which, Slice{}) * weights(rows), -1);
-  };
+  const Basis basis =
+      orthonormal_basis(size, degree, std::min(options.derivative, degree + 1), options.spacing);
+  const Array values = array(basis.values, {degree + 1, size}),
+              derivatives = array(basis.derivatives, {degree + 1, size});
   const std::int64_t half = size / 2;
-  return moveaxis(concatenate({weighted({0, 1}, {0, half}), weighted({}, {half, half + 1}),
-                               weighted({-1, {}}, {half + 1, {}})},
-                              -1),
-                  -1, axis);
+  const Array taps = sum(values * sliced(derivatives, 1, half, 1), 0);
+  const Array middle = sum(sliding_window(signal, size) * in_precision(taps, type_of(signal)), -1);
+  const auto edge = [&](const Slice& window, std::int64_t first) {
+    const Array fit = sum(signal(ellipsis, newaxis, window) * values, -1, {.keepdims = true});
+    return cast(sum(fit * sliced(derivatives, 1, first, half), -2), type_of(signal));
+  };
+  return moveaxis(concatenate({edge({0, size}, 0), middle, edge({-size, {}}, half + 1)}, -1), -1,
+                  axis);
 }
 
 }  // namespace lazuli::dsp
