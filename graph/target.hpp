@@ -123,7 +123,8 @@ inline constexpr int padded_row_units = 8;
 /// a short block each element then takes.
 inline constexpr double most_block_bytes = 128 << 10, largest_block_cost = 0.8;
 /// A sum over this many float32 taps, for each convolved axis, takes about as long as overlap-save.
-inline constexpr std::int64_t most_direct_taps = 64;
+/// The CPU's figure is measured, and the GPU's is an estimate.
+inline constexpr std::int64_t most_direct_taps = 64, most_cpu_direct_taps = 8;
 /// A larger history leaves too few warps to beat storing the rows. It needs this many times its
 /// depth in rows, or too many would be computed twice.
 inline constexpr std::size_t most_history_bytes = 64 << 10;

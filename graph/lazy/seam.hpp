@@ -29,6 +29,7 @@ LockedTape lock_tape(Device device);
 /// The public function, which waits. Indexing by a mask needs it for the shape of its result.
 Array flatnonzero(const Array& mask);
 
+bool is_gpu(Device device);
 std::size_t memory_bytes(Device device);
 /// What arrays do not yet take of that, or of `Options::memory_limit`.
 std::size_t free_bytes(Device device);

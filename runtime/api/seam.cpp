@@ -17,6 +17,8 @@ LockedTape lock_tape(Device device) {
 
 std::size_t memory_bytes(Device device) { return runtime::context_of(device).target.memory_bytes; }
 
+bool is_gpu(Device device) { return runtime::context_of(device).target.gpu; }
+
 std::size_t free_bytes(Device device) { return runtime::context_of(device).pool.bytes_free(); }
 
 std::string device_name(Device device) { return device.name(); }

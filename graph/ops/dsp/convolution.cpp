@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "graph/lazy/seam.hpp"
 #include "graph/ops/checks.hpp"
 #include "graph/ops/dsp/overlap_save.hpp"
 #include "graph/ops/scaling.hpp"
@@ -122,10 +123,11 @@ Array convolved_directly(Array signal, Array taps, Convolution plan) {
 
 /// Whether that few taps take less time than transforms do. Integers are always summed, to be
 /// exact.
-bool is_quicker_directly(std::int64_t taps, std::size_t axes, DType dtype) {
+bool is_quicker_directly(std::int64_t taps, std::size_t axes, DType dtype, Device device) {
+  const std::int64_t most =
+      seam::is_gpu(device) ? tuning::most_direct_taps : tuning::most_cpu_direct_taps;
   const auto cost = static_cast<std::int64_t>(itemsize(dtype)) / (is_complex(dtype) ? 2 : 4);
-  return !is_inexact(dtype) ||
-         taps * cost <= tuning::most_direct_taps * static_cast<std::int64_t>(axes);
+  return !is_inexact(dtype) || taps * cost <= most * static_cast<std::int64_t>(axes);
 }
 
 /// In `dtype`, which for transforms is one that they take.
@@ -148,7 +150,7 @@ Array convolution(std::string_view name, const Array& a, const Array& b, Mode mo
                      second = extent_of(b.shape(), convolved);
   const bool has_room = a.ndim() + std::ssize(plan.axes) <= max_rank;
   if (may_sum && has_room &&
-      is_quicker_directly(std::min(first, second), plan.axes.size(), type_of(x)))
+      is_quicker_directly(std::min(first, second), plan.axes.size(), type_of(x), device_of(x)))
     return cast(first >= second ? convolved_directly(x, y, plan) : convolved_directly(y, x, plan),
                 dtype);
   if (!is_inexact(dtype))
