@@ -110,7 +110,7 @@ class Metadata {
 
  private:
   /// Null if there is none.
-  static const json& field(const json& object, const std::string& key) {
+  static const json& field(const json& object, std::string_view key) {
     static const json none;
     return object.contains(key) ? object[key] : none;
   }

@@ -46,7 +46,7 @@ TEST_CASE("sosfilt carries a stream from block to block") {
   numpy.expect(*options.state, "z", like_a_recursion);
   numpy.check();
   CHECK_THROWS_WITH(dsp::sosfilt(sections, x, options = {.state = options.state}),
-                    Catch::Contains("must have shape (2, 60, 2), but has (2, 2, 3)"));
+                    ContainsSubstring("must have shape (2, 60, 2), but has (2, 2, 3)"));
 }
 
 TEST_CASE("lfilter of any order carries a stream, and filtfilt goes both ways") {
@@ -141,7 +141,7 @@ TEST_CASE("sosfiltfilt and decimate") {
                like_a_recursion);
   numpy.expect(dsp::decimate(x, 4), "scipy.signal.decimate(x, 4)", like_a_recursion);
   numpy.check();
-  CHECK_THROWS_WITH(dsp::sosfiltfilt(sections, x, 0), Catch::Contains("needs over 12 samples"));
+  CHECK_THROWS_WITH(dsp::sosfiltfilt(sections, x, 0), ContainsSubstring("needs over 12 samples"));
 }
 
 TEST_CASE("upfirdn and resample_poly") {

@@ -5,7 +5,6 @@
 
 namespace lazuli::test {
 
-using Catch::Contains;
 
 TEST_CASE("a body is traced once for each set of shapes and types") {
   ON_EACH_BACKEND();
@@ -134,24 +133,24 @@ TEST_CASE("a function's mistakes are named, and lose nothing") {
   const auto call = [&](const RandomBody& body) { return compile(body)({x}, random); };
   CHECK_THROWS_WITH(
       call([](const Arrays& in, Generator&) { return sum(in[0]) > 0 ? in : Arrays{}; }),
-      Contains("has no value"));
+      ContainsSubstring("has no value"));
   CHECK_THROWS_WITH(
       call([](const Arrays&, Generator&) -> Arrays { return {Generator(2).uniform({2})}; }),
-      Contains("a generator that it was not given"));
+      ContainsSubstring("a generator that it was not given"));
   CHECK_THROWS_WITH(call([](const Arrays& in, Generator& own) {
                       own = Generator(2);
                       return in;
                     }),
-                    Contains("not assign to it"));
+                    ContainsSubstring("not assign to it"));
   CHECK(random.offset() == 0);
   CHECK_THROWS_WITH(compile([](const Arrays& in, Generator&) { return in; })({x}),
-                    Contains("needs one"));
-  CHECK_THROWS_WITH(compile(Body{}), Contains("the body is empty"));
+                    ContainsSubstring("needs one"));
+  CHECK_THROWS_WITH(compile(Body{}), ContainsSubstring("the body is empty"));
 
   const Function same = compile([](const Arrays& in) { return in; });
   std::array<float, 3> out{};
-  CHECK_THROWS_WITH(same.into({}, {x}), Contains("0 destinations for 1 results"));
-  CHECK_THROWS_WITH(same.into({{out.data(), {3}, float32}}, {x}), Contains("float32 (3,)"));
+  CHECK_THROWS_WITH(same.into({}, {x}), ContainsSubstring("0 destinations for 1 results"));
+  CHECK_THROWS_WITH(same.into({{out.data(), {3}, float32}}, {x}), ContainsSubstring("float32 (3,)"));
   CHECK(equal(same({x})[0], {1, 2}));
 }
 
@@ -187,7 +186,7 @@ TEST_CASE("a function is recorded into the caller's graph", "[gpu]") {
     return std::shared_ptr<CUgraph_st>(graph, gpu.api.cuGraphDestroy);
   };
   const auto call = [&] { f.into({{out.get(), shape, float32}}, {argument}); };
-  capture([&] { CHECK_THROWS_WITH(call(), Contains("once before the capture")); });
+  capture([&] { CHECK_THROWS_WITH(call(), ContainsSubstring("once before the capture")); });
   fill(noise(shape, float32));
   call();
   synchronize();

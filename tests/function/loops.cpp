@@ -8,7 +8,6 @@
 namespace lazuli::test {
 namespace {
 
-using Catch::Contains;
 using graph::text;
 
 bool loops_in_one_kernel(const Array& x) {
@@ -208,21 +207,21 @@ TEST_CASE("a loop's mistakes are named") {
   const auto giving = [&](const Arrays& next) {
     return fori_loop(2, {x}, [&](const Array&, const Arrays&) { return next; });
   };
-  CHECK_THROWS_WITH(giving({x, x}), Contains("the state has 1 arrays, but the body gives 2"));
-  CHECK_THROWS_WITH(giving({zeros({3}, int8)}), Contains("float32 (3,), but the body gives int8"));
+  CHECK_THROWS_WITH(giving({x, x}), ContainsSubstring("the state has 1 arrays, but the body gives 2"));
+  CHECK_THROWS_WITH(giving({zeros({3}, int8)}), ContainsSubstring("float32 (3,), but the body gives int8"));
   const auto same = [](const Arrays& s) { return s; };
   const auto until = [&](const std::function<Array(const Arrays&)>& goes_on, int turns = 5) {
     return while_loop(goes_on, {x}, same, turns);
   };
-  CHECK_THROWS_WITH(until([](const Arrays& s) { return s[0]; }), Contains("must be a boolean"));
+  CHECK_THROWS_WITH(until([](const Arrays& s) { return s[0]; }), ContainsSubstring("must be a boolean"));
   CHECK_THROWS_WITH(until([](const Arrays& s) {
                       return s[0](Slice{0, 2}) > 0;
                     }),
-                    Contains("no axes"));
-  CHECK_THROWS_WITH(until([](const Arrays& s) { return s[0] > 0; }, -1), Contains("at least 0"));
+                    ContainsSubstring("no axes"));
+  CHECK_THROWS_WITH(until([](const Arrays& s) { return s[0] > 0; }, -1), ContainsSubstring("at least 0"));
   Generator random(1);
   CHECK_THROWS_WITH(until([&](const Arrays&) { return random.uniform({}) < 0.5; }),
-                    Contains("may not draw"));
+                    ContainsSubstring("may not draw"));
 
   Array escaped;
   fori_loop(1, {x}, [&](const Array&, const Arrays& s) {
@@ -230,8 +229,8 @@ TEST_CASE("a loop's mistakes are named") {
     escaped = s[0] + 1;
     return s;
   });
-  CHECK_THROWS_WITH(eval(escaped), Contains("has no value"));
-  CHECK_THROWS_WITH(explain({escaped}), Contains("has no value"));
+  CHECK_THROWS_WITH(eval(escaped), ContainsSubstring("has no value"));
+  CHECK_THROWS_WITH(explain({escaped}), ContainsSubstring("has no value"));
 }
 
 }  // namespace lazuli::test

@@ -4,7 +4,6 @@
 
 namespace lazuli::test {
 
-using Catch::Contains;
 
 TEST_CASE("a user's function broadcasts, and fuses with the work around it") {
   ON_EACH_BACKEND();
@@ -48,8 +47,8 @@ TEST_CASE("a mistake in a user's function gives the compiler's message, with its
     eval(map({.name = "mine", .parameters = {"x"}, .body = body}, {x}, float32));
   };
   CHECK_THROWS_WITH(run("float y = x;\nreturn y * unknown;"),
-                    Contains("unknown") && (Contains("mine(2)") || Contains("mine:2")));
-  CHECK_THROWS_WITH(run("if (x > 1) return 1;"), Contains("mine"));
+                    ContainsSubstring("unknown") && (ContainsSubstring("mine(2)") || ContainsSubstring("mine:2")));
+  CHECK_THROWS_WITH(run("if (x > 1) return 1;"), ContainsSubstring("mine"));
   CHECK(equal(x, {1, 2}));
 }
 
@@ -58,9 +57,9 @@ TEST_CASE("a user's function is checked before it is compiled") {
   const auto apply = [&](const char* name, const std::vector<std::string>& parameters) {
     return map({.name = name, .parameters = parameters, .body = "return 0;"}, {x, x}, float32);
   };
-  CHECK_THROWS_WITH(apply("my f", {"a", "b"}), Contains("\"my f\" is not an identifier"));
-  CHECK_THROWS_WITH(apply("f", {"a", "a"}), Contains("two parameters named a"));
-  CHECK_THROWS_WITH(apply("f", {"a"}), Contains("1 parameters, but got 2 inputs"));
+  CHECK_THROWS_WITH(apply("my f", {"a", "b"}), ContainsSubstring("\"my f\" is not an identifier"));
+  CHECK_THROWS_WITH(apply("f", {"a", "a"}), ContainsSubstring("two parameters named a"));
+  CHECK_THROWS_WITH(apply("f", {"a"}), ContainsSubstring("1 parameters, but got 2 inputs"));
 }
 
 }  // namespace lazuli::test
