@@ -22,6 +22,8 @@ struct Target {
   bool half_gemm = false;
   /// Whether it can apply a `GemmEpilogue`.
   bool gemm_epilogue = false;
+  /// Kernels may be this many times as heavy as usual.
+  int weight_factor = 1;
 };
 
 /// What all NVIDIA GPUs that Lazuli runs on have in common.
@@ -244,6 +246,12 @@ inline constexpr int most_unrolled = 768;
 inline constexpr int looped_block_threads = 128;
 /// On the CPU: enough elements for a thread, when each is computed many times.
 inline constexpr std::int64_t cpu_looped_task_elements = 1024;
+/// A body that is one kernel keeps its state in registers, which is worth a longer compile.
+inline constexpr int looped_weight_factor = 4;
+/// A kernel loads for up to this many turns at once, or it would wait for memory in each.
+inline constexpr int most_turns_ahead = 8;
+/// A loop whose turns differ is replayed whole, if its graph is no larger than this.
+inline constexpr std::int64_t most_whole_loop_launches = 8192;
 /// A replayed body is repeated until its graph has this many launches.
 inline constexpr std::int64_t loop_graph_launches = 32;
 /// The host looks whether a loop goes on after this many turns, or fewer if each is long. It takes
@@ -420,6 +428,19 @@ inline constexpr int most_refactorised_order = 8;
 /// Up to this order a determinant is elementwise work, which just fits one kernel.
 inline constexpr int most_unrolled_determinant = 4;
 
+// Sweeps along a signal, in which a thread takes one sample after another.
+
+/// So many signals side by side keep a GPU's memory busy, and need not be cut into blocks.
+inline constexpr std::int64_t enough_sweeps = 1 << 15;
+/// Blocks are as long as leaves this many of them, within these bounds: longer ones leave less
+/// state to pass from block to block.
+inline constexpr std::int64_t wanted_filter_blocks = 1 << 18;
+inline constexpr std::int64_t shortest_filter_block = 32, longest_filter_block = 256;
+/// Their coefficients and states fill half of a thread's registers.
+inline constexpr std::int64_t most_swept_sections = 6;
+/// With fewer tridiagonal systems, cyclic reduction is quicker than a thread for each.
+inline constexpr std::int64_t fewest_swept_systems = 2048, fewest_cpu_swept_systems = 8;
+
 // Sorts and scatters. These come from counting instructions, registers and bytes.
 
 /// The keys that one thread of a sorting network holds, in 32 registers, and those of a whole row.
@@ -441,9 +462,8 @@ inline constexpr int selection_digit_bits = 11, most_selected_quantiles = 2;
 /// registers. A tile of 256 times as much is in static shared memory, so the limit is 144.
 inline constexpr int radix_thread_bytes = 80;
 inline constexpr int radix_blocks_per_processor = 3;
-/// Several waves of blocks, so that the last, which may be nearly empty, is a small share.
-inline constexpr std::int64_t radix_parts_per_processor =
-    std::int64_t{8} * radix_blocks_per_processor;
+/// The blocks that count digits: as many as run at once, so that there are few counts to scan.
+inline constexpr int radix_parts_per_processor = 8;
 /// Limits of the CPU's kernels are 64, 256 and 4096.
 inline constexpr std::int64_t most_cpu_selected = 64, longest_cpu_ranked_row = 64,
                               longest_cpu_network = 4096;

@@ -12,11 +12,8 @@ class TurnsPrinter {
     load(out);
     const Loop turns = printer_.open_turns(out);
     const Expr flags = take_turn(turns.body);
-    if (turns_.loop.stacks) {
-      for (const Carry& carry : turns_.carried)
-        printer_.stack_by_turn(carry.next.pointer, turns_.loop.is_reversed);
-    }
-    store(turns_.loop.stacks ? turns.body : out);
+    store(turns.body, true);
+    store(out, false);
     if (turns_.goes_on == none) return;
     const Expr goes_on = turns.body.variable(type_of(boolean), "goes_on");
     turns.body.assign(goes_on, 0);
@@ -76,10 +73,12 @@ class TurnsPrinter {
     return flags;
   }
 
-  void store(Block& out) {
+  void store(Block& out, bool are_stacked) {
     std::vector<Sink> sinks;
     for (std::size_t i = 0; i < states_.size(); ++i) {
       const Carry& carry = turns_.carried[i];
+      if (carry.is_stacked != are_stacked) continue;
+      if (are_stacked) printer_.stack_by_turn(carry.next.pointer, turns_.loop.is_reversed);
       const Expr memory = printer_.pointer(carry.next.pointer);
       if (carry.is_single) {
         out.when(equal(chunk_.coordinates.at(outer_axis), 0)).assign(memory[0], states_[i][0]);

@@ -5,18 +5,19 @@
 namespace lazuli::codegen {
 namespace {
 
-ValueIds fixed_loads(const Turns& turns) {
+void sort_loads(Turns& turns) {
+  enum Source : std::uint8_t { nothing, turn, state };
   const Kernel& kernel = turns.kernel;
-  std::vector<bool> changes(kernel.values.size());
-  for (const Carry& carry : turns.carried) changes[carry.now] = true;
-  ValueIds fixed;
+  std::vector<Source> changes_with(kernel.values.size());
+  for (const Carry& carry : turns.carried) changes_with[carry.now] = state;
   for (const ValueId id : kernel.live()) {
     const Value& value = kernel[id];
-    if (value.is<Scalar>()) changes[id] = value.as<Scalar>().entry == graph::turn_entry;
-    for (const ValueId operand : value.operands) changes[id] = changes[id] || changes[operand];
-    if (value.is<Load>() && !changes[id]) fixed.push_back(id);
+    Source& own = changes_with[id];
+    if (value.is<Scalar>() && value.as<Scalar>().entry == graph::turn_entry) own = turn;
+    for (const ValueId operand : value.operands) own = std::max(own, changes_with[operand]);
+    if (value.is<Load>() && own == nothing) turns.fixed.push_back(id);
+    if (value.is<Load>() && own == turn && value.axes != 0) turns.ahead.push_back(id);
   }
-  return fixed;
 }
 
 }  // namespace
@@ -40,7 +41,7 @@ std::optional<Turns> find_turns(Kernel kernel, const graph::Plan& plan,
   Turns turns{{}, loop};
   const ValueIds loads = kernel.live<Load>();
   for (int state = 0; state < loop.states; ++state) {
-    Carry carry{none, store_of(state), false, is_single[state]};
+    Carry carry{none, store_of(state), false, is_single[state], state < loop.stacked};
     for (const ValueId id : loads) {
       if (!is_at(kernel[id].pointer(), graph::Buffer::Place::input, state)) continue;
       if (carry.is_read || (carry.is_single ? kernel[id].axes != 0 : kernel[id].operands[0] != own))
@@ -50,7 +51,7 @@ std::optional<Turns> find_turns(Kernel kernel, const graph::Plan& plan,
     }
     Pointer& memory = kernel.pointers[carry.next.pointer];
     if (carry.is_single) memory.count = 1;
-    if (loop.stacks) memory.is_aligned = memory.count * bytes_of(memory.type) % 16 == 0;
+    if (carry.is_stacked) memory.is_aligned = memory.count * bytes_of(memory.type) % 16 == 0;
     if (!carry.is_read) {
       const ValueId address = carry.is_single ? kernel.affine({}, {}) : own;
       carry.now = kernel.add(Load{carry.next.pointer}, memory.type, {address});
@@ -59,7 +60,7 @@ std::optional<Turns> find_turns(Kernel kernel, const graph::Plan& plan,
   }
   if (loop.may_stop) turns.goes_on = store_of(static_cast<int>(loop.states)).value;
   turns.kernel = std::move(kernel);
-  turns.fixed = fixed_loads(turns);
+  sort_loads(turns);
   return turns;
 }
 

@@ -19,6 +19,7 @@ struct Carry {
   Store next;
   bool is_read;    ///< if not, `now` has no first value to load
   bool is_single;  ///< it has one element, of which every thread keeps a copy
+  bool is_stacked;
 };
 
 /// A kernel whose axes have been merged, and how it loops.
@@ -29,6 +30,8 @@ struct Turns {
   ValueId goes_on = none;
   /// The other loads that are the same in every turn.
   ValueIds fixed{};
+  /// The loads that depend on the turn and not on the state, and so can be made early.
+  ValueIds ahead{};
 };
 
 /// `kernel` is all of `plan`, which is of a `body_for_kernel`. Nothing if elements read one

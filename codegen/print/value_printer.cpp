@@ -81,9 +81,9 @@ Expr ValuePrinter::pointer(int which) {
   return stack_offsets_.contains(which) ? start + stack_offsets_[which] : start;
 }
 
-Loop ValuePrinter::open_turns(Block& out) {
+Loop ValuePrinter::open_turns(Block& out, int step) {
   turns_ = argument(type_of(int64), "turns", {{From::values, 1, graph::turn_entry}});
-  Loop loop = out.loop(type_of(int64), "turn", 0, turns_);
+  Loop loop = out.loop(type_of(int64), "turn", 0, turns_, step);
   turn_ = loop.index;
   return loop;
 }

@@ -52,7 +52,9 @@ class ValuePrinter {
   Expr first_block(ValueId draw) { return draw_word(draw, "block", 1); }
 
   /// Opens the loop of a kernel that takes all its turns. The turn is then its index.
-  Loop open_turns(Block& out);
+  Loop open_turns(Block& out, int step = 1);
+  void set_turn(const Expr& turn) { turn_ = turn; }
+  const Expr& turns() const { return turns_; }
   /// From now on, a pointer is to the present turn's part of a stack of arrays.
   void stack_by_turn(int which, bool is_reversed);
 

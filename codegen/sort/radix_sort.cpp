@@ -20,6 +20,7 @@ struct SortArray {
 };
 using MaybeArray = std::optional<SortArray>;
 
+int K(const char* n, int d) { return getenv(n) ? atoi(getenv(n)) : d; }  // TEMP
 struct RadixPass {
   int shift = 0;
   MaybeArray items, items_out, positions, positions_out;
@@ -54,8 +55,9 @@ class RadixSorter {
     }
     const SortArray counts = work_array(count_type_, rows_ * parts_ * digits);
     const SortArray totals = work_array(count_type_, rows_ * digits);
+    const SortArray earlier = work_array(uint32, target_.gpu ? rows_ * tiles() * digits : 0);
     for (const RadixPass& pass : plan_passes()) {
-      target_.gpu ? add_gpu_pass(pass, counts, totals) : add_cpu_pass(pass, counts);
+      target_.gpu ? add_gpu_pass(pass, counts, earlier, totals) : add_cpu_pass(pass, counts);
     }
     return std::move(task_);
   }
@@ -65,14 +67,17 @@ class RadixSorter {
   int thread_elements() const {
     const int bytes =
         std::max(bytes_of(order_.bits), 4) + (gives_positions_ ? bytes_of(count_type_) : 0);
-    return tuning::radix_thread_bytes / bytes;
+    return K("RT", tuning::radix_thread_bytes) / bytes;
   }
 
+  std::int64_t tile() const { return std::int64_t{digits} * thread_elements(); }
+  std::int64_t tiles() const { return ceil_div(length_, tile()); }
+
   void choose_parts() {
-    const std::int64_t granule =
-        target_.gpu ? digits * thread_elements() : tuning::cpu_task_elements;
+    const std::int64_t granule = target_.gpu ? tile() : tuning::cpu_task_elements;
     const std::int64_t wanted =
-        target_.gpu ? target_.processors * tuning::radix_parts_per_processor : target_.processors;
+        target_.gpu ? target_.processors * K("RP", tuning::radix_parts_per_processor)
+                    : target_.processors;
     span_ = ceil_div(ceil_div(length_, granule), ceil_div(wanted, rows_)) * granule;
     span_ = std::min(span_, INT32_MAX / granule * granule);  // a part's counts have 32 bits
     parts_ = ceil_div(length_, span_);
@@ -130,18 +135,21 @@ class RadixSorter {
         bytes(pass.items_out) + bytes(pass.positions_out));
   }
 
-  void add_gpu_pass(const RadixPass& pass, const SortArray& counts, const SortArray& totals) {
+  void add_gpu_pass(const RadixPass& pass, const SortArray& counts, const SortArray& earlier,
+                    const SortArray& totals) {
     const auto with_extents = [&](HandWrittenKernel& kernel, Exprs arguments) {
       arguments.insert(arguments.end(),
-                       {kernel.number("length", length_), kernel.number("span", span_),
-                        kernel.number("parts", parts_), kernel.number("shift", pass.shift)});
+                       {kernel.number("length", length_), kernel.number("tiles", tiles()),
+                        kernel.number("part_tiles", span_ / tile()), kernel.number("parts", parts_),
+                        kernel.number("shift", pass.shift)});
       return arguments;
     };
     HandWrittenKernel count(Dialect::cuda), scan(Dialect::cuda), move(Dialect::cuda);
     count.body.run(Expr("lz_count_digits")
                        .of(order_.as_type(), thread_elements())
                        .call(with_extents(count, {pointer(count, "items", pass.items),
-                                                  pointer(count, "counts", counts)})));
+                                                  pointer(count, "counts", counts),
+                                                  pointer(count, "earlier", earlier)})));
     add(count.finish("radix sort: count", rows_ * parts_, digits), bytes(pass.items), 0);
 
     scan.body.run(Expr("lz_scan_counts")
@@ -154,13 +162,14 @@ class RadixSorter {
                        pointer(move, "positions", pass.positions),
                        pointer(move, "positions_out", pass.positions_out),
                        pointer(move, "counts", counts),
+                       pointer(move, "earlier", earlier),
                        pointer(move, "totals", totals)};
     move.body.run(Expr("lz_move_by_digit")
                       .of(order_.as_type(), thread_elements())
                       .call(with_extents(move, arrays)));
-    add_move(
-        move.finish("radix sort: move", rows_ * parts_, digits, tuning::radix_blocks_per_processor),
-        pass);
+    add_move(move.finish("radix sort: move", rows_ * tiles(), digits,
+                         K("RB", tuning::radix_blocks_per_processor)),
+             pass);
   }
 
   Expr call_on_cpu(std::string_view function, Exprs arguments) const {

@@ -25,8 +25,8 @@ struct Placeholder {
 /// leaves the first states and what the body captures.
 struct Loop {
   std::int64_t states;
-  /// Unless 0, the number of turns, and it gives the state after each along a new first axis.
-  std::int64_t stacks;
+  /// It gives the first `stacked` states after each turn, along a new first axis of `height`.
+  std::int64_t stacked, height;
   bool is_reversed;  ///< that axis is filled from its end
   /// Once no element goes on, further turns change nothing, and may be skipped.
   bool may_stop;

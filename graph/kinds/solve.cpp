@@ -97,6 +97,11 @@ Array as_solver_call(Router& router, SolveOp op, std::string_view why) {
     return factors.or_nan(tril(factors.first()));
   }
   const Array index = iota(a.shape(-1), a.device());
+  if (op == SolveOp::pivots) {
+    const Factors factors = routed_factors(router, SolverOp::lu, finite(a), nullptr, why);
+    const Array pivots = expand_dims(diagonals(factors.or_nan(factors.first())), -1);
+    return where(transposed(factors.values() != index + 1), -pivots, pivots);
+  }
   const Array sides =
       op == SolveOp::inv ? cast(expand_dims(index, 1) == index, a.dtype()) : router.operand(1);
   const SolverOp call = op == SolveOp::triangular ? SolverOp::triangular : SolverOp::solve;

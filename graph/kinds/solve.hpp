@@ -7,9 +7,10 @@
 namespace lazuli::graph {
 
 /// `triangular` is `solve` for matrices that are 0 below the diagonal. No elimination has it.
-enum class SolveOp : std::uint8_t { solve, inv, cholesky, triangular };
+/// `pivots` gives a column whose product is the determinant, even of a singular matrix.
+enum class SolveOp : std::uint8_t { solve, inv, cholesky, triangular, pivots };
 inline std::string_view name_of(SolveOp op) {
-  return std::array{"solve", "inv", "cholesky", "solve_triangular"}.at(code(op));
+  return std::array{"solve", "inv", "cholesky", "solve_triangular", "det"}.at(code(op));
 }
 
 namespace kind {

@@ -4,6 +4,7 @@
 
 #include "graph/lazy/body.hpp"
 #include "graph/ops/checks.hpp"
+#include "graph/ops/loops.hpp"
 #include "graph/ops/promotion.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/elementwise.hpp"
@@ -15,24 +16,18 @@ namespace {
 
 using namespace graph;
 
-/// What one turn gives.
-struct Next {
-  Arrays state;
-  std::optional<Array> goes_on{};
-};
-
 struct LoopMaker {
   std::string_view name;
   std::int64_t turns;
   const Arrays& first;
-  std::function<Next(const Array& turn, const Arrays& state)> step;
-  bool stacks = false, is_reversed = false;
+  const LoopStep& step;
+  Stacking stacking;
 
   Arrays run() const {
     if (turns < 0) refuse(name, "the number of turns must be at least 0, but is ", turns);
     if (first.empty()) refuse(name, "the state has no arrays");
     for (const Array& x : first) check_same_device(name, first[0], x);
-    for (const Array& x : first) check_shape(name, result_shape(x));
+    for (std::size_t i = 0; i < first.size(); ++i) check_shape(name, result_shape(i));
 
     std::optional<LoopTrace> trace(first[0].device());
     Arrays state;
@@ -51,8 +46,9 @@ struct LoopMaker {
   }
 
  private:
-  Shape result_shape(const Array& state) const {
-    if (!stacks) return state.shape();
+  Shape result_shape(std::size_t i) const {
+    const Array& state = first[i];
+    if (i >= stacking.count) return state.shape();
     checked_new_axis(name, 0, state.shape());
     return spliced(state.shape(), 0, 0, {turns});
   }
@@ -69,10 +65,10 @@ struct LoopMaker {
     std::vector<Arrays> history(first.size());
     for (std::int64_t turn = 0; turn < turns; ++turn) {
       state = checked_step(constant(turn, int64, first[0].device()), state).state;
-      for (std::size_t i = 0; stacks && i < state.size(); ++i) history[i].push_back(state[i]);
+      for (std::size_t i = 0; i < stacking.count; ++i) history[i].push_back(state[i]);
     }
-    for (std::size_t i = 0; stacks && i < state.size(); ++i) {
-      if (is_reversed) std::ranges::reverse(history[i]);
+    for (std::size_t i = 0; i < stacking.count; ++i) {
+      if (stacking.is_reversed) std::ranges::reverse(history[i]);
       state[i] = stack(history[i]);
     }
     return state;
@@ -85,7 +81,7 @@ struct LoopMaker {
     std::vector<std::size_t> carried;
     std::vector<ResultType> types;
     for (std::size_t i = 0; i < first.size(); ++i) {
-      const Shape shape = result_shape(first[i]);
+      const Shape shape = result_shape(i);
       const bool is_empty = element_count(shape) == 0;
       all.push_back(is_empty ? buffer(nullptr, shape, first[i].dtype(), device) : first[i]);
       if (is_empty || turns == 0) continue;
@@ -106,8 +102,10 @@ struct LoopMaker {
 
     const std::vector<std::size_t> offsets = packed_offsets(types);
     const ResultType own = types.size() == 1 ? types[0] : ResultType{uint8, {offsets.back()}};
-    const kind::Loop kind{std::ssize(carried), stacks ? turns : 0, is_reversed,
-                          next.goes_on.has_value()};
+    const std::int64_t stacked =
+        std::ranges::lower_bound(carried, stacking.count) - carried.begin();
+    const kind::Loop kind{std::ssize(carried), stacked, stacked != 0 ? turns : 0,
+                          stacking.is_reversed, next.goes_on.has_value()};
     const Array loop = make_node_of_all(kind, own.dtype, own.shape, device, inputs, {turns});
     // The loop binds its own placeholders, and stays open only to those of a body round it.
     Node& node = *node_of(loop);
@@ -152,18 +150,22 @@ Array condition(const std::function<Array(const Arrays&)>& of_state, const Array
   return goes_on;
 }
 
-/// `x` at `position` of `axis`, without that axis.
-Array slice_at(const Array& x, int axis, const Array& position) {
-  return without_axes(gather(x, with_unit_axes(position, 0, x.ndim()), axis), axis_bit(axis));
+}  // namespace
+
+Arrays graph::make_loop(std::string_view name, std::int64_t turns, const Arrays& first,
+                        const LoopStep& step, Stacking stacking) {
+  return LoopMaker{name, turns, first, step, stacking}.run();
 }
 
-}  // namespace
+Array graph::slice_at(const Array& x, int axis, const Array& position) {
+  return without_axes(gather(x, with_unit_axes(position, 0, x.ndim()), axis), axis_bit(axis));
+}
 
 Arrays fori_loop(std::int64_t turns, const Arrays& state,
                  const std::function<Arrays(const Array& turn, const Arrays& state)>& body) {
   if (!body) refuse("fori_loop", "the body is empty");
   const auto step = [&](const Array& turn, const Arrays& now) { return Next{body(turn, now)}; };
-  return LoopMaker{"fori_loop", turns, state, step}.run();
+  return make_loop("fori_loop", turns, state, step);
 }
 
 Arrays while_loop(const std::function<Array(const Arrays&)>& goes_on, const Arrays& state,
@@ -177,7 +179,7 @@ Arrays while_loop(const std::function<Array(const Arrays&)>& goes_on, const Arra
     for (std::size_t i = 0; i < now.size(); ++i) rebind(next[i], where(is_active, next[i], now[i]));
     return Next{next, is_active};
   };
-  return LoopMaker{"while_loop", most_turns, state, step}.run();
+  return make_loop("while_loop", most_turns, state, step);
 }
 
 Arrays scan(const std::function<Arrays(const Arrays& state, const Arrays& slices)>& step,
@@ -207,7 +209,7 @@ Arrays scan(const std::function<Arrays(const Arrays& state, const Arrays& slices
     }
     return Next{step(now, slices)};
   };
-  Arrays stacked = LoopMaker{"scan", length, state, turn_step, true, options.reverse}.run();
+  Arrays stacked = make_loop("scan", length, state, turn_step, {state.size(), options.reverse});
   for (Array& x : stacked) rebind(x, moveaxis(x, 0, options.axis));
   return stacked;
 }

@@ -81,7 +81,7 @@ class Fuser {
     if (!operation.is_view() && !operation.has(may_fuse)) return Reason::unfused;
 
     const bool is_full = std::any_of(reads.begin(), reads.end(), [this](const auto& entry) {
-      return tasks_[entry.first].weight > tuning::most_weight;
+      return tasks_[entry.first].weight > most_weight();
     });
     if (operation.is_view()) {
       // A full kernel is better cut below a view, unless that would store more.
@@ -145,7 +145,7 @@ class Fuser {
     if (!is_stencil(tasks_[task].space, reads)) return false;
     const InnerStencil inner = inner_stencil(program_, id);
     if (inner.instructions > tuning::most_inner_stencil_cost ||
-        tasks_[task].weight + inner.weight * std::ssize(reads) > tuning::most_weight)
+        tasks_[task].weight + inner.weight * std::ssize(reads) > most_weight())
       return false;
     for (const TermId part : inner.terms) demands_[part].stencil_task = task;
     return true;
@@ -282,6 +282,7 @@ class Fuser {
     }
   }
 
+  int most_weight() const { return tuning::most_weight * target_.weight_factor; }
   int newest() const { return static_cast<int>(tasks_.size()) - 1; }
 
   void call_library(TermId id) {
@@ -357,7 +358,7 @@ class Fuser {
     Demand& demand = demands_[id];
     const int task = demand.earliest_task;
     if (task == demand.earliest_from_memory || !tasks_[task].is_open ||
-        tasks_[task].weight > tuning::most_weight)
+        tasks_[task].weight > most_weight())
       return false;
     const std::vector<Read> reads = demand.reads[task];
     IndexTable& indices = tasks_[task].space.indices;
@@ -385,7 +386,7 @@ class Fuser {
     const int oldest = std::max(demands_[id].earliest_task + 1, newest() - tuning::join_window);
     for (int task = newest(); task >= oldest; --task) {
       Space& space = tasks_[task].space;
-      if (!tasks_[task].is_open || tasks_[task].weight > tuning::most_weight / 2 ||
+      if (!tasks_[task].is_open || tasks_[task].weight > most_weight() / 2 ||
           !space.suits(term.row_hint))
         continue;
       for (Position position : space.walks(program_.shape(is_reduction ? term.inputs[0] : id))) {

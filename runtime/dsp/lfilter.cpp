@@ -44,24 +44,57 @@ Precise small_root(const std::vector<Precise>& polynomial) {
   refuse("lfilter", "the poles of a could not be found; are its coefficients finite?");
 }
 
-Array through_poles(const Array& a, const Array& x, int axis) {
-  const std::vector<std::complex<double>> given = a.to_vector<std::complex<double>>();
-  std::vector<Precise> polynomial(given.begin(), given.end());
-  Array y = cast(x, complex128);
-  for (; polynomial.size() > 1; polynomial.pop_back()) {
-    const Precise pole = small_root(polynomial);
-    for (std::size_t i = 1; i < polynomial.size(); ++i) polynomial[i] += pole * polynomial[i - 1];
-    rebind(y, linear_recurrence(std::complex<double>(pole), y, axis));
+/// Whether a real polynomial vanishes at `x`, but for rounding.
+bool is_root(const std::vector<Precise>& polynomial, long double x) {
+  long double value = 0, size = 0;
+  for (const Precise coefficient : polynomial) {
+    value = value * x + coefficient.real();
+    size = size * std::abs(x) + std::abs(value);
   }
-  return is_complex(type_of(x)) ? y : real(y);
+  return std::abs(value) <= 8 * std::numeric_limits<long double>::epsilon() * size;
+}
+
+/// Sections that divide by `a`. Those of a real `a` are real.
+Array sections_of_poles(const Array& a) {
+  const std::vector<std::complex<double>> given = a.to_vector<std::complex<double>>();
+  std::vector<Precise> polynomial(given.begin(), given.end()), poles, paired;
+  const bool is_real = !is_complex(type_of(a));
+  const auto divide_out = [&](Precise pole, std::vector<Precise>& list) {
+    for (std::size_t i = 1; i < polynomial.size(); ++i) polynomial[i] += pole * polynomial[i - 1];
+    polynomial.pop_back();
+    list.push_back(pole);
+  };
+  while (polynomial.size() > 1) {
+    const Precise pole = small_root(polynomial);
+    if (!is_real || polynomial.size() == 2 || is_root(polynomial, pole.real())) {
+      divide_out(is_real ? pole.real() : pole, poles);
+      continue;
+    }
+    divide_out(pole, paired);
+    divide_out(std::conj(pole), paired);
+    for (Precise& coefficient : polynomial) coefficient.imag(0);
+  }
+  paired.insert(paired.end(), poles.begin(), poles.end());
+  paired.resize((paired.size() + 1) / 2 * 2);
+  std::vector<std::complex<double>> rows;
+  for (std::size_t i = 0; i < paired.size(); i += 2) {
+    rows.insert(rows.end(), {1, 0, 0, 1, std::complex<double>(-paired[i] - paired[i + 1]),
+                             std::complex<double>(paired[i] * paired[i + 1])});
+  }
+  const DeviceScope scope(device_of(a));
+  const Array sections = array(rows, {-1, 6});
+  return is_real ? real(sections) : sections;
+}
+
+Array as_section(const Array& b, const Array& a) {
+  return with_rank(concatenate({resized(b, 0, 3), resized(a, 0, 3)}), 2);
 }
 
 /// `x` over the polynomial `a`, which starts with 1.
 Array divided(const Array& x, const Array& a, int axis) {
   if (a.size() == 1) return x;
-  if (a.size() > 3) return through_poles(a, x, axis);
-  const Array one = resized(sliced(a, 0, 0, 1), 0, 3);
-  return sosfilt(with_rank(concatenate({one, resized(a, 0, 3)}), 2), x, {.axis = axis}).output;
+  const Array sections = a.size() > 3 ? sections_of_poles(a) : as_section(sliced(a, 0, 0, 1), a);
+  return sosfilt(sections, x, {.axis = axis}).output;
 }
 
 }  // namespace
@@ -79,6 +112,12 @@ Filtered lfilter(const Array& b, const Array& a, const Array& x, FilterOptions o
   const Array state =
       options.state ? cast(*options.state, wide) : filled(state_shape, 0, wide, device_of(x));
   if (x.size() == 0) return {cast(x, dtype), cast(state, dtype)};
+
+  if (a.size() > 1 && order <= 2 && x.ndim() < max_rank) {
+    const Array pair = with_unit_axes(resized(state, axis, 2), 0);
+    const Filtered y = sosfilt(as_section(b, a), x, {.axis = axis, .state = pair});
+    return {y.output, sliced(y.state(0), axis, 0, order)};
+  }
 
   const Array lead = in_precision(sliced(a, 0, 0, 1), wide);
   const Array top = in_precision(b, wide) / lead, bottom = in_precision(a, wide) / lead;

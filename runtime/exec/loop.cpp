@@ -44,10 +44,12 @@ class Loop::Replay {
   void run() {
     const std::int64_t turns = turn_[1];
     const std::int64_t stride = turns_together();
+    const bool turns_differ = loop_.kind_.stacked != 0 || body_.reads_turn();
+    if (turns_differ && can_replay_whole()) return replay_whole();
     take(0);
     for (std::int64_t turn = 1; turn < turns;) {
       const std::int64_t count = std::min(stride, turns - turn);
-      if (count == stride && !loop_.kind_.stacks && !body_.reads_turn()) {
+      if (count == stride && !turns_differ) {
         const std::array pair{call_of(turn), call_of(turn + 1)};
         body_.run_as_one(context_, pair, stride / 2, queue_);
       } else {
@@ -59,6 +61,22 @@ class Loop::Replay {
   }
 
  private:
+  /// Turns that differ share no graph, but the whole loop may come round again.
+  bool can_replay_whole() const {
+    return !loop_.kind_.may_stop && !queue_.is_recorded && turn_[1] > 2 &&
+           turn_[1] <= tuning::most_whole_loop_launches /
+                           std::max<std::int64_t>(body_.executable().launches, 1) &&
+           std::ranges::none_of(loop_.states_, &State::is_copied_to_stack);
+  }
+
+  void replay_whole() {
+    const std::array ends{call_of(0), call_of(1)};
+    body_.replay(context_, ends, turn_[1], queue_, [this](const Queue& to) {
+      for (turn_[0] = 0; turn_[0] < turn_[1]; ++turn_[0])
+        body_.run(context_, call_of(turn_[0]), to);
+    });
+  }
+
   /// An even number, so that each group has the same addresses.
   std::int64_t turns_together() const {
     const Executable& body = body_.executable();
@@ -77,9 +95,9 @@ class Loop::Replay {
   }
 
   std::byte* after(const State& state, std::int64_t turn) const {
-    if (!loop_.kind_.stacks)
+    if (!state.is_stacked)
       return (turn_[1] - 1 - turn) % 2 == 0 ? result_ + state.offset : work_ + state.spares;
-    if (keeps_alignment(state.bytes)) return in_stack(state, turn);
+    if (!state.is_copied_to_stack) return in_stack(state, turn);
     return work_ + state.spares + static_cast<std::size_t>(turn % 2) * round_up(state.bytes);
   }
 
@@ -99,9 +117,8 @@ class Loop::Replay {
   void take(std::int64_t turn) {
     turn_[0] = turn;
     body_.run(context_, call_of(turn), queue_);
-    if (!loop_.kind_.stacks) return;
     for (const State& state : loop_.states_) {
-      if (!keeps_alignment(state.bytes))
+      if (state.is_copied_to_stack)
         context_.backend->copy(in_stack(state, turn), after(state, turn), state.bytes,
                                queue_.stream);
     }
@@ -148,8 +165,9 @@ Loop::Loop(Context& context, const graph::Plan& plan, const graph::Task& task,
   std::size_t offset = 0;
   for (graph::TermId state = 0; state < kind_.states; ++state) {
     const std::size_t bytes = byte_count(body[state].operation);
-    states_.push_back({bytes, offset});
-    offset += round_up(bytes * static_cast<std::size_t>(std::max<std::int64_t>(kind_.stacks, 1)));
+    const bool is_stacked = state < kind_.stacked;
+    states_.push_back({bytes, offset, is_stacked, is_stacked && !keeps_alignment(bytes)});
+    offset += round_up(bytes * static_cast<std::size_t>(is_stacked ? kind_.height : 1));
   }
   plan_body(context, body, concessions);
   if (!is_one_kernel_) lay_out_work_area();
@@ -160,8 +178,12 @@ void Loop::plan_body(Context& context, const graph::Program& body, Concessions c
     std::vector<bool> is_single;
     for (graph::TermId state = 0; state < kind_.states; ++state)
       is_single.push_back(body[state].size() == 1);
-    graph::Plan plan = plan_with(*turn, context.target, concessions);
-    if (auto code = codegen::generate_loop(plan, kind_, is_single, context.target)) {
+    graph::Target roomy = context.target;
+    roomy.weight_factor = tuning::looped_weight_factor;
+    graph::Plan plan = plan_with(*turn, roomy, concessions);
+    auto code = codegen::generate_loop(plan, kind_, is_single, context.target);
+    if (code &&
+        code->arguments.size() * sizeof(std::uint64_t) <= graph::gpu::most_parameter_bytes) {
       body_.emplace(make_executable(context, std::move(plan), std::move(*code)));
       is_one_kernel_ = true;
       return;
@@ -173,7 +195,7 @@ void Loop::plan_body(Context& context, const graph::Program& body, Concessions c
 void Loop::lay_out_work_area() {
   work_bytes_ = body().scratch_bytes;
   for (State& state : states_) {
-    const std::size_t copies = !kind_.stacks ? 1 : keeps_alignment(state.bytes) ? 0 : 2;
+    const std::size_t copies = !state.is_stacked ? 1 : state.is_copied_to_stack ? 2 : 0;
     state.spares = work_bytes_;
     work_bytes_ += copies * round_up(state.bytes);
   }

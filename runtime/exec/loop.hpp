@@ -26,8 +26,10 @@ class Loop {
  private:
   struct State {
     std::size_t bytes;
-    std::size_t offset;      ///< in the result
-    std::size_t spares = 0;  ///< in the work area
+    std::size_t offset;  ///< in the result
+    bool is_stacked;
+    bool is_copied_to_stack;  ///< since its places there are not aligned
+    std::size_t spares = 0;   ///< in the work area
   };
   class Replay;
 

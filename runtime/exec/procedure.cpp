@@ -57,6 +57,11 @@ void Procedure::run_as_one(Context& context, std::span<const Call> calls, std::i
       for (const Call& call : calls) run(context, call, to);
     }
   };
+  replay(context, calls, repeats, queue, std::cref(enqueue));
+}
+
+void Procedure::replay(Context& context, std::span<const Call> calls, std::int64_t repeats,
+                       const Queue& queue, const std::function<void(const Queue&)>& enqueue) {
   const Recording recording = std::max(
       executable_->recording, shared_.empty() ? Recording::of_launches : Recording::of_stream);
   if (!context.target.gpu || queue.is_recorded || recording == Recording::impossible ||
@@ -79,7 +84,7 @@ void Procedure::run_as_one(Context& context, std::span<const Call> calls, std::i
     for (const int entry : value_entries_)
       key_.insert(key_.end(), values[entry].begin(), values[entry].end());
   }
-  replays_.run(*context.backend, key_, recording, queue, std::cref(enqueue));
+  replays_.run(*context.backend, key_, recording, queue, enqueue);
 }
 
 }  // namespace lazuli::runtime

@@ -31,6 +31,9 @@ class Procedure {
   /// graph.
   void run_as_one(Context& context, std::span<const Call> calls, std::int64_t repeats,
                   const Queue& queue);
+  /// The same for any calls that `enqueue` makes, which must follow from these and `repeats`.
+  void replay(Context& context, std::span<const Call> calls, std::int64_t repeats,
+              const Queue& queue, const std::function<void(const Queue&)>& enqueue);
 
  private:
   /// An output that shares the memory of an input or of another output, and so is copied after.

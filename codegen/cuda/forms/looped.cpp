@@ -35,9 +35,10 @@ class LoopedEmitter {
     sweep_ = {layout_, outer_axis, [this](Block&, const Expr&) { return Group{first_}; },
               printer_.end(outer_axis), kernel_.outer() % layout_.width != 0};
     load();
-    const Loop turns = printer_.open_turns(builder_.out());
-    builder_.inside(turns.body, [this] { take_turn(); });
-    if (!turns_.loop.stacks) store();
+    const int group = turns_together();
+    const Loop turns = printer_.open_turns(builder_.out(), group);
+    builder_.inside(turns.body, [&] { group == 1 ? take_turn() : take_turns(turns.index, group); });
+    store(false);
     return builder_.finish({std::int64_t{threads} * layout_.width}, threads);
   }
 
@@ -69,6 +70,49 @@ class LoopedEmitter {
     for (const auto& [id, variable] : held) sweeps_.known[id] = variable;
   }
 
+  int turns_together() const {
+    if (turns_.ahead.empty() || turns_.goes_on != none) return 1;
+    int bytes = 0, instructions = 0;
+    for (const ValueId id : turns_.ahead) bytes += bytes_of(kernel_[id].type);
+    for (const ValueId id : kernel_.live()) instructions += kernel_[id].axes != 0 ? 1 : 0;
+    if (!kernel_.live<Draw>().empty()) return 1;  // it is bound by arithmetic
+    return power_of_two(
+        std::max(1, std::min(2 * tuning::flight_bytes / (bytes * layout_.width),
+                             tuning::most_unrolled / (instructions * layout_.width))),
+        tuning::most_turns_ahead);
+  }
+
+  /// Makes the loads of `count` turns, and then takes those of them that there are.
+  void take_turns(const Expr& first, int count) {
+    const auto for_each_turn = [&](const std::function<void(Block&, const Expr&)>& build) {
+      const std::map<ValueId, Held> known = sweeps_.known;
+      const Loop each = builder_.out().unrolled("ahead", count);
+      printer_.set_turn(
+          each.body.let(type_of(int64), "now", least(first + each.index, printer_.turns() - 1)));
+      builder_.inside(each.body, [&] { build(each.body, each.index); });
+      sweeps_.known = known;
+    };
+    std::map<ValueId, Expr> loaded;
+    for (const ValueId id : turns_.ahead)
+      loaded[id] = builder_.out().array(printer_.type(id), printer_.new_name("early"),
+                                        std::int64_t{count} * layout_.width);
+    for_each_turn([&](Block& /*out*/, const Expr& ahead) {
+      std::vector<Sink> sinks;
+      for (const auto& [id, array] : loaded) {
+        const auto keep = [&, to = array](Block& block, const Element& element) {
+          block.assign(to[ahead * layout_.width + element.index], element.values[0]);
+        };
+        sinks.push_back({{id}, keep});
+      }
+      sweeps_.run(sweep_, sinks);
+    });
+    for_each_turn([&](Block& out, const Expr& ahead) {
+      for (const auto& [id, array] : loaded)
+        sweeps_.known[id] = {array + ahead * layout_.width, Held::Per::element};
+      builder_.inside(out.when(first + ahead < printer_.turns()), [this] { take_turn(); });
+    });
+  }
+
   void take_turn() {
     Block& out = builder_.out();
     std::vector<Sink> sinks;
@@ -98,15 +142,16 @@ class LoopedEmitter {
         const Loop lanes = out.unrolled("l", layout_.width);
         lanes.body.assign(state[lanes.index], next[i][lanes.index]);
       }
-      if (turns_.loop.stacks) printer_.stack_by_turn(carry.next.pointer, turns_.loop.is_reversed);
+      if (carry.is_stacked) printer_.stack_by_turn(carry.next.pointer, turns_.loop.is_reversed);
     }
-    if (turns_.loop.stacks) store();
+    store(true);
     if (!goes_on.empty()) out.when(equal(goes_on, 0)).run(Expr("break"));
   }
 
-  void store() {
+  void store(bool are_stacked) {
     std::vector<Store> stores;
     for (const Carry& carry : turns_.carried) {
+      if (carry.is_stacked != are_stacked) continue;
       if (carry.is_single) {
         builder_.out()
             .when(equal(first_, 0))
@@ -116,7 +161,7 @@ class LoopedEmitter {
         stores.back().value = carry.now;
       }
     }
-    sweeps_.run(sweep_, {}, stores);
+    if (!stores.empty()) sweeps_.run(sweep_, {}, stores);
   }
 
   const Turns& turns_;

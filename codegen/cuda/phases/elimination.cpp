@@ -78,6 +78,10 @@ void print_elimination(RowBuilder& builder, ValueId id) {
   const std::size_t taken =
       itemsize(phase.type) * matrices * matrix_stride(how.order, how.order, threads);
   const Expr sides = declare_matrix(builder, id, how.columns, shared + taken);
+  if (how.op == SolveOp::pivots) {
+    out.run(Expr("lz_pivots").of(threads, panel)(matrix, sides));
+    return read_results(builder, id, sides);
+  }
   const bool inverts = how.op == SolveOp::inv;
   if (!inverts) fill_matrix(builder, sides, phase.operands[1], kernel.row_of(phase.operands[2]));
   out.run(Expr("lz_solve").of(threads, panel, substituted_columns(phase), inverts)(matrix, sides));

@@ -163,6 +163,7 @@ struct lz_lu : lz_held_rows<threads, T, n> {
   lz_divisor<T> diagonal[slots] = {};
   // Any NaN or infinity in the matrix spreads to a pivot, so only those need a test.
   bool is_good = true;
+  bool is_singular = false, has_odd_swaps = false;
 
   struct Candidate {
     decltype(lz_size_bits(typename N::Real())) size;
@@ -214,6 +215,8 @@ struct lz_lu : lz_held_rows<threads, T, n> {
     const T pivot = pivot_row(0);
     const auto divisor = lz_divisor<T>::of(pivot);
     is_good &= lz_divisor<T>::is_possible(pivot);
+    is_singular |= lz_divisor<T>::larger_part(pivot) == 0;
+    has_odd_swaps ^= chosen != j;
     T multiplier[slots];
     LZ_UNROLLED(s, slots) {
       const T quotient = divisor.divide_closely(x[s][0], pivot), above = x[s][0];
@@ -268,6 +271,25 @@ LZ_FUNCTION void lz_solve(lz_matrix<T, n, n> matrix, lz_matrix<T, n, columns> si
       const T solution = lu.is_good ? lu.diagonal[s].divide(b[s][c]) : lz_failed_element<T>();
       if (lu.exists(s) && is_column(c)) sides.set(lu.place[s], first + c, solution);
     }
+  }
+  __syncwarp();
+}
+
+// Fills a column with numbers whose product is the determinant.
+template <int threads, int panel, class T, int n>
+LZ_FUNCTION void lz_pivots(lz_matrix<T, n, n> matrix, lz_matrix<T, n, 1> pivots) {
+  using N = lz_number<T>;
+  lz_lu<threads, T, n> lu(matrix);
+  constexpr int slots = decltype(lu)::slots;
+  // A pivot of 0 makes NaN of the later ones, so they cannot tell whether the matrix was finite.
+  typename N::Real zero = 0;
+  LZ_UNROLLED(s, slots) LZ_UNROLLED(c, n) zero += N::size(lz_scaled(lu.x[s][c], 0));
+  zero = lz_reduce_lanes<threads>(zero, [](decltype(zero) a, decltype(zero) b) { return a + b; });
+  lz_factorise<n, panel>(lu);
+  LZ_UNROLLED(s, slots) {
+    if (!lu.exists(s)) continue;
+    const T pivot = lu.is_singular ? T{} : matrix.get(lu.row(s), lu.place[s]);
+    pivots.set(lu.place[s], 0, lz_scaled(pivot, zero + (lu.has_odd_swaps & (lu.place[s] == 0) ? -1 : 1)));
   }
   __syncwarp();
 }

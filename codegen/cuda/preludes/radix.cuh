@@ -1,5 +1,5 @@
 // One pass of a radix sort, by a digit of 8 bits: see codegen/sort/radix_sort.hpp. Blocks have 256
-// threads, one for each digit. A block takes one part of a row, of `span` elements.
+// threads, one for each digit. A row has `tiles` tiles of `256 * size` elements, in `parts` parts.
 
 template <class Order>
 LZ_FUNCTION unsigned lz_digit(typename Order::Bits bits, int shift) {
@@ -27,31 +27,39 @@ LZ_FUNCTION Count lz_sum_before(Count x, Count* of_warps) {
   return sum - x;
 }
 
-// Writes `counts[row][digit][part]`. Lanes count in different copies, and so seldom share a bank.
+// Writes `counts[row][digit][part]`, and `earlier[row][tile][digit]`: the count in the part before
+// that tile. Lanes count in different copies, and so seldom share a bank.
 template <class Order, int size, class Count>
 static LZ_FUNCTION void lz_count_digits(const typename Order::Bits* items, Count* counts,
-                                        lz_i64 length, lz_i64 span, unsigned parts, int shift) {
-  constexpr int copies = 16;
+                                        unsigned* earlier, lz_i64 length, unsigned tiles,
+                                        unsigned part_tiles, unsigned parts, int shift) {
+  constexpr int copies = 8, tile = 256 * size;
   __shared__ unsigned table[256 * copies];
   const lz_i64 row = blockIdx.x / parts, part = blockIdx.x % parts;
-  const lz_i64 end = lz_least((part + 1) * span, length);
   LZ_UNROLLED(copy, copies) table[copy * 256 + threadIdx.x] = 0;
-  __syncthreads();
+
   const auto count = [&](typename Order::Bits bits) {
     atomicAdd(table + lz_digit<Order>(bits, shift) * copies + threadIdx.x % copies, 1u);
   };
-  items += row * length;
-  lz_i64 next = part * span + threadIdx.x;
-  LZ_ROLLED for (; next + (size - 1) * 256 < end; next += size * 256) {
-    typename Order::Bits x[size];
-    LZ_UNROLLED(e, size) x[e] = items[next + e * 256];
-    LZ_UNROLLED(e, size) count(x[e]);
-  }
-  for (; next < end; next += 256) count(items[next]);
-  __syncthreads();
   unsigned total = 0;
-  LZ_UNROLLED(copy, copies)
-  total += table[threadIdx.x * copies + (copy + threadIdx.x / 2) % copies];
+  const lz_i64 end = lz_least((part + 1) * part_tiles, (lz_i64)tiles);
+  LZ_ROLLED for (lz_i64 next = part * part_tiles; next < end; ++next) {
+    earlier[(row * tiles + next) * 256 + threadIdx.x] = total;
+    const typename Order::Bits* own = items + row * length + next * tile;
+    if ((next + 1) * tile <= length) {
+      typename Order::Bits x[size];
+      LZ_UNROLLED(e, size) x[e] = own[e * 256 + threadIdx.x];
+      __syncthreads();
+      LZ_UNROLLED(e, size) count(x[e]);
+    } else {
+      __syncthreads();
+      for (int i = threadIdx.x; i < length - next * tile; i += 256) count(own[i]);
+    }
+    __syncthreads();
+    total = 0;
+    LZ_UNROLLED(copy, copies)
+    total += table[threadIdx.x * copies + (copy + threadIdx.x / (32 / copies)) % copies];
+  }
   counts[(row * 256 + threadIdx.x) * parts + part] = total;
 }
 
@@ -106,14 +114,15 @@ struct lz_is_null<decltype(nullptr)> {
   static constexpr bool value = true;
 };
 
-// Moves each element to its digit's place in the row, a tile of `256 * size` at a time. A tile is
+// Moves each element to its digit's place in the row. A block takes one tile, which is
 // first sorted in shared memory, so that its stores are runs. A null pointer type leaves an array
 // out: positions that are not read count from 0.
 template <class Order, int size, class Count, class ItemsOut, class PositionsIn, class PositionsOut>
 static LZ_FUNCTION void lz_move_by_digit(const typename Order::Bits* items, ItemsOut items_out,
                                          PositionsIn positions, PositionsOut positions_out,
-                                         const Count* counts, const Count* totals, lz_i64 length,
-                                         lz_i64 span, unsigned parts, int shift) {
+                                         const Count* counts, const unsigned* earlier,
+                                         const Count* totals, lz_i64 length, unsigned tiles,
+                                         unsigned part_tiles, unsigned parts, int shift) {
   typedef typename Order::Bits Bits;
   constexpr bool moves_items = !lz_is_null<ItemsOut>::value;
   constexpr bool moves_positions = !lz_is_null<PositionsOut>::value;
@@ -124,10 +133,12 @@ static LZ_FUNCTION void lz_move_by_digit(const typename Order::Bits* items, Item
   __shared__ Count targets[256], row_sums[8];
 
   const unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-  const lz_i64 row = blockIdx.x / parts, part = blockIdx.x % parts, origin = row * length;
-  // Where the next element with this thread's digit goes.
-  Count target = lz_sum_before(totals[row * 256 + threadIdx.x], row_sums) +
-                 counts[(row * 256 + threadIdx.x) * parts + part];
+  const lz_i64 row = blockIdx.x / tiles, origin = row * length;
+  const unsigned number = blockIdx.x % tiles;
+  // The elements with this thread's digit: in the row, and in its earlier tiles.
+  const Count in_row = totals[row * 256 + threadIdx.x];
+  const Count before = counts[(row * 256 + threadIdx.x) * parts + number / part_tiles] +
+                       earlier[(lz_i64)blockIdx.x * 256 + threadIdx.x];
 
   const auto move_tile = [&](lz_i64 first, int left, bool is_whole) {
     const int own = warp * 32 * size + lane;
@@ -153,8 +164,7 @@ static LZ_FUNCTION void lz_move_by_digit(const typename Order::Bits* items, Item
     unsigned counted[8], total = 0;
     LZ_UNROLLED(w, 8) total += counted[w] = of_warp[w][threadIdx.x];
     unsigned start = lz_sum_before(total, sums);
-    targets[threadIdx.x] = target - start;
-    target += total;
+    targets[threadIdx.x] = lz_sum_before(in_row, row_sums) + before - start;
     LZ_UNROLLED(w, 8) {
       of_warp[w][threadIdx.x] = start;
       start += counted[w];
@@ -181,8 +191,6 @@ static LZ_FUNCTION void lz_move_by_digit(const typename Order::Bits* items, Item
       if constexpr (moves_positions) (positions_out + origin)[to] = staged_positions[i];
     }
   };
-  const lz_i64 end = lz_least((part + 1) * span, length);
-  lz_i64 first = part * span;
-  LZ_ROLLED for (; first + tile <= end; first += tile) move_tile(first, tile, true);
-  if (first < end) move_tile(first, end - first, false);
+  const lz_i64 first = (lz_i64)number * tile;
+  first + tile <= length ? move_tile(first, tile, true) : move_tile(first, length - first, false);
 }

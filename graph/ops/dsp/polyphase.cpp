@@ -1,5 +1,7 @@
 #include "graph/ops/dsp/polyphase.hpp"
 
+#include <numeric>
+
 #include "graph/ops/dsp/signals.hpp"
 #include "graph/ops/spectrum.hpp"
 #include "graph/ops/views.hpp"
@@ -12,25 +14,47 @@
 namespace lazuli {
 
 // The output at `place` is the window that ends at sample `place / up`, times phase `place % up` of
-// the taps.
+// the taps. The phases come round every `period` outputs, which are `hop` samples on.
 Array graph::polyphase(const Array& taps, const Array& x, int axis, const Resampling& rates) {
   const auto [up, down, first, count] = rates;
   const DType dtype = filtered_type(taps, x);
   const int last = x.ndim() - 1;
   const std::int64_t depth = (taps.size() + up - 1) / up;
+  const std::int64_t period = up / std::gcd(up, down), hop = down / std::gcd(up, down);
+  const std::int64_t rounds = (count - 1) / period + 1, own = std::min(period, count);
+  const Array places = graph::iota(own, device_of(x)) * down + first % up;
+  const Array starts = with_unit_axes(floor_divide(places, up), 1);
   const Array phases =
       flip(reshaped(resized(in_precision(taps, dtype), 0, depth * up), {depth, up}).T(), 1);
-  const Array signal = pad(moveaxis(cast(x, dtype), axis, last), {{depth - 1, 0}}, {.axes = last});
-  const Array covered = resized(signal, last, (first + (count - 1) * down) / up + depth);
-  const Array windows = sliding_window(covered, depth);
-  if (down % up == 0)
-    return moveaxis(
-        sum(sliced(windows, last, first / up, count, down / up) * phases(first % up), -1), last,
-        axis);
-  const Array places = graph::iota(count, device_of(x)) * down + first;
-  return moveaxis(
-      sum(take(windows, floor_divide(places, up), last) * take(phases, places % up), -1), last,
-      axis);
+  const Array bank = period == 1 ? sliced(phases, 0, first % up, 1) : take(phases, places % up);
+
+  const std::int64_t span = (first % up + (own - 1) * down) / up + depth;
+  const Array signal =
+      pad(reshaped(moveaxis(cast(x, dtype), axis, last), {x.size() / x.shape(axis), x.shape(axis)}),
+          {{depth - 1, 0}}, {.axes = 1});
+  const std::int64_t reach = (rounds - 1) * hop + span;
+  const Array windows = sliding_window(
+      sliced(resized(signal, 1, first / up + reach), 1, first / up, reach), span, hop);
+  const auto products = [&](const Array& samples, const Array& weights) {
+    return sum(is_complex(type_of(weights))
+                   ? samples * weights
+                   : scaled(broadcast(samples, with_extent(samples.shape(), 2, own)), weights),
+               -1);
+  };
+  Array y;
+  if (getenv("PV") ? getenv("PV")[0] == '1' || period == 1 : span <= 2 * depth) {
+    // The windows of a round nearly coincide, so its outputs share one, with zeros round their
+    // taps.
+    const Array tap = graph::iota(span, device_of(x)) - starts;
+    const Array shifted =
+        period == 1 ? bank : where((tap >= 0) & (tap < depth), gather(bank, tap, 1), 0);
+    y = products(with_unit_axes(windows, 2), shifted);
+  } else {
+    y = products(take(sliding_window(windows, depth), squeeze(starts, 1), 2), bank);
+  }
+  const Shape shape = with_extent(moveaxis(x, axis, last).shape(), last, count);
+  return moveaxis(reshaped(sliced(reshaped(y, {y.shape(0), rounds * own}), 1, 0, count), shape),
+                  last, axis);
 }
 
 Array dsp::upfirdn(const Array& taps, const Array& x, std::int64_t up, std::int64_t down,

@@ -1,12 +1,10 @@
-// Recursive filters, and their responses. A section is a recurrence on its last two outputs, which
-// runs in parallel along the signal. It does so in float64: with poles near the unit circle, the
-// powers of its matrix lose too many digits for float32.
+// Recursive filters, and their responses.
 #include <numbers>
 
 #include "graph/ops/checks.hpp"
+#include "graph/ops/dsp/cascade.hpp"
 #include "graph/ops/dsp/signals.hpp"
 #include "graph/ops/scaling.hpp"
-#include "graph/ops/spectrum.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/dsp.hpp"
 #include "lazuli/elementwise.hpp"
@@ -17,37 +15,6 @@ namespace lazuli::dsp {
 namespace {
 
 using namespace graph;
-
-/// `x` along `axis`, `by` samples later.
-Array delayed(const Array& x, int axis, std::int64_t by) {
-  return resized(pad(x, {{by, 0}}, {.axes = axis}), axis, x.shape(axis));
-}
-
-/// Its state is that of the transposed direct form, as SciPy's is.
-Filtered through_section(const Array& section, const Array& x, int axis,
-                         const std::optional<Array>& state) {
-  const Array b0 = section(0), b1 = section(1), b2 = section(2), a1 = section(4), a2 = section(5);
-  const std::int64_t length = x.shape(axis);
-  Array driven = b0 * x + b1 * delayed(x, axis, 1) + b2 * delayed(x, axis, 2);
-  if (state) rebind(driven, driven + resized(*state, axis, length));
-  const auto everywhere = [&](const Array& value) {
-    return broadcast(cast(value, type_of(x)), shape_of(x));
-  };
-  const Array zero = filled(x.shape(), 0, type_of(x), device_of(x)),
-              one = filled(x.shape(), 1, type_of(x), device_of(x));
-  const Array y =
-      length == 1
-          ? driven
-          : recurrence({everywhere(-a1), everywhere(-a2), one, zero, driven, zero}, axis)[0];
-
-  const auto term = [&](const Array& b, const Array& a, std::int64_t at) {
-    return b * sliced(x, axis, at, 1) - a * sliced(y, axis, at, 1);
-  };
-  Array first = term(b1, a1, length - 1);
-  if (length > 1 || state)
-    rebind(first, first + (length > 1 ? term(b2, a2, length - 2) : sliced(*state, axis, 1, 1)));
-  return {y, concatenate({first, term(b2, a2, length - 1)}, axis)};
-}
 
 Array frequencies_of(std::string_view name, std::int64_t count, Device device) {
   if (count < 0) refuse(name, "the number of frequencies must be at least 0, but is ", count);
@@ -80,16 +47,21 @@ Filtered sosfilt(const Array& sections, const Array& x, FilterOptions options) {
 
   const DType wide = promote(dtype, float64);
   const Array given = in_precision(sections, wide), rows = given / sliced(given, 1, 3, 1);
-  Array y = cast(x, wide);
+  const Array state =
+      options.state ? cast(*options.state, wide) : filled(state_shape, 0, wide, device_of(x));
+  const std::int64_t count = sections.shape(0);
+  const std::int64_t groups = (count - 1) / tuning::most_swept_sections + 1;
+  Array y = x;
   std::vector<Array> states;
-  for (std::int64_t i = 0; i < sections.shape(0); ++i) {
-    const auto state =
-        options.state ? std::optional(cast((*options.state)(i), wide)) : std::nullopt;
-    const Filtered next = through_section(rows(i), y, axis, state);
+  for (std::int64_t group = 0; group < groups; ++group) {
+    const std::int64_t first = count * group / groups, size = count * (group + 1) / groups - first;
+    const Filtered next =
+        cascade(sliced(rows, 0, first, size), y, axis, sliced(state, 0, first, size),
+                group + 1 == groups ? dtype : wide);
     rebind(y, next.output);
     states.push_back(next.state);
   }
-  return {cast(y, dtype), cast(stack(states), dtype)};
+  return {y, cast(concatenate(states), dtype)};
 }
 
 Response freqz(const Array& b, const Array& a, std::int64_t count) {

@@ -58,9 +58,9 @@ Pivots pivots_of(std::string_view name, const Array& given) {
   const std::int64_t n = x.shape(-1);
   if (x.size() == 0) return {{diagonals(x)}, constant(0, boolean, device_of(x))};
   if (n <= tuning::most_unrolled_determinant) return pivots_by_entry(x);
-  const Factors factors = factorised(SolverOp::lu, finite(x));
-  const Array swaps = count_nonzero(factors.values() != iota(n, device_of(x)) + 1, -1);
-  return {{diagonals(factors.or_nan(factors.first()))}, (swaps & 1) == 1};
+  const Array column = make_node(kind::Solve{SolveOp::pivots}, type_of(x),
+                                 with_extent(x.shape(), -1, 1), device_of(x), {&x});
+  return {{squeeze(column, -1)}, constant(0, boolean, device_of(x))};
 }
 
 /// The row of the input that ends in each place, from LAPACK's swaps: step `s` exchanges row `s`

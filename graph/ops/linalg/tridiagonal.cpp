@@ -1,11 +1,15 @@
-// Tridiagonal systems, by cyclic reduction. Each even equation takes in its two odd neighbours,
-// which leaves a tridiagonal system of half the size. Its solution then gives the odd unknowns.
-// That is twice the work of a sequential sweep, and each level of it is elementwise.
+// Tridiagonal systems. Many are swept, by a thread each. Few are solved by cyclic reduction: each
+// even equation takes in its two odd neighbours, which leaves a tridiagonal system of half the
+// size. Its solution then gives the odd unknowns. That is twice the work of a sequential sweep, and
+// each level of it is elementwise.
+#include "graph/lazy/seam.hpp"
 #include "graph/ops/checks.hpp"
 #include "graph/ops/scaling.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/elementwise.hpp"
+#include "lazuli/function.hpp"
 #include "lazuli/linalg.hpp"
+#include "lazuli/rearrange.hpp"
 
 namespace lazuli {
 namespace {
@@ -47,6 +51,26 @@ Array by_cyclic_reduction(const Tridiagonal& all) {
                (all.side - all.lower * left - all.upper * right) / all.diagonal);
 }
 
+/// The Thomas algorithm. Its arrays are turned, so that neighbouring threads read neighbouring
+/// memory.
+Array by_sweeps(const Tridiagonal& all) {
+  const int rank = rank_of(all.side);
+  const auto turned = [&](const Array& x) { return copied(moveaxis(with_rank(x, rank), -1, 0)); };
+  const Array zero = filled(axes_between(shape_of(all.side), 0, rank - 1), 0, type_of(all.side),
+                            device_of(all.side));
+  const auto eliminate = [](const Arrays& above, const Arrays& row) {
+    const Array pivot = row[1] - row[0] * above[0];
+    return Arrays{row[2] / pivot, (row[3] - row[0] * above[1]) / pivot};
+  };
+  const auto substitute = [](const Arrays& below, const Arrays& row) {
+    return Arrays{row[1] - row[0] * below[0]};
+  };
+  const Arrays rows =
+      lazuli::scan(eliminate, {zero, zero},
+                   {turned(all.lower), turned(all.diagonal), turned(all.upper), turned(all.side)});
+  return moveaxis(lazuli::scan(substitute, {zero}, rows, {.reverse = true})[0], 0, -1);
+}
+
 }  // namespace
 
 Array solve_tridiagonal(const Array& lower, const Array& diagonal, const Array& upper,
@@ -65,9 +89,12 @@ Array solve_tridiagonal(const Array& lower, const Array& diagonal, const Array& 
   dtype = library_type(dtype);
   if (element_count(shape) == 0) return blank(shape, dtype, device_of(b));
   const Array place = iota(shape[-1], device_of(b));
-  return by_cyclic_reduction({where(place == 0, 0, cast(lower, dtype)), cast(diagonal, dtype),
-                              where(place == shape[-1] - 1, 0, cast(upper, dtype)),
-                              broadcast(cast(b, dtype), shape)});
+  const bool are_many = element_count(shape) / shape[-1] >=
+                        (seam::is_gpu(device_of(b)) ? tuning::fewest_swept_systems
+                                                    : tuning::fewest_cpu_swept_systems);
+  return (are_many ? by_sweeps : by_cyclic_reduction)(
+      {where(place == 0, 0, cast(lower, dtype)), cast(diagonal, dtype),
+       where(place == shape[-1] - 1, 0, cast(upper, dtype)), broadcast(cast(b, dtype), shape)});
 }
 
 }  // namespace lazuli
