@@ -156,6 +156,9 @@ class CompiledTorch(Torch):
         fast: Function = self.xp.compile(function, dynamic=False)
         return fast
 
+    def scatter_add(self, indices: Array, x: Array) -> Array:
+        raise NotImplementedError("its compiled scatter uses atomics, even in the repeatable mode")
+
     def repeated(self, step: Function, turns: int) -> Function:
         """The whole loop of compiled steps as one CUDA graph, captured at the first call."""
         loop, graph = super().repeated(step, turns), self.xp.cuda.CUDAGraph()
@@ -360,6 +363,8 @@ def main() -> None:
     for job, function in functions.items():
         try:
             rows[job] = {"ms": milliseconds(peer, job, function, options.rounds)}
+        except NotImplementedError:
+            continue  # the library has no such function
         except Exception as error:  # noqa: BLE001 - each library has its own errors
             rows[job] = {"failure": repr(error)[:200]}
         peer.free_memory()

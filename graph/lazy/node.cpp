@@ -49,7 +49,7 @@ Estimate estimate_of(const Node& node) {
 /// Whether that was the last reference. Nobody but the watch list can add to a last one, so it
 /// needs no atomic update.
 bool drop(Node* node) {
-  if (node->watch_ticket == 0 && node->references.load(std::memory_order_acquire) == 1) return true;
+  if (node->watch.ticket == 0 && node->references.load(std::memory_order_acquire) == 1) return true;
   return node->references.fetch_sub(1, std::memory_order_acq_rel) == 1;
 }
 
@@ -62,7 +62,7 @@ void release(Node* node) noexcept {
     for (Node* input : current->inputs) {
       if (drop(input)) input->next_doomed = std::exchange(doomed, input);
     }
-    if (current->watch_ticket != 0) unwatch(*current);
+    if (current->watch.ticket != 0) unwatch(*current);
     delete current;
   }
 }

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <thread>
 #include <utility>
 
 #include "graph/ir/operation.hpp"
@@ -54,8 +55,12 @@ struct Node {
   static constexpr std::int8_t closed = INT8_MAX;
   std::int8_t open_level = closed;
   Device device;
-  /// Its key in the watch list, or 0 if it was never there.
-  std::uint64_t watch_ticket = 0;
+  /// Its place in the watch list, whose lock guards the links. With no ticket it was never there.
+  struct Watch {
+    std::uint64_t ticket = 0;
+    Node *earlier = nullptr, *later = nullptr;
+    std::thread::id maker{};
+  } watch;
   /// Later than its inputs, and than all that its thread made before it.
   std::uint64_t made_at = 0;
   /// Links the nodes that `release` has yet to free.

@@ -35,12 +35,24 @@ bool is_too_deep(const Node& node) {
          node.depth >= tuning::unassigned_depth_factor * tuning::depth_limit;
 }
 
+/// This thread's latest look that found too little to free.
+struct Look {
+  std::uint64_t newest_leaf = 0, good_until = 0;
+};
+constinit thread_local Look latest_look;
+
 /// Whether evaluating a node would free much more memory than it takes.
 bool pins_too_much(Node* node) {
   const std::size_t limit = std::max(pinned_limit(), 2 * byte_count(node->operation));
   if (node->pinned_bytes <= limit) return false;
   if (!is_loop_carried(*node) && node->depth < tuning::least_loop_depth) return false;
-  return bytes_freed_by({&node, 1}) > limit;
+  // A look walks the whole chain. Until more memory comes in, they grow rarer as it grows longer.
+  if (node->newest_leaf == latest_look.newest_leaf && node->made_at < latest_look.good_until)
+    return false;
+  const seam::LockedTape locked = seam::lock_tape(node->device);
+  if (locked.tape.orphaned_bytes({&node, 1}) > limit) return true;
+  latest_look = {node->newest_leaf, node->made_at + locked.tape.entries().size() / 2};
+  return false;
 }
 
 void cut_chains(Node& node) {

@@ -8,15 +8,13 @@ namespace lazuli::graph {
 namespace {
 
 struct WatchList {
-  struct Entry {
+  struct SmallResult {
     Node* node;
-    std::thread::id maker;
+    int visits = 0;
   };
-
   std::mutex mutex;
-  // By ticket.
-  std::map<std::uint64_t, Entry> entries;
-  std::map<std::uint64_t, int> visits_to_small_results;
+  Node* latest = nullptr;                              // the others follow from its `Node::Watch`
+  std::map<std::uint64_t, SmallResult> small_results;  // by ticket
   std::uint64_t tickets = 0;
 };
 
@@ -38,32 +36,37 @@ bool try_retain(Node& node) {
 void watch(Node& node, bool is_small_result) {
   WatchList& list = watch_list();
   const std::scoped_lock lock(list.mutex);
-  node.watch_ticket = ++list.tickets;
-  list.entries.emplace_hint(list.entries.end(), node.watch_ticket,
-                            WatchList::Entry{&node, std::this_thread::get_id()});
-  if (is_small_result) list.visits_to_small_results.emplace(node.watch_ticket, 0);
+  const std::uint64_t ticket = ++list.tickets;
+  if (is_small_result)
+    list.small_results.emplace_hint(list.small_results.end(), ticket,
+                                    WatchList::SmallResult{&node});
+  node.watch = {ticket, list.latest, nullptr, std::this_thread::get_id()};
+  if (list.latest != nullptr) list.latest->watch.later = &node;
+  list.latest = &node;
 }
 
 void unwatch(Node& node) noexcept {
   WatchList& list = watch_list();
   const std::scoped_lock lock(list.mutex);
-  list.entries.erase(node.watch_ticket);
-  list.visits_to_small_results.erase(node.watch_ticket);
+  const Node::Watch& own = node.watch;
+  (own.later != nullptr ? own.later->watch.earlier : list.latest) = own.earlier;
+  if (own.earlier != nullptr) own.earlier->watch.later = own.later;
+  if (!node.operation.is<kind::Map>()) list.small_results.erase(own.ticket);
 }
 
 std::vector<Array> visit_small_results(Device device) {
   WatchList& list = watch_list();
   std::vector<Array> nodes;  // released after the lock
   const std::scoped_lock lock(list.mutex);
-  std::map<std::uint64_t, int>& results = list.visits_to_small_results;
+  auto& results = list.small_results;
   nodes.reserve(results.size());
   for (auto next = results.begin(); next != results.end();) {
     const auto current = next++;
-    Node& node = *list.entries.at(current->first).node;
+    Node& node = *current->second.node;
     if (node.device != device) continue;
     const bool is_wanted = !node.is_evaluated() && try_retain(node);
     if (is_wanted) nodes.push_back(detail::Access::own(&node));
-    if (!is_wanted || ++current->second == tuning::most_watch_visits) results.erase(current);
+    if (!is_wanted || ++current->second.visits == tuning::most_watch_visits) results.erase(current);
   }
   return nodes;
 }
@@ -72,11 +75,17 @@ std::vector<Array> watched_since(Device device, std::uint64_t made_at) {
   WatchList& list = watch_list();
   std::vector<Array> nodes;
   const std::scoped_lock lock(list.mutex);
-  nodes.reserve(list.entries.size());
-  for (auto entry = list.entries.rbegin(); entry != list.entries.rend(); ++entry) {
-    const auto [node, maker] = entry->second;
-    if (maker != std::this_thread::get_id()) continue;
-    if (node->made_at < made_at) break;
+  const auto is_own = [self = std::this_thread::get_id()](const Node* node) {
+    return node->watch.maker == self;
+  };
+  // No array may be dropped under the lock, so all the room is found first.
+  std::size_t count = 0;
+  for (const Node* node = list.latest; node != nullptr; node = node->watch.earlier, ++count) {
+    if (is_own(node) && node->made_at < made_at) break;
+  }
+  nodes.reserve(count);
+  for (Node* node = list.latest; count-- > 0; node = node->watch.earlier) {
+    if (!is_own(node)) continue;
     if (node->device == device && !node->is_evaluated() && try_retain(*node))
       nodes.push_back(detail::Access::own(node));
   }

@@ -49,11 +49,40 @@ TEST_CASE("sosfilt carries a stream from block to block") {
                     ContainsSubstring("must have shape (2, 60, 2), but has (2, 2, 3)"));
 }
 
+TEST_CASE("a signal of many blocks goes through many sections, from a state") {
+  ON_EACH_LIBRARY_BACKEND();
+  const auto [order, signal, axis] = GENERATE(table<int, std::string, int>(
+      {{14, "(2, 1003), 'float32'", 1}, {3, "(2, 290, 33), 'complex128'", 1}}));
+  Oracle numpy;
+  const Array sections =
+      numpy.input("s", text("scipy.signal.butter(", order, ", 0.2, output='sos')"));
+  const Array x = numpy.input("x", text("sample(", signal, ")"));
+  const Array start = numpy.input("start", "np.stack([x[:, i:i + 2] for i in range(len(s))])");
+  numpy.run("y, z = scipy.signal.sosfilt(s, x, 1, start)");
+  const auto [y, state] = dsp::sosfilt(sections, x, {.axis = axis, .state = start});
+  const Match match =
+      x.dtype() == float32 ? Match{.ulps = 1, .of_largest = true} : like_a_recursion;
+  numpy.expect(y, "y.astype(x.dtype)", match);
+  numpy.expect(state, "z.astype(x.dtype)", match);
+  numpy.check();
+}
+
+TEST_CASE("a NaN reaches only the later outputs of a recursive filter") {
+  ON_EACH_LIBRARY_BACKEND();
+  Oracle numpy;
+  const Array x = numpy.input("x", "np.where(np.arange(500) == 301, np.nan, 1)");
+  numpy.expect(dsp::sosfilt(dsp::butter(2, {0.3}), x).output,
+               "scipy.signal.sosfilt(scipy.signal.butter(2, 0.3, output='sos'), x)",
+               like_a_recursion);
+  numpy.check();
+}
+
 TEST_CASE("lfilter of any order carries a stream, and filtfilt goes both ways") {
   ON_EACH_LIBRARY_BACKEND();
   const std::string design =
       GENERATE("sample(9, 'float64'), np.array([2.0])", "np.array([1.0]), np.array([2, -1.5])",
-               "scipy.signal.butter(5, 0.3)", "np.array([1, 2.0]), np.poly([0.5] * 4 + [0])");
+               "scipy.signal.butter(5, 0.3)", "np.array([1, 2.0]), np.poly([0.5] * 4 + [0])",
+               "np.array([1, 2.0]), np.poly([0.5, -0.9, 0.2, 0.3 + 0.3j, 0.3 - 0.3j])");
   Oracle numpy;
   numpy.run("from scipy.signal import *\nb, a = " + design);
   const Array b = numpy.value("b"), a = numpy.value("a"),

@@ -5,7 +5,8 @@ namespace lazuli::test {
 
 TEST_CASE("det and slogdet, of tiny matrices and others") {
   ON_EACH_LIBRARY_BACKEND();
-  const auto [n, dtype] = GENERATE(table<int, DType>({{0, float32}, {3, float64}, {7, complex64}}));
+  const auto [n, dtype] = GENERATE(table<int, DType>(
+      {{0, float32}, {3, float64}, {7, complex64}, {12, float64}, {40, float64}}));
   CAPTURE(n, dtype);
   Problem numpy({5, n, n}, dtype);
   // One of them is singular.
@@ -16,6 +17,15 @@ TEST_CASE("det and slogdet, of tiny matrices and others") {
   numpy.expect(logged.sign, "np.linalg.slogdet(a)[0]", like_a_factor);
   numpy.expect(logged.logabsdet, "np.linalg.slogdet(a)[1]", {.ulps = 128, .floor = 1});
   numpy.check();
+}
+
+TEST_CASE("the determinant of a matrix that is not finite is NaN, even beside a zero column") {
+  ON_EACH_LIBRARY_BACKEND();
+  Array a = eye(6);
+  a.at(0, 0) = 0;
+  CHECK(equal(det(a), {0}));
+  a.at(4, 5) = INFINITY;
+  CHECK(equal(det(a), {NAN}));
 }
 
 TEST_CASE("lu pivots as LAPACK does") {
@@ -94,6 +104,19 @@ TEST_CASE("solve_tridiagonal, for lengths odd and even") {
         "np.array(x)", like_a_factor);
     numpy.check();
   }
+}
+
+TEST_CASE("many tridiagonal systems are swept") {
+  ON_EACH_LIBRARY_BACKEND();
+  Oracle numpy;
+  numpy.run(
+      "l, u, b = sample((3, 2101, 13), 'float64'); l = l[0]; d = 1 + abs(l) + abs(u)\n"
+      "m = np.diag(l[1:], -1) + d[..., None] * np.eye(13) + u[..., None] * np.eye(13, k=1)\n"
+      "l[0] = u[:, -1] = np.nan");
+  numpy.expect(
+      solve_tridiagonal(numpy.value("l"), numpy.value("d"), numpy.value("u"), numpy.value("b")),
+      "np.linalg.solve(m, b[..., None])[..., 0]", like_a_factor);
+  numpy.check();
 }
 
 TEST_CASE("these solvers refuse bad shapes") {

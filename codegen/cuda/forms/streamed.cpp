@@ -22,8 +22,11 @@ void choose_parts(const Workload& work, StreamedSchedule& schedule) {
                             block_threads / std::min(schedule.threads(), block_threads);
   std::int64_t parts = 1;
   if (can_split_rows(work.kernel) && blocks < full && elements > unsplit_elements) {
-    parts = std::min({ceil_div(tuning::split_waves * full, blocks),
-                      ceil_div(2 * elements, unsplit_elements), tuning::most_parts});
+    // Once there is a second launch, even short parts are better than idle multiprocessors.
+    const std::int64_t worthwhile =
+        std::max(ceil_div(2 * elements, unsplit_elements), work.target.processors / blocks);
+    parts =
+        std::min({ceil_div(tuning::split_waves * full, blocks), worthwhile, tuning::most_parts});
   }
   const std::int64_t step = std::int64_t{schedule.along} * schedule.layouts.at(work.rows[0]).size();
   schedule.span = ceil_div(ceil_div(length, parts), step) * step;
