@@ -127,6 +127,9 @@ inline constexpr double most_block_bytes = 128 << 10, largest_block_cost = 0.8;
 /// A sum over this many float32 taps, for each convolved axis, takes about as long as overlap-save.
 /// The CPU's figure is measured, and the GPU's is an estimate.
 inline constexpr std::int64_t most_direct_taps = 64, most_cpu_direct_taps = 8;
+/// The outputs of a resampler share one window if that is up to this many times their own.
+/// Gathering a window for each takes about as long as so many products with zero.
+inline constexpr std::int64_t most_shared_window_factor = 4;
 /// A larger history leaves too few warps to beat storing the rows. It needs this many times its
 /// depth in rows, or too many would be computed twice.
 inline constexpr std::size_t most_history_bytes = 64 << 10;
@@ -257,6 +260,19 @@ inline constexpr std::int64_t loop_graph_launches = 32;
 /// The host looks whether a loop goes on after this many turns, or fewer if each is long. It takes
 /// about as long as ten small launches, and up to twice as many turns are taken in vain.
 inline constexpr std::int64_t turns_between_looks = 16, long_turns_between_looks = 2;
+
+// Gradients.
+
+/// A loop's backward pass keeps every state if there are this few, or if they take this little.
+inline constexpr std::int64_t most_kept_turns = 16;
+inline constexpr std::size_t most_kept_state_bytes = 4 << 20;
+
+// Work that is done a piece at a time.
+
+/// A value is large, and is not held whole if that can be helped, from 1/16 of the free memory on.
+inline constexpr std::size_t large_share = 16, least_large_bytes = 64 << 20;
+/// A piece may take half of the free memory. Past this size, its set-up is lost in its reading.
+inline constexpr std::size_t most_piece_bytes = 512 << 20;
 
 // Stencils.
 
@@ -460,10 +476,10 @@ inline constexpr std::int64_t shortest_radix_selection = 16385;
 inline constexpr int selection_digit_bits = 11, most_selected_quantiles = 2;
 /// The elements and positions that a thread of a radix sort moves at once. More would spill
 /// registers. A tile of 256 times as much is in static shared memory, so the limit is 144.
-inline constexpr int radix_thread_bytes = 80;
-inline constexpr int radix_blocks_per_processor = 3;
-/// The blocks that count digits: as many as run at once, so that there are few counts to scan.
-inline constexpr int radix_parts_per_processor = 8;
+inline constexpr int radix_thread_bytes = 128;
+inline constexpr int radix_blocks_per_processor = 2;
+/// The blocks that count digits: enough to keep the memory busy, with few counts to scan.
+inline constexpr int radix_parts_per_processor = 4;
 /// Limits of the CPU's kernels are 64, 256 and 4096.
 inline constexpr std::int64_t most_cpu_selected = 64, longest_cpu_ranked_row = 64,
                               longest_cpu_network = 4096;

@@ -20,7 +20,6 @@ struct SortArray {
 };
 using MaybeArray = std::optional<SortArray>;
 
-int K(const char* n, int d) { return getenv(n) ? atoi(getenv(n)) : d; }  // TEMP
 struct RadixPass {
   int shift = 0;
   MaybeArray items, items_out, positions, positions_out;
@@ -67,7 +66,7 @@ class RadixSorter {
   int thread_elements() const {
     const int bytes =
         std::max(bytes_of(order_.bits), 4) + (gives_positions_ ? bytes_of(count_type_) : 0);
-    return K("RT", tuning::radix_thread_bytes) / bytes;
+    return tuning::radix_thread_bytes / bytes;
   }
 
   std::int64_t tile() const { return std::int64_t{digits} * thread_elements(); }
@@ -76,8 +75,7 @@ class RadixSorter {
   void choose_parts() {
     const std::int64_t granule = target_.gpu ? tile() : tuning::cpu_task_elements;
     const std::int64_t wanted =
-        target_.gpu ? target_.processors * K("RP", tuning::radix_parts_per_processor)
-                    : target_.processors;
+        target_.gpu ? target_.processors * tuning::radix_parts_per_processor : target_.processors;
     span_ = ceil_div(ceil_div(length_, granule), ceil_div(wanted, rows_)) * granule;
     span_ = std::min(span_, INT32_MAX / granule * granule);  // a part's counts have 32 bits
     parts_ = ceil_div(length_, span_);
@@ -168,7 +166,7 @@ class RadixSorter {
                       .of(order_.as_type(), thread_elements())
                       .call(with_extents(move, arrays)));
     add_move(move.finish("radix sort: move", rows_ * tiles(), digits,
-                         K("RB", tuning::radix_blocks_per_processor)),
+                         tuning::radix_blocks_per_processor),
              pass);
   }
 

@@ -25,6 +25,21 @@ inline constexpr std::int8_t no_axis = -1;
 /// or compiling: a scalar's bytes, a slice's starts, a draw's seed. Each kind says which it has.
 using Values = PerAxis;
 
+/// The elements from `begin` up to `end` along one axis; with no axis, a whole array.
+struct Part {
+  int axis = none;
+  std::int64_t begin = 0, end = 0;
+
+  bool operator==(const Part&) const = default;
+  std::int64_t size() const { return end - begin; }
+  bool is_whole() const { return axis == none; }
+  bool is_empty() const { return axis != none && end <= begin; }
+  Shape of(Shape shape) const {
+    if (!is_whole()) shape.set(axis, size());
+    return shape;
+  }
+};
+
 /// Bit `i` stands for axis `i`.
 using AxisMask = std::uint8_t;
 constexpr AxisMask axis_bit(int axis) { return static_cast<AxisMask>(1U << axis); }

@@ -95,6 +95,14 @@ const CombinerInfo& info(Combiner combiner);
 /// The combiner that gives the same result at less cost where float64 is cheap, or this one.
 Combiner on_cpu(Combiner combiner, DType elements);
 
+/// The op that puts together the results of two parts, for `sum`, `prod`, `min` and `max`.
+inline Op merging_op(Combiner combiner) {
+  if (combiner == Combiner::prod) return Op::multiply;
+  return combiner == Combiner::min   ? Op::minimum
+         : combiner == Combiner::max ? Op::maximum
+                                     : Op::add;
+}
+
 /// Whether a scan must take care that its rounding moves no output against the sign of its element.
 /// Sampling by the inverse of a `cumsum` of weights relies on that.
 inline bool is_monotone(Combiner combiner, DType type) {

@@ -20,6 +20,8 @@ enum class Op : std::uint8_t {
   where,  ///< boolean, then two values
   add, subtract, multiply,
   scale,  ///< a complex number times a real one, part by part
+  chain,  ///< a cotangent times a slope, but 0 where the cotangent is, even if the slope is NaN
+  stop_gradient,
   multiply_high,  ///< the upper half of a product of two uint64
   /// floor(log2) of the larger part as an int32, within 126 of 0 for float32 and 1022 for float64
   exponent,
@@ -98,6 +100,11 @@ return std::array<OpInfo, op_count>{{
      "$0 & $1", "($wrap)$0 * ($wrap)$1", "$0 * $1", "lz_cmultiply$f($0, $1)"},
   {Op::scale, "scale", common, 1,
      "", "", "", "lz_cscale$f($0, $1)"},
+  {Op::chain, "chain", common, 2,
+     "", "", "$0 == 0 ? $0 : $0 * $1",
+     "lz_cwhere$f(($0.re == 0) & ($0.im == 0), $0, lz_cmultiply$f($0, $1))"},
+  {Op::stop_gradient, "stop_gradient", common, 0,
+     "", "", "$0", "$0"},
   {Op::multiply_high, "multiply_high", common, 4,
      "", "lz_multiply_high($0, $1)", "", ""},
   {Op::exponent, "exponent", count, 4,

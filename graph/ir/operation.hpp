@@ -42,7 +42,7 @@ using Kinds = KindList<
     kind::Extend, kind::Gather, kind::Update, kind::Blank, kind::Reduce, kind::Scan, kind::Fft,
     kind::Gemm, kind::Random, kind::Solve, kind::Solver, kind::Result,
     kind::UserMap, kind::Placeholder, kind::Loop, kind::RandomInLoop,
-    kind::Sort, kind::Scatter, kind::Recurrence,
+    kind::Sort, kind::Scatter, kind::Recurrence, kind::File,
     // Made only by routes.
     kind::RadixSort, kind::ScatterStore,
     kind::Patch, kind::Fold, kind::LibraryFft, kind::LibraryRandom,

@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "graph/gradient/pullback.hpp"
 #include "graph/kinds/fft_choice.hpp"
 #include "graph/ops/scaling.hpp"
 #include "graph/ops/spectrum.hpp"
+#include "graph/partition/cut.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/operands.hpp"
 #include "lazuli/elementwise.hpp"
@@ -111,6 +113,30 @@ LibraryCall LibraryFft::call(Operands& operands) const {
   for (const int axis : axes_in(axes, shape)) fft.lengths.at(fft.rank++) = shape[axis];
   return fft;
 }
+
+// The adjoint is the transform the other way. In half a spectrum, all bins but the ends stand for
+// two.
+void Fft::pull_back(const Pullback& at) const {
+  const Array& g = at.cotangent();
+  const int last = static_cast<int>(std::bit_width(axes)) - 1;
+  const std::int64_t length = (op == FftOp::real_inverse ? g : at.inputs[0]).shape(last);
+  const auto transformed = [&](FftOp way, const Array& x) {
+    return make_node(Fft{way, axes, batching}, type_of(at.inputs[0]), at.inputs[0].shape(),
+                     device_of(g), {&x});
+  };
+  const auto inner_bins_times = [&](const Array& half, double factor) {
+    const Array twice = 2 * positions(half, last);
+    return scaled(half,
+                  cast(where((twice > 0) & (twice < length), factor, 1.0), real_type(type_of(g))));
+  };
+  if (op == FftOp::real_forward)
+    return at.add(0, transformed(FftOp::real_inverse, inner_bins_times(g, 0.5)));
+  if (op == FftOp::real_inverse)
+    return at.add(0, inner_bins_times(transformed(FftOp::real_forward, g), 2));
+  at.add(0, transformed(op == FftOp::forward ? FftOp::inverse : FftOp::forward, g));
+}
+
+std::optional<Array> Fft::piece(const Cut& cut) const { return cut.beside(axes); }
 
 }  // namespace kind
 }  // namespace lazuli::graph

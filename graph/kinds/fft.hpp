@@ -36,6 +36,8 @@ struct Fft {
   static Cost cost() { return {tuning::transform_cost, tuning::transform_weight}; }
   Phase phase() const { return {Phase::Row::whole, axes}; }
   TermId route(Router& router) const;
+  void pull_back(const Pullback& at) const;
+  std::optional<Array> piece(const Cut& cut) const;
 };
 
 /// A call to cuFFT or FFTW. The transformed axes come all last, or all first.

@@ -15,6 +15,8 @@ struct Gather {
   std::vector<Position> reads(const ReadSite& site) const;
   static int follow_axis(const Shape&, const Shape&, int) { return none; }
   static TermId route(Router& router) { return keep(router); }
+  void pull_back(const Pullback& at) const;
+  std::optional<Array> piece(const Cut& cut) const;
 };
 
 }  // namespace lazuli::graph::kind

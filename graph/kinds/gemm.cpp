@@ -6,10 +6,13 @@
 #include <array>
 #include <bit>
 
+#include "graph/gradient/pullback.hpp"
 #include "graph/kinds/contraction.hpp"
 #include "graph/ops/checks.hpp"
+#include "graph/partition/cut.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/operands.hpp"
+#include "lazuli/linalg.hpp"
 
 namespace lazuli::graph::kind {
 namespace {
@@ -108,6 +111,17 @@ LibraryCall Gemm::call(Operands& operands) const {
       .epilogue = epilogue};
   if (epilogue.adds_bias) operands.read_densely(2);
   return product;
+}
+
+void Gemm::pull_back(const Pullback& at) {
+  at.give(0, [&] { return gemm(at.cotangent(), adjoint(at.inputs[1])); });
+  at.give(1, [&] { return gemm(adjoint(at.inputs[0]), at.cotangent()); });
+}
+
+std::optional<Array> Gemm::piece(const Cut& cut) {
+  const int from_end = cut.term.operation.rank() - cut.part.axis;
+  return cut.made({from_end == 1 ? cut.whole(0) : cut.take(0, cut.part),
+                   from_end == 2 ? cut.whole(1) : cut.take(1, cut.part)});
 }
 
 }  // namespace lazuli::graph::kind

@@ -14,6 +14,8 @@ struct Gemm {
   bool has_values() const { return epilogue.multiplies || epilogue.divides; }
   LibraryCall call(Operands& operands) const;
   static TermId route(Router& router);
+  static void pull_back(const Pullback& at);
+  static std::optional<Array> piece(const Cut& cut);
 };
 
 }  // namespace lazuli::graph::kind

@@ -3,10 +3,14 @@
 // A kind is a plain struct. Its fields are all that a plan may depend on, and the plan cache's key,
 // equality and the printer are derived from them. Its members answer the planner's questions, so
 // that the passes need no list of kinds. `IsKind` refuses to compile a kind that leaves one out.
+//
+// Two members may be left out. `pull_back` is its derivative, without which `grad` refuses it.
+// `piece` computes a range of its result along one axis; without that, it needs its inputs whole.
 #pragma once
 
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,9 +18,12 @@
 #include "graph/ir/basics.hpp"
 #include "graph/ir/library_call.hpp"
 #include "graph/target.hpp"
+#include "lazuli/array.hpp"
 
 namespace lazuli::graph {
 
+struct Pullback;  // graph/gradient/pullback.hpp
+struct Cut;       // graph/partition/cut.hpp
 class Router;     // graph/passes/route.hpp
 struct ReadSite;  // graph/plan/reads.hpp
 class Operands;   // graph/plan/operands.hpp
@@ -146,6 +153,9 @@ concept IsNeverInlined =
 
 /// The route of a term that needs no change. `why` is shown by `explain`.
 TermId keep(Router& router, std::string_view why = {});
+
+/// `piece` for inputs that broadcast.
+std::optional<Array> aligned_piece(const Cut& cut);
 
 /// `reads` for inputs that broadcast.
 std::vector<Position> broadcast_reads(const ReadSite& site);

@@ -36,6 +36,7 @@ struct Loop {
   static bool has_values() { return true; }
   static LibraryCall call(Operands& operands);
   static TermId route(Router& router) { return keep(router); }
+  std::optional<Array> piece(const Cut& cut) const;
 };
 
 /// Throws the `ArgumentError` for reading a value that depends on a placeholder.

@@ -16,6 +16,8 @@ struct Map {
   static std::vector<Position> reads(const ReadSite& site) { return broadcast_reads(site); }
   static constexpr auto follow_axis = broadcast_axis;
   static TermId route(Router& router);
+  void pull_back(const Pullback& at) const;
+  static constexpr auto piece = aligned_piece;
 };
 
 }  // namespace lazuli::graph::kind

@@ -1,5 +1,6 @@
 #include "graph/kinds/random.hpp"
 
+#include "graph/partition/cut.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/operands.hpp"
 
@@ -30,5 +31,14 @@ TermId Random::route(Router& router) const {
 LibraryCall LibraryRandom::call(Operands& operands) const {
   return RandomCall{op, philox_blocks(operands.operation())};
 }
+
+// The copy is what a kernel stores if it stores any, and not the whole draw.
+std::optional<Array> Random::piece(const Cut& cut) {
+  Arrays inputs;
+  for (int i = 0; i < std::ssize(cut.term.inputs); ++i) inputs.push_back(cut.whole(i));
+  return copied(part_of(remake(cut.term, inputs, cut.device)[0], cut.part));
+}
+
+std::optional<Array> RandomInLoop::piece(const Cut& cut) { return Random::piece(cut); }
 
 }  // namespace lazuli::graph::kind

@@ -15,6 +15,7 @@ struct Random {
   static bool has_values() { return true; }
   static Cost cost() { return {tuning::draw_cost, tuning::draw_weight}; }
   TermId route(Router& router) const;
+  static std::optional<Array> piece(const Cut& cut);
 };
 
 /// A draw in a loop's body. Its input, a uint64 with no axes, is added to the first block.
@@ -28,6 +29,7 @@ struct RandomInLoop {
   static std::vector<Position> reads(const ReadSite& site) { return broadcast_reads(site); }
   static constexpr auto follow_axis = broadcast_axis;
   static TermId route(Router& router) { return keep(router, "drawn where it is read"); }
+  static std::optional<Array> piece(const Cut& cut);
 };
 
 /// A call to cuRAND, or to its equal on the CPU.

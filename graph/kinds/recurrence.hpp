@@ -19,6 +19,8 @@ struct Recurrence {
   static Cost cost() { return {tuning::transform_cost, tuning::phase_weight}; }
   Phase phase() const { return {Phase::Row::in_order, axis_bit(axis)}; }
   static TermId route(Router& router) { return keep(router); }
+  void pull_back(const Pullback& at) const;
+  std::optional<Array> piece(const Cut& cut) const;
 };
 
 }  // namespace lazuli::graph::kind

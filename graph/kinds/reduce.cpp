@@ -8,8 +8,10 @@
 #include <bit>
 #include <optional>
 
+#include "graph/gradient/pullback.hpp"
 #include "graph/kinds/contraction.hpp"
 #include "graph/ops/reduction.hpp"
+#include "graph/partition/cut.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/estimates.hpp"
 #include "lazuli/elementwise.hpp"
@@ -222,5 +224,37 @@ TermId Reduce::route(Router& router) const {
     router.store(router.input(0), rows.spread != 0 ? Reason::transform_step : Reason::outside_row);
   return keep(router);
 }
+
+namespace {
+
+/// With no division, since an element may be 0.
+Array product_of_others(Array x, AxisMask axes) {
+  Array others = constant(1, type_of(x), device_of(x));
+  for (int axis = 0; axis < x.ndim(); ++axis) {
+    if (!has_axis(axes, axis)) continue;
+    const auto before = [axis](const Array& row) {
+      return shifted(scan(Combiner::prod, row, axis), axis, 1, 1);
+    };
+    rebind(others, others * before(x) * flip(before(flip(x, axis)), axis));
+    rebind(x, reduce(Combiner::prod, x, axis_bit(axis)));
+  }
+  return others;
+}
+
+}  // namespace
+
+void Reduce::pull_back(const Pullback& at) const {
+  const Array &x = at.inputs[0], &y = at.result(), &g = at.cotangent();
+  if (combiner == Combiner::sum) return at.add(0, broadcast(g, x.shape()));
+  if (combiner == Combiner::mean)
+    return at.add(0, broadcast(g / extent_of(x.shape(), axes), x.shape()));
+  if (combiner == Combiner::norm) return at.add(0, chained(g, where(y == 0, 0, x / y)));
+  if (combiner == Combiner::prod) return at.add(0, chained(g, conj(product_of_others(x, axes))));
+  const Array wins = (x == y) | isnan(x);
+  const Array ties = reduce(Combiner::sum, cast(wins, real_type(type_of(g))), axes);
+  at.add(0, where(wins, g / ties, 0));
+}
+
+std::optional<Array> Reduce::piece(const Cut& cut) const { return cut.beside(axes); }
 
 }  // namespace lazuli::graph::kind

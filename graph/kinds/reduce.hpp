@@ -17,6 +17,8 @@ struct Reduce {
   static Cost cost() { return {0, tuning::phase_weight}; }
   Phase phase() const { return {Phase::Row::reduced, axes}; }
   TermId route(Router& router) const;
+  void pull_back(const Pullback& at) const;
+  std::optional<Array> piece(const Cut& cut) const;
 };
 
 /// The first half of a reduction across rows. It combines each `group` rows while they are still in

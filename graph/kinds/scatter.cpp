@@ -5,9 +5,12 @@
 #include <cmath>
 #include <limits>
 
+#include "graph/gradient/pullback.hpp"
 #include "graph/ops/apply.hpp"
 #include "graph/ops/checks.hpp"
 #include "graph/ops/ordering.hpp"
+#include "graph/ops/spectrum.hpp"
+#include "graph/partition/cut.hpp"
 #include "graph/passes/route.hpp"
 #include "lazuli/elementwise.hpp"
 
@@ -203,5 +206,44 @@ TermId Scatter::route(Router& router) const {
   Scatterer scatterer(router, axis, router.operand(1), router.operand(2));
   return router.term_of(scatterer.run(op, router.operand(0), router.operand(3)));
 }
+
+void Scatter::pull_back(const Pullback& at) const {
+  const Array &base = at.inputs[0], &indices = at.inputs[1], &takes_part = at.inputs[2];
+  const Array &g = at.cotangent(), &y = at.result();
+  const Shape shape = with_extent(base.shape(), axis, indices.shape(axis));
+  const Array values = broadcast(at.inputs[3], shape);
+  const auto read = [&](const Array& x) { return gather(x, indices, axis); };
+  const auto combined = [&](ScatterOp how, const Array& first, const Array& others) {
+    return scattered(how, first, indices, takes_part, others, axis);
+  };
+  // The share of the cotangent that the base and each value get.
+  const auto share = [&](const Array& of_base, const Array& of_values) {
+    at.give(0, [&] { return chained(g, conj(of_base)); });
+    at.give(3, [&] { return chained(where(takes_part, read(g), 0), conj(of_values)); });
+  };
+  const DType real = real_type(type_of(g));
+  if (op == ScatterOp::add) {
+    at.give(0, [&] { return g; });
+    at.give(3, [&] { return where(takes_part, read(g), 0); });
+  } else if (op == ScatterOp::replace) {
+    const Array own = positions(values, axis);
+    const Array last = combined(ScatterOp::max, filled(base.shape(), -1, int64, device_of(g)),
+                                with_rank(own, g.ndim()));
+    share(cast(last < 0, real), cast(read(last) == own, real));
+  } else if (op == ScatterOp::multiply) {
+    const Array zeros = combined(ScatterOp::add, cast(base == 0, int32), cast(values == 0, int32));
+    const Array rest = combined(op, where(base == 0, 1, base), where(values == 0, 1, values));
+    const auto others = [](const Array& x, const Array& product, const Array& zero_count) {
+      return where(zero_count == 0, product / x, where((zero_count == 1) & (x == 0), product, 0));
+    };
+    share(others(base, rest, zeros), others(values, read(rest), read(zeros)));
+  } else {
+    const Array base_wins = cast(base == y, int32), wins = cast(values == read(y), int32);
+    const Array ties = maximum(combined(ScatterOp::add, base_wins, wins), 1);
+    share(cast(base_wins, real) / cast(ties, real), cast(wins, real) / cast(read(ties), real));
+  }
+}
+
+std::optional<Array> Scatter::piece(const Cut& cut) const { return cut.beside(axis_bit(axis)); }
 
 }  // namespace lazuli::graph::kind

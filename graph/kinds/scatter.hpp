@@ -31,6 +31,8 @@ struct Scatter {
   static std::string name() { return "scatter"; }
   static bool has_values() { return false; }
   TermId route(Router& router) const;
+  void pull_back(const Pullback& at) const;
+  std::optional<Array> piece(const Cut& cut) const;
 };
 
 /// One kernel that writes into the base's memory. Its last three inputs have one shape. The CPU

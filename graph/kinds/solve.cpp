@@ -1,8 +1,11 @@
 #include "graph/kinds/solve.hpp"
 
+#include "graph/gradient/pullback.hpp"
 #include "graph/ops/linalg/factors.hpp"
+#include "graph/partition/cut.hpp"
 #include "graph/passes/route.hpp"
 #include "lazuli/elementwise.hpp"
+#include "lazuli/linalg.hpp"
 #include "lazuli/reduce.hpp"
 
 namespace lazuli::graph::kind {
@@ -115,6 +118,29 @@ TermId Solve::route(Router& router) const {
   if (!why.empty()) return router.term_of(as_solver_call(router, op, why));
   // Pivoting leaves an upper triangle as it is, so `solve` only substitutes.
   return router.term_of(as_elimination(router, op == SolveOp::triangular ? SolveOp::solve : op));
+}
+
+void Solve::pull_back(const Pullback& at) const {
+  const Array &a = at.inputs[0], &y = at.result(), &g = at.cotangent();
+  if (op == SolveOp::inv) return at.add(0, -matmul(adjoint(y), matmul(g, adjoint(y))));
+  // Only the pivots' product means anything, so the first may take all of its change.
+  if (op == SolveOp::pivots)
+    return at.add(0, chained(sliced(g * conj(y), g.ndim() - 2, 0, 1), adjoint(inv(a))));
+  if (op == SolveOp::cholesky) {
+    const Array upper = adjoint(y), inner = matmul(upper, g);
+    const Array halved = (tril(inner) + tril(inner, -1)) / 2;
+    const Array both = solve_triangular(upper, adjoint(solve_triangular(upper, adjoint(halved))));
+    return at.add(0, of_lower_triangle(both));
+  }
+  const Array of_sides = op == SolveOp::solve ? solve(adjoint(a), g)
+                                              : solve_triangular(adjoint(a), g, {.lower = true});
+  at.give(0, [&] { return -matmul(of_sides, adjoint(y)); });
+  at.give(1, [&] { return of_sides; });
+}
+
+std::optional<Array> Solve::piece(const Cut& cut) {
+  const int rank = cut.term.operation.rank();
+  return cut.beside(axis_bit(rank - 1) | axis_bit(rank - 2));
 }
 
 }  // namespace lazuli::graph::kind

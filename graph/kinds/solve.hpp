@@ -24,6 +24,8 @@ struct Solve {
   std::string name() const { return std::string(name_of(op)); }
   static bool has_values() { return false; }
   TermId route(Router& router) const;
+  void pull_back(const Pullback& at) const;
+  static std::optional<Array> piece(const Cut& cut);
 };
 
 /// The same as a phase. Its inputs have its own batch, and each matrix is flattened into a row.

@@ -3,7 +3,11 @@
 #include <algorithm>
 
 #include "graph/base/dtypes.hpp"
+#include "graph/gradient/pullback.hpp"
+#include "graph/ops/linalg/factors.hpp"
 #include "graph/plan/operands.hpp"
+#include "lazuli/creation.hpp"
+#include "lazuli/linalg.hpp"
 
 namespace lazuli::graph::kind {
 
@@ -23,6 +27,27 @@ std::array<ResultType, 4> Solver::results() const {
 LibraryCall Solver::call(Operands& operands) const {
   operands.read_densely();
   return problem;
+}
+
+// The library's matrices are column-major, and so the transposes of those in the formulas.
+void Solver::pull_back(const Pullback& at) const {
+  const Shape& shape = shape_of(at.inputs[0]);
+  const Array a = transposed(reshaped(at.inputs[0], {problem.batch, shape[-2], shape[-1]}));
+  const Array of_values = transposed(at.cotangents[2].value_or(zeros_like(at.results[2])));
+  const auto give = [&](const Array& part) { at.add(0, reshaped(transposed(part), shape)); };
+  if (problem.op == SolverOp::singular_values) {
+    const Svd factors = svd(a);
+    return give(matmul(factors.u * of_values, factors.vh));
+  }
+  if (!problem.is_eigh()) refuse_gradient(name());
+  const Array vectors = problem.op == SolverOp::eigh ? transposed(at.results[0]) : eigh(a).vectors;
+  Array left = vectors * of_values;
+  if (const std::optional<Array>& of_vectors = at.cotangents[0]) {
+    const Array gaps = transposed(at.results[2]) - at.results[2];
+    const Array turns = matmul(adjoint(vectors), transposed(*of_vectors));
+    rebind(left, left + matmul(vectors, chained(turns, where(gaps == 0, 0, 1 / gaps))));
+  }
+  give(of_lower_triangle(matmul(left, adjoint(vectors))));
 }
 
 }  // namespace lazuli::graph::kind

@@ -15,6 +15,7 @@ struct Solver {
   std::array<ResultType, 4> results() const;
   LibraryCall call(Operands& operands) const;
   static TermId route(Router& router) { return keep(router); }
+  void pull_back(const Pullback& at) const;
 };
 
 }  // namespace lazuli::graph::kind

@@ -3,7 +3,10 @@
 #include <limits>
 #include <numeric>
 
+#include "graph/gradient/pullback.hpp"
+#include "graph/partition/cut.hpp"
 #include "graph/passes/route.hpp"
+#include "lazuli/creation.hpp"
 #include "lazuli/rearrange.hpp"
 
 namespace lazuli::graph::kind {
@@ -80,5 +83,14 @@ Array Sort::routed(Router& router, const Array& x, std::int64_t count) const {
 TermId Sort::route(Router& router) const {
   return router.term_of(routed(router, router.operand(0), router.shape()[axis]));
 }
+
+void Sort::pull_back(const Pullback& at) const {
+  const Array &x = at.inputs[0], &g = at.cotangent();
+  const Array order = sorted({SortOp::positions, axis, is_descending}, x, g.shape(axis));
+  const Array all = with_rank(constant(true, boolean, device_of(x)), x.ndim());
+  at.add(0, scattered(ScatterOp::replace, zeros_like(x), order, all, g, axis));
+}
+
+std::optional<Array> Sort::piece(const Cut& cut) const { return cut.beside(axis_bit(axis)); }
 
 }  // namespace lazuli::graph::kind

@@ -33,6 +33,8 @@ struct Sort {
 
   /// The first `count` results for `x`, as routed terms. Other routes sort through this.
   Array routed(Router& router, const Array& x, std::int64_t count) const;
+  void pull_back(const Pullback& at) const;
+  std::optional<Array> piece(const Cut& cut) const;
 };
 
 /// The same along the last axis of stored rows, by the kernels of codegen/sort. Only the CPU's

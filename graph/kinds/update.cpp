@@ -1,7 +1,10 @@
 #include "graph/kinds/update.hpp"
 
+#include "graph/gradient/pullback.hpp"
+#include "graph/partition/cut.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/reads.hpp"
+#include "lazuli/creation.hpp"
 
 namespace lazuli::graph::kind {
 namespace {
@@ -70,6 +73,34 @@ TermId Update::route(Router& router) const {
   router.store(router.term_of(value), Reason::patched);
   return router.term_of(
       router.add(Patch{region}, router.dtype(), router.shape(), {router.operand(0), value}));
+}
+
+void Update::pull_back(const Pullback& at) const {
+  const Array &g = at.cotangent(), &value = at.inputs[1];
+  at.give(0, [&] { return update(g, zeros_like(value), at.term.values, region.steps); });
+  Slicing part = whole(value.shape());
+  part.start = at.term.values;
+  part.step = region.steps;
+  at.give(1, [&] { return strided(g, part); });
+}
+
+std::optional<Array> Update::piece(const Cut& cut) const {
+  const int axis = cut.part.axis;
+  PerAxis start = cut.term.values;
+  const std::int64_t step = region.steps[axis];
+  const auto first_from = [&](std::int64_t position) {
+    return std::clamp<std::int64_t>((position - start[axis] + step - 1) / step, 0,
+                                    cut.input_shape(1)[axis]);
+  };
+  const Part inside{axis, first_from(cut.part.begin), first_from(cut.part.end)};
+  const Array value = cut.take(1, inside);
+  if (value.shape() == cut.shape()) return value;
+  start[axis] += inside.begin * step - cut.part.begin;
+  return update(cut.take(0, cut.part), value, start, region.steps);
+}
+
+std::optional<Array> Blank::piece(const Cut& cut) {
+  return blank(cut.shape(), cut.term.operation.dtype, cut.device);
 }
 
 }  // namespace lazuli::graph::kind

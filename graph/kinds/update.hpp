@@ -27,6 +27,8 @@ struct Update {
   std::vector<Position> reads(const ReadSite& site) const;
   static constexpr auto follow_axis = broadcast_axis;
   TermId route(Router& router) const;
+  void pull_back(const Pullback& at) const;
+  std::optional<Array> piece(const Cut& cut) const;
 };
 
 /// An update that writes the value into its base's memory, and touches nothing else.
@@ -47,6 +49,7 @@ struct Blank {
   static bool has_values() { return false; }
   static Cost cost() { return {0, 1}; }
   static TermId route(Router& router) { return keep(router); }
+  static std::optional<Array> piece(const Cut& cut);
 };
 
 }  // namespace lazuli::graph::kind

@@ -30,6 +30,7 @@ struct UserMap {
   static std::vector<Position> reads(const ReadSite& site) { return broadcast_reads(site); }
   static constexpr auto follow_axis = broadcast_axis;
   static TermId route(Router& router) { return keep(router); }
+  static constexpr auto piece = aligned_piece;
 };
 
 }  // namespace kind

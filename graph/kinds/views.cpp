@@ -1,8 +1,11 @@
 #include "graph/kinds/views.hpp"
 
+#include <numeric>
+#include "graph/partition/cut.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/reads.hpp"
 #include "lazuli/elementwise.hpp"
+#include "lazuli/rearrange.hpp"
 
 namespace lazuli::graph::kind {
 namespace {
@@ -113,6 +116,81 @@ std::vector<Position> Extend::reads(const ReadSite& site) const {
   const IndexId shifted = site.indices.sum({{position[axis], 1}, {site.start(axis, extent), 1}});
   position[axis] = site.indices.bound(shifted, border, extent);
   return {position};
+}
+
+std::optional<Array> Strided::piece(const Cut& cut) const {
+  const int axis = cut.part.axis, from = source[axis];
+  Slicing view{cut.shape(), source, steps, cut.term.values};
+  if (from == no_axis) return strided(cut.whole(0), view);
+  view.start[from] += steps[axis] * cut.part.begin;
+  const Part read = reach(view.shape, view.start, from);
+  view.start[from] -= read.begin;
+  return strided(cut.take(0, read), view);
+}
+
+Part Strided::reach(const Shape& shape, const Values& starts, int from) const {
+  Part read{from, starts[from], starts[from] + 1};
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (source[axis] == from)
+      (steps[axis] < 0 ? read.begin : read.end) += steps[axis] * (shape[axis] - 1);
+  }
+  return read;
+}
+
+std::optional<Array> Reshape::piece(const Cut& cut) {
+  // It takes an input axis with as many elements before it, so that both lead the same rows.
+  const Shape &shape = cut.term.operation.shape, &input = cut.input_shape(0);
+  const std::int64_t rows = element_count(axes_between(shape, 0, cut.part.axis));
+  int axis = 0;
+  while (axis < std::ssize(input) && element_count(axes_between(input, 0, axis + 1)) <= rows)
+    ++axis;
+  if (axis == std::ssize(input) || element_count(axes_between(input, 0, axis)) != rows) return {};
+  const std::int64_t own = dense_strides(shape)[cut.part.axis], unit = dense_strides(input)[axis];
+  const std::int64_t begin = cut.part.begin * own, end = cut.part.end * own;
+  const Array x = cut.take(0, {axis, begin / unit, (end + unit - 1) / unit});
+  if (begin % unit == 0 && end % unit == 0) return reshaped(x, cut.shape());
+  return reshaped(sliced(reshaped(x, {rows, x.size() / rows}), 1, begin % unit, end - begin),
+                  cut.shape());
+}
+
+std::optional<Array> Bitcast::piece(const Cut& cut) {
+  const Shape &shape = cut.term.operation.shape, &input = cut.input_shape(0);
+  const auto [axis, begin, end] = cut.part;
+  if (axis >= std::ssize(input) || axes_between(shape, 0, axis) != axes_between(input, 0, axis))
+    return {};
+  // The axis whose elements change size: so many of its own are made from so many of the input's.
+  const std::int64_t common = std::gcd(shape[axis], input[axis]);
+  const std::int64_t own = shape[axis] / common, given = input[axis] / common;
+  const std::int64_t first = begin / own, last = (end + own - 1) / own;
+  const Array x = bitcast(cut.take(0, {axis, first * given, last * given}),
+                          cut.term.operation.dtype, with_extent(shape, axis, (last - first) * own));
+  return sliced(x, axis, begin - first * own, end - begin);
+}
+
+std::optional<Array> Extend::piece(const Cut& cut) const {
+  if (cut.part.axis != axis) return aligned_piece(cut);
+  const std::int64_t extent = cut.input_shape(0)[axis], start = cut.term.values[axis];
+  if (extent == 1 || cut.part.size() > 3 * extent)
+    return extended(cut.take(0, {axis, 0, extent}), axis, start + cut.part.begin, cut.part.size(),
+                    border);
+  // Runs of neighbouring elements: forwards, backwards, or one end repeated.
+  Arrays runs;
+  for (std::int64_t at = start + cut.part.begin, end = start + cut.part.end; at < end;
+       at += runs.back().shape(axis)) {
+    const std::int64_t repeat = period(extent), left = end - at;
+    const std::int64_t phase = border == Border::clamp ? at : (at % repeat + repeat) % repeat;
+    if (phase >= 0 && phase < extent) {
+      runs.push_back(cut.take(0, {axis, phase, std::min(phase + left, extent)}));
+    } else if (border == Border::clamp) {
+      const Array edge = cut.take(0, at < 0 ? Part{axis, 0, 1} : Part{axis, extent - 1, extent});
+      runs.push_back(
+          broadcast(edge, with_extent(edge.shape(), axis, at < 0 ? std::min(-at, left) : left)));
+    } else {
+      const std::int64_t top = repeat / 2 + extent - phase;
+      runs.push_back(flip(cut.take(0, {axis, top - std::min(left, repeat - phase), top}), axis));
+    }
+  }
+  return runs.size() == 1 ? runs[0] : concatenate(runs, axis);
 }
 
 }  // namespace lazuli::graph::kind

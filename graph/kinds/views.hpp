@@ -40,6 +40,10 @@ struct Strided {
   std::vector<Position> reads(const ReadSite& site) const;
   int follow_axis(const Shape& shape, const Shape& input, int axis) const;
   static TermId route(Router& router) { return keep(router); }
+  void pull_back(const Pullback& at) const;
+  std::optional<Array> piece(const Cut& cut) const;
+  /// The range of input axis `from` that a view of this shape reads.
+  Part reach(const Shape& shape, const Values& starts, int from) const;
 };
 
 struct Reshape {
@@ -50,6 +54,8 @@ struct Reshape {
   static std::vector<Position> reads(const ReadSite& site);
   static int follow_axis(const Shape& shape, const Shape& input, int axis);
   static TermId route(Router& router) { return keep(router); }
+  static void pull_back(const Pullback& at);
+  static std::optional<Array> piece(const Cut& cut);
 };
 
 /// The input's row-major bytes as another type and shape.
@@ -58,6 +64,8 @@ struct Bitcast {
   static std::string name() { return "bitcast"; }
   static bool has_values() { return false; }
   static TermId route(Router& router);
+  static void pull_back(const Pullback& at);
+  static std::optional<Array> piece(const Cut& cut);
 };
 
 /// Reads past the ends of one axis, from a start in `Values`: `roll`, `tile` and most of `pad`.
@@ -72,6 +80,13 @@ struct Extend {
   std::vector<Position> reads(const ReadSite& site) const;
   static constexpr auto follow_axis = broadcast_axis;
   static TermId route(Router& router) { return keep(router); }
+  void pull_back(const Pullback& at) const;
+  std::optional<Array> piece(const Cut& cut) const;
+  /// After how many positions it reads the same elements again; not for `clamp`.
+  std::int64_t period(std::int64_t extent) const {
+    if (border == Border::reflect || border == Border::reflect_once) return 2 * extent - 2;
+    return border == Border::rotate || border == Border::wrap ? extent : 2 * extent;
+  }
 };
 
 }  // namespace kind

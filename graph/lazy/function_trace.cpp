@@ -65,7 +65,7 @@ Arrays constants_to_store(std::span<Node* const> roots) {
   for (std::size_t id = 0; id < entries.size(); ++id) {
     if (entries[id].is_leaf) continue;
     const Node& node = *entries[id].node;
-    is_costly[id] = node.operation.reuse() >= Reuse::costly ||
+    is_costly[id] = node.operation.reuse() >= Reuse::costly || node.reads_file ||
                     std::ranges::any_of(node.inputs, [&](const Node* input) {
                       return static_cast<bool>(is_costly[input->position]);
                     });
@@ -77,7 +77,8 @@ Arrays constants_to_store(std::span<Node* const> roots) {
         element_count(node->operation.shape) == 1 && node->pinned_bytes == 0;
     const bool is_small =
         byte_count(node->operation) <= std::max(node->pinned_bytes, tuning::small_value_bytes);
-    if (!node->is_open() && !node->inputs.empty() && !node->operation.is_view() &&
+    if (!node->is_open() && !node->inputs.empty() &&
+        (!node->operation.is_view() || node->reads_file) &&
         (is_costly[id] || (is_small && !is_plain_number))) {
       stored.push_back(detail::Access::share(node));
       continue;

@@ -71,11 +71,13 @@ void estimate_growth(Node& node) { set_estimates(node); }
 
 Array finish(Node* node) {
   node->operation.flags = current_flags();
+  node->reads_file = node->operation.is<kind::File>();
   std::uint64_t latest = latest_made;
   for (const Node* input : node->inputs) {
     latest = std::max(latest, input->made_at);
     node->open_level = std::min(node->open_level, input->open_level);
     node->is_near_large |= input->is_near_large && !input->is_evaluated();
+    node->reads_file |= input->reads_file && !input->is_evaluated();
   }
   node->made_at = latest_made = latest + 1;
   if (!node->inputs.empty()) node->is_near_large |= is_large(*node);

@@ -51,6 +51,8 @@ struct Node {
   bool computed = false;
   /// It is large, as the lazy policy counts that, or comes from lazy work that is.
   bool is_near_large = false;
+  /// It comes from a `kind::File`, so it is evaluated a piece at a time, and never unasked.
+  bool reads_file = false;
   /// The outermost traced body on whose placeholders it depends. Only a closed node has a value.
   static constexpr std::int8_t closed = INT8_MAX;
   std::int8_t open_level = closed;

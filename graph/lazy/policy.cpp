@@ -136,8 +136,8 @@ void limit_growth(Node& node) {
   const bool may_cut =
       node.depth > tuning::depth_limit || (node.depth > 1 && node.pinned_bytes > pinned_limit());
   const bool is_small = is_small_result(node);
-  if ((!may_cut && !is_small && !node.is_near_large) || node.is_open() || is_tracing() ||
-      is_in_body())
+  if ((!may_cut && !is_small && !node.is_near_large) || node.is_open() || node.reads_file ||
+      is_tracing() || is_in_body())
     return;
   if (may_cut) cut_chains(node);
   if (is_small) count_small_result(node);

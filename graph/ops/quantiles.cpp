@@ -5,6 +5,7 @@
 #include <limits>
 #include <vector>
 
+#include "graph/gradient/pullback.hpp"
 #include "graph/ops/checks.hpp"
 #include "graph/ops/ordering.hpp"
 #include "graph/ops/reduction.hpp"
@@ -151,7 +152,10 @@ class Quantiles {
     return reshaped(q, along_axis(rank_of(rows_), axis_, q.size()));
   }
 
-  bool is_long() const { return length_ >= tuning::shortest_radix_selection; }
+  /// Selection goes through integer keys, which no derivative can follow.
+  bool is_long() const {
+    return length_ >= tuning::shortest_radix_selection && !is_differentiating();
+  }
   Array in_order() const { return sorted({SortOp::values, axis_, false}, rows_, length_); }
 
   Ranked at_rank(std::int64_t rank) const {

@@ -10,6 +10,7 @@
 #include "lazuli/eval.hpp"
 #include "lazuli/npy.hpp"
 #include "runtime/io/npy.hpp"
+#include "runtime/io/on_file.hpp"
 #include "runtime/io/zip.hpp"
 #include "runtime/system/descriptor.hpp"
 #include "runtime/system/replace_file.hpp"
@@ -19,22 +20,7 @@ namespace {
 
 constexpr std::string_view npy_suffix = ".npy";
 
-/// Does `work`, and puts `attempt` and the file's name before the cause of a failure.
-template <class Work>
-auto on_file(std::string_view attempt, const std::filesystem::path& path, const Work& work) {
-  const auto because = [&](std::string_view cause) {
-    return graph::text(attempt, " '", path.string(), "': ", cause);
-  };
-  try {
-    return work();
-  } catch (const FileError& error) {
-    throw FileError(because(error.what()));
-  } catch (const std::system_error& error) {
-    throw FileError(because(error.code().message()));
-  } catch (const std::bad_alloc&) {
-    throw OutOfMemory(because("the host has no room for its contents"));
-  }
-}
+using runtime::on_file;
 
 Array read_file(const std::filesystem::path& path) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
@@ -99,8 +85,11 @@ Array load_npy(const std::filesystem::path& path) {
 }
 
 void save_npy(const std::filesystem::path& path, const Array& x) {
-  on_file("save_npy: cannot write", path,
-          [&] { runtime::replace_file(path, runtime::npy::file_contents(x)); });
+  on_file("save_npy: cannot write", path, [&] {
+    runtime::replace_file(path, [&](const runtime::Descriptor& file, const auto& /*draft*/) {
+      runtime::npy::write_box(file, x, {x.shape(), {}, x.shape()}, true);
+    });
+  });
 }
 
 std::map<std::string, Array> load_npz(const std::filesystem::path& path) {

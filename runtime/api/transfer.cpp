@@ -3,16 +3,20 @@
 
 #include "graph/lazy/primitives.hpp"
 #include "graph/ops/checks.hpp"
+#include "graph/ops/views.hpp"
 #include "lazuli/creation.hpp"
 #include "lazuli/eval.hpp"
 #include "lazuli/inspect.hpp"
 #include "runtime/exec/context.hpp"
+#include "runtime/pieces/download.hpp"
+#include "runtime/pieces/source.hpp"
 #include "runtime/system/trace.hpp"
 
 namespace lazuli {
 namespace {
 
 using runtime::Context;
+using runtime::finished;
 using runtime::Storage;
 
 std::shared_ptr<Storage> allocate(Context& context, std::size_t bytes) {
@@ -38,20 +42,6 @@ Array upload_to(Device device, const void* values, const Shape& shape, DType dty
     context.backend->upload(storage->data, values, bytes, work.stream());
   }
   return graph::buffer(std::move(storage), shape, dtype, device);
-}
-
-/// Evaluates `x`, which has elements, and waits for it.
-const Storage& finished(const Array& x) {
-  eval(x);
-  Context& context = runtime::context_of(x.device());
-  Storage& storage = runtime::storage_of(*graph::node_of(x)->memory);
-  if (storage.borrowed) {
-    // The caller may have filled it on the current stream since it was wrapped.
-    runtime::Work(context.streams, false).reads(storage);
-    context.streams.wait_until_idle(storage);
-  }
-  context.streams.wait_for(storage);
-  return storage;
 }
 
 }  // namespace
@@ -87,14 +77,17 @@ Array Array::to(Device device) const {
     return *this;
   }
   if (size() == 0) return graph::buffer(nullptr, shape(), dtype(), device);
-  const Storage& source = finished(*this);
-  if (home == Device::cpu()) return upload_to(device, source.data, shape(), dtype());
-
   const std::size_t bytes = static_cast<std::size_t>(size()) * itemsize(dtype());
-  std::shared_ptr<Storage> on_host = allocate(runtime::context_of(Device::cpu()), bytes);
-  runtime::context_of(home).backend->download(on_host->data, source.data, bytes);
-  if (device != Device::cpu()) return upload_to(device, on_host->data, shape(), dtype());
-  return graph::buffer(std::move(on_host), shape(), dtype(), device);
+  Array on_host = *this;
+  if (home != Device::cpu()) {
+    std::shared_ptr<Storage> memory = allocate(runtime::context_of(Device::cpu()), bytes);
+    runtime::download_all(*this, memory->data);
+    graph::rebind(on_host, graph::buffer(std::move(memory), shape(), dtype(), Device::cpu()));
+  }
+  if (device == Device::cpu()) return on_host;
+  if (bytes > runtime::context_of(device).pool.bytes_free())
+    return runtime::left_on_host(on_host, device);
+  return upload_to(device, finished(on_host).data, shape(), dtype());
 }
 
 }  // namespace lazuli

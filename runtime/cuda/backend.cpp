@@ -74,6 +74,21 @@ class CudaBackend final : public Backend {
     api_.cuMemFree(address_of(data));
   }
 
+  std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
+    const ContextScope scope = bind();
+    void* memory = nullptr;
+    check(api_.cuMemAllocHost(&memory, bytes), "cuMemAllocHost");
+    return {memory, [this](void* unused) {
+              const ContextScope freeing = bind();
+              api_.cuMemFreeHost(unused);
+            }};
+  }
+
+  void make_current(const std::function<void()>& call) override {
+    const ContextScope scope = bind();
+    call();
+  }
+
   bool is_device_memory(const void* data) override {
     const Pointer pointer = inspect(data);
     return pointer.is_managed != 0 ||

@@ -66,6 +66,12 @@ class Backend {
   /// Aligned to 256 bytes; null where the device has no room.
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void deallocate(void* data) noexcept = 0;
+  /// Host memory that `copy` reads and writes with no wait. Throws `OutOfMemory`.
+  virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) {
+    return std::make_unique_for_overwrite<std::byte[]>(bytes);
+  }
+  /// Calls another library's code, with this device as the thread's current one.
+  virtual void make_current(const std::function<void()>& call) { call(); }
   /// Whether kernels should write straight to the caller's memory at `data`.
   virtual bool is_device_memory(const void* data) = 0;
   /// Whether kernels can read the caller's memory at `data` at all.

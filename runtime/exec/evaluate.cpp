@@ -8,6 +8,7 @@
 #include "runtime/exec/context.hpp"
 #include "runtime/exec/destinations.hpp"
 #include "runtime/exec/halves.hpp"
+#include "runtime/pieces/pieces.hpp"
 
 namespace lazuli::runtime {
 namespace {
@@ -335,7 +336,22 @@ class Evaluation {
 std::shared_ptr<Executable> evaluate(const Request& request) {
   if (std::ranges::any_of(request.roots, &Node::is_open)) graph::kind::refuse_traced_value();
   MemoryPool& pool = context_of(request.roots[0]->device).pool;
-  std::shared_ptr<Executable> executable = Evaluation(request, false).run();
+  const bool gives_values = !request.stops_before_running && request.destinations.empty();
+  if (std::ranges::any_of(request.roots, &Node::reads_file)) {
+    if (gives_values) evaluate_in_pieces(request.roots, true);
+    return nullptr;
+  }
+  std::shared_ptr<Executable> executable;
+  try {
+    executable = Evaluation(request, false).run();
+  } catch (const OutOfMemory&) {
+    const auto fits = [&](const Node* root) {
+      return byte_count(root->operation) <= pool.bytes_free();
+    };
+    if (!gives_values || is_in_pieces() || !std::ranges::all_of(request.roots, fits) ||
+        !evaluate_in_pieces(request.roots, false))
+      throw;
+  }
   pool.collect();
   return executable;
 }

@@ -4,7 +4,8 @@
 // memory) happens outside it, and the tape is then recorded afresh. Nothing is launched until all
 // memory is in hand, and no node changes until everything is launched, so a failure loses nothing.
 //
-// Long lazy work may first be evaluated in parts: see halves.hpp and graph/lazy/irregular.hpp.
+// Long lazy work may first be evaluated in parts: see halves.hpp and graph/lazy/irregular.hpp. Work
+// that reads files, or has run out of memory, goes to runtime/pieces.
 #pragma once
 
 #include <memory>
@@ -25,7 +26,8 @@ struct Request {
   std::vector<Timings>* timings = nullptr;
 };
 
-/// The plan that was used; null if there was nothing to do, or if a destination overlaps an input.
+/// The plan that was used; null if there was nothing to do, if it was done in pieces, or if the
+/// destinations cannot be written directly.
 std::shared_ptr<Executable> evaluate(const Request& request);
 
 /// The operations that the lazy policy has run to make a tape's inputs, at least. Needs the lock.

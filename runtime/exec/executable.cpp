@@ -110,14 +110,19 @@ class Assembler {
   std::vector<std::pair<graph::LibraryCall, std::shared_ptr<const Routine>>> routines_;
 };
 
-/// The elements of the largest value that a task computes or reads.
-std::size_t largest_bytes(const graph::Plan& plan, const graph::Task& task) {
+/// The size of the largest value that an action computes or reads.
+std::size_t largest_bytes(const graph::Plan& plan, const Action& action) {
+  const graph::Task& task = plan.tasks[action.task];
   std::size_t bytes = 0;
   for (const graph::TermId id : task.terms)
     bytes = std::max(bytes, byte_count(plan.program[id].operation));
+  std::size_t loaded = 0;
   for (const graph::Access& load : task.loads)
-    bytes = std::max(bytes, byte_count(plan.program[load.term].operation));
-  return bytes;
+    loaded = std::max(loaded, byte_count(plan.program[load.term].operation));
+  // A turn of a scan reads only a slice of its input.
+  if (const auto* kernel = std::get_if<KernelAction>(&action.what))
+    loaded = std::min(loaded, kernel->code.bytes_read);
+  return std::max(bytes, loaded);
 }
 
 Recording recording_of(const Action& action, const graph::Task& task) {
@@ -141,7 +146,7 @@ void classify(Executable& executable) {
       executable.recording = std::max(executable.recording, recording_of(action, task));
       only_launches &=
           std::holds_alternative<KernelAction>(action.what) && plan.stages[stage].turns() == 1;
-      executable.is_long_running |= largest_bytes(plan, task) > long_running_bytes ||
+      executable.is_long_running |= largest_bytes(plan, action) > long_running_bytes ||
                                     (loop != nullptr && !loop->loop->is_one_kernel());
     }
   }

@@ -8,6 +8,9 @@
 #include <string>
 
 #include "lazuli/array.hpp"
+#include "runtime/io/npy_header.hpp"
+#include "runtime/pieces/box.hpp"
+#include "runtime/system/descriptor.hpp"
 
 namespace lazuli::runtime::npy {
 
@@ -24,5 +27,11 @@ struct Source {
 Array read_array(Source source);
 /// Evaluates and waits.
 std::string file_contents(const Array& x);
+/// Writes `x` where it lies in the file of a larger array, or of itself. Throws
+/// `std::system_error`.
+void write_box(const Descriptor& file, const Array& x, const Box& box, bool with_header);
+
+/// Reads up to the first element.
+Header read_header(Source source);
 
 }  // namespace lazuli::runtime::npy

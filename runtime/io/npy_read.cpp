@@ -45,6 +45,12 @@ class Reader {
     return data;
   }
 
+  Header header() {
+    const std::size_t field_bytes = length_field_bytes(up_to(signature_bytes));
+    const std::size_t length = dictionary_bytes(exactly(field_bytes, "its header's length"));
+    return parse_dictionary(exactly(length, "its header"));
+  }
+
  private:
   Source source_;
   std::optional<std::uint64_t> left_;
@@ -69,12 +75,11 @@ void narrow_long_doubles(std::string& data) {
 
 }  // namespace
 
+Header read_header(Source source) { return Reader(std::move(source)).header(); }
+
 Array read_array(Source source) {
   Reader file(std::move(source));
-  const std::size_t field_bytes = length_field_bytes(file.up_to(signature_bytes));
-  const std::size_t length = dictionary_bytes(file.exactly(field_bytes, "its header's length"));
-  const Header header = parse_dictionary(file.exactly(length, "its header"));
-
+  const Header header = file.header();
   std::string data =
       file.exactly(header.data_bytes(), text(header.dtype, " of shape ", header.shape));
   if (header.swapped) swap_bytes(data, header.number_bytes());

@@ -1,61 +1,46 @@
 // Writing the .npy format.
-#include <span>
+#include <unistd.h>
+
+#include <system_error>
 
 #include "runtime/io/npy.hpp"
 #include "runtime/io/npy_header.hpp"
+#include "runtime/pieces/download.hpp"
+#include "runtime/system/replace_file.hpp"
 
 namespace lazuli::runtime::npy {
 namespace {
 
-template <Number N>
-void copy_as(const Array& x, char* to) {
-  x.copy_to(std::span(reinterpret_cast<N*>(to), static_cast<std::size_t>(x.size())));
-}
-
-void copy_bytes(const Array& x, char* to) {
-  switch (x.dtype()) {
-    case boolean:
-      return copy_as<bool>(x, to);
-    case int8:
-      return copy_as<std::int8_t>(x, to);
-    case int16:
-      return copy_as<std::int16_t>(x, to);
-    case int32:
-      return copy_as<std::int32_t>(x, to);
-    case int64:
-      return copy_as<std::int64_t>(x, to);
-    case uint8:
-      return copy_as<std::uint8_t>(x, to);
-    case uint16:
-      return copy_as<std::uint16_t>(x, to);
-    case uint32:
-      return copy_as<std::uint32_t>(x, to);
-    case uint64:
-      return copy_as<std::uint64_t>(x, to);
-    case float16:
-      return copy_as<std::uint16_t>(x.view(uint16), to);
-    case bfloat16:
-    case float32:
-      return copy_as<float>(x, to);
-    case float64:
-      return copy_as<double>(x, to);
-    case complex64:
-      return copy_as<std::complex<float>>(x, to);
-    case complex128:
-      return copy_as<std::complex<double>>(x, to);
-  }
-}
+/// NumPy has no bfloat16, and float32 holds every such value.
+DType saved_type(DType dtype) { return dtype == bfloat16 ? float32 : dtype; }
 
 }  // namespace
 
 std::string file_contents(const Array& x) {
-  // NumPy has no bfloat16, and float32 holds every such value.
-  const DType dtype = x.dtype() == bfloat16 ? float32 : x.dtype();
+  const DType dtype = saved_type(x.dtype());
   std::string contents = format_header(dtype, x.shape());
   const std::size_t header_bytes = contents.size();
   contents.resize(header_bytes + static_cast<std::size_t>(x.size()) * itemsize(dtype));
-  copy_bytes(x, contents.data() + header_bytes);
+  if (x.size() != 0) download_all(x.astype(dtype), contents.data() + header_bytes);
   return contents;
+}
+
+void write_box(const Descriptor& file, const Array& x, const Box& box, bool with_header) {
+  const DType dtype = saved_type(x.dtype());
+  const std::string header = format_header(dtype, box.whole);
+  check_file_size(header.size() +
+                  static_cast<std::size_t>(graph::element_count(box.whole)) * itemsize(dtype));
+  std::int64_t position = 0;  // a pipe cannot seek, and need not if the runs come in order
+  const auto write = [&](std::int64_t offset, std::string_view bytes) {
+    if ((offset != position && lseek(file.number(), offset, SEEK_SET) < 0) ||
+        !file.write_all(bytes))
+      throw std::system_error(errno, std::generic_category());
+    position = offset + std::ssize(bytes);
+  };
+  if (with_header) write(0, header);
+  download_box(x.astype(dtype), box, [&](std::int64_t offset, std::string_view bytes) {
+    write(std::ssize(header) + offset, bytes);
+  });
 }
 
 }  // namespace lazuli::runtime::npy

@@ -1,6 +1,7 @@
 #include "runtime/system/replace_file.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,14 +39,28 @@ fs::path past_links(fs::path path) {
 
 }  // namespace
 
+void check_file_size(std::size_t bytes) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur)
+    throw std::system_error(EFBIG, std::generic_category());
+}
+
 void replace_file(const fs::path& path, std::string_view contents) {
+  check_file_size(contents.size());
+  replace_file(
+      path, [&](const Descriptor& file, const fs::path&) { check_call(file.write_all(contents)); });
+}
+
+void replace_file(const fs::path& path,
+                  const std::function<void(const Descriptor&, const fs::path&)>& write) {
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
   check_call(exists ? access(path.c_str(), W_OK) == 0 : errno == ENOENT);
   // Renaming onto a pipe or /dev/null would remove it.
   if (exists && !S_ISREG(old.st_mode)) {
     const Descriptor special(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    return check_call(special && special.write_all(contents));
+    check_call(static_cast<bool>(special));
+    return write(special, path);
   }
 
   const fs::path target = past_links(path);
@@ -55,7 +70,8 @@ void replace_file(const fs::path& path, std::string_view contents) {
   check_folder_call(static_cast<bool>(file), target);
   try {
     if (exists) check_call(fchmod(file.number(), old.st_mode & 0777) == 0);
-    check_call(file.write_all(contents) && fsync(file.number()) == 0);
+    write(file, draft);
+    check_call(fsync(file.number()) == 0);
     check_folder_call(rename(draft.c_str(), target.c_str()) == 0, target);
   } catch (...) {
     unlink(draft.c_str());

@@ -36,7 +36,7 @@ Array filter_sample(const Array& sections, Array x, std::span<Array> state) {
 Arrays sweep(const Array& sections, const Array& samples, Arrays state,
              std::optional<DType> output = {}) {
   const DType wide = type_of(state[0]);
-  if (output) state.insert(state.begin(), filled(state[0].shape(), 0, *output, device_of(samples)));
+  if (output) state.insert(state.begin(), blank(state[0].shape(), *output, device_of(samples)));
   const auto step = [&](const Array& turn, Arrays now) {
     const Array y = filter_sample(sections, cast(slice_at(samples, 0, turn), wide),
                                   std::span(now).subspan(output ? 1 : 0));

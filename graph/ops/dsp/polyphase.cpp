@@ -42,7 +42,7 @@ Array graph::polyphase(const Array& taps, const Array& x, int axis, const Resamp
                -1);
   };
   Array y;
-  if (getenv("PV") ? getenv("PV")[0] == '1' || period == 1 : span <= 2 * depth) {
+  if (span <= tuning::most_shared_window_factor * depth) {
     // The windows of a round nearly coincide, so its outputs share one, with zeros round their
     // taps.
     const Array tap = graph::iota(span, device_of(x)) - starts;

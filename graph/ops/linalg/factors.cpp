@@ -29,6 +29,11 @@ Array hermitian_part(const Array& x) {
   return where(expand_dims(index, 1) == index, real(x), tril(x));
 }
 
+Array of_lower_triangle(const Array& cotangent) {
+  const Array both = cotangent + conj(transposed(cotangent));
+  return (tril(both) + tril(both, -1)) / 2;
+}
+
 Finite finite(const Array& x) {
   const Array is_good = isfinite(x);
   return {where(is_good, x, 0), any(!is_good, {-2, -1}, {.keepdims = true})};

@@ -16,6 +16,9 @@ void check_square(std::string_view name, const Shape& shape);
 /// What LAPACK reads of a Hermitian matrix: the lower triangle, with a real diagonal.
 Array hermitian_part(const Array& x);
 
+/// The cotangent of that, from one of the whole matrix.
+Array of_lower_triangle(const Array& cotangent);
+
 /// Matrices that are safe to give to a library. The other arrays are shaped `(..., 1, 1)`.
 struct Finite {
   Array matrices;  ///< with zeros in place of NaN and infinities

@@ -1,0 +1,15 @@
+# find_package(lazuli) gives lazuli::lazuli, and the component `mpi` adds lazuli::mpi.
+include("${CMAKE_CURRENT_LIST_DIR}/lazuliTargets.cmake")
+
+if("mpi" IN_LIST lazuli_FIND_COMPONENTS AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/lazuliMpiTargets.cmake")
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+  if(MPI_CXX_FOUND)
+    include("${CMAKE_CURRENT_LIST_DIR}/lazuliMpiTargets.cmake")
+    set(lazuli_mpi_FOUND TRUE)
+  endif()
+endif()
+if(lazuli_FIND_REQUIRED_mpi AND NOT lazuli_mpi_FOUND)
+  set(lazuli_FOUND FALSE)
+  set(lazuli_NOT_FOUND_MESSAGE "lazuli::mpi needs MPI, both here and where Lazuli was built")
+endif()

@@ -1,0 +1,111 @@
+// The derivative of a view puts each element back where it was read, and adds those that meet.
+#include <numeric>
+
+#include "graph/gradient/pullback.hpp"
+#include "graph/kinds/views.hpp"
+#include "graph/ops/overlap_add.hpp"
+#include "graph/ops/spectrum.hpp"
+#include "lazuli/creation.hpp"
+
+namespace lazuli::graph::kind {
+namespace {
+
+/// `x` with `step - 1` zeros between its elements along the last axis.
+Array spread_out(const Array& x, std::int64_t step) {
+  PerAxis steps;
+  steps.fill(1);
+  steps[x.ndim() - 1] = step;
+  const Shape shape = with_extent(x.shape(), -1, (x.shape(-1) - 1) * step + 1);
+  return update(filled(shape, 0, type_of(x), device_of(x)), x, {}, steps);
+}
+
+/// Adds up two axes of `x` that walk one input axis with positive steps. The first then has the
+/// sums, with the step that this gives, and the second has one element.
+std::int64_t merge_windows(Array& x, int first, std::int64_t first_step, int second,
+                           std::int64_t second_step) {
+  const std::int64_t unit = std::gcd(first_step, second_step);
+  const bool is_window_first =
+      std::pair(first_step, x.shape(first)) < std::pair(second_step, x.shape(second));
+  Array frames = moveaxis(moveaxis(x, second, -1), first, -2);
+  if (is_window_first) rebind(frames, swapaxes(frames, -1, -2));
+  const auto [step, hop] = std::minmax(first_step, second_step);
+  const Array sums = overlap_added(spread_out(frames, step / unit), hop / unit);
+  rebind(x, with_unit_axes(moveaxis(cast(sums, type_of(x)), -1, first), second));
+  return unit;
+}
+
+/// Adds up the elements that are a multiple of `period` apart. The first is at position `start`.
+Array folded(const Array& x, int axis, std::int64_t start, std::int64_t period) {
+  const std::int64_t before = (start % period + period) % period, extent = x.shape(axis);
+  if (extent <= period) return roll(resized(x, axis, period), {before}, axis);
+  const std::int64_t periods = (before + extent + period - 1) / period;
+  const Array whole = pad(x, {{before, periods * period - before - extent}}, {.axes = axis});
+  const Array rows = reshaped(whole, spliced(x.shape(), axis, 1, {periods, period}));
+  return cast(sum(rows, axis), type_of(x));
+}
+
+Array clamped_back(const Array& x, int axis, std::int64_t start, std::int64_t extent) {
+  const std::int64_t before = std::clamp<std::int64_t>(-start, 0, x.shape(axis));
+  const std::int64_t end = std::clamp(extent - start, before, x.shape(axis));
+  const auto at_end = [&](std::int64_t from, std::int64_t to, std::int64_t place) {
+    const Array total = sum(sliced(x, axis, from, to - from), axis, {.keepdims = true});
+    return pad(total, {{place, extent - 1 - place}}, {.axes = axis});
+  };
+  const std::int64_t first = std::clamp<std::int64_t>(start, 0, extent);
+  const Array inside = pad(sliced(x, axis, before, end - before),
+                           {{first, extent - first - (end - before)}}, {.axes = axis});
+  return inside + at_end(0, before, 0) + at_end(end, x.shape(axis), extent - 1);
+}
+
+}  // namespace
+
+void Strided::pull_back(const Pullback& at) const {
+  const Array& input = at.inputs[0];
+  Shape walked = at.result().shape();
+  for (int axis = 0; axis < std::ssize(walked); ++axis) {
+    if (source[axis] == no_axis) walked.set(axis, 1);
+  }
+  Array g = summed_to(at.cotangent(), walked);
+  PerAxis start = at.term.values, step;
+  step.fill(1);
+  std::vector<int> walker(static_cast<std::size_t>(input.ndim()), none);
+  for (int axis = 0; axis < std::ssize(walked); ++axis) {
+    const int from = source[axis];
+    if (from == no_axis) continue;
+    if (steps[axis] < 0) {
+      rebind(g, flip(g, axis));
+      start[from] += steps[axis] * (walked[axis] - 1);
+    }
+    const std::int64_t own = std::abs(steps[axis]);
+    step[from] = walker[from] == none ? own : merge_windows(g, walker[from], step[from], axis, own);
+    if (walker[from] == none) walker[from] = axis;
+  }
+  Slicing back;
+  for (const int axis : walker) back.add_axis(axis == none ? 1 : g.shape(axis), axis);
+  at.add(0, update(zeros_like(input), strided(g, back), start, step));
+}
+
+void Reshape::pull_back(const Pullback& at) {
+  at.add(0, reshaped(at.cotangent(), at.inputs[0].shape()));
+}
+
+void Bitcast::pull_back(const Pullback& at) {
+  const Array& input = at.inputs[0];
+  if (real_type(type_of(input)) != real_type(type_of(at.result()))) refuse_gradient("view");
+  at.add(0, bitcast(at.cotangent(), type_of(input), input.shape()));
+}
+
+void Extend::pull_back(const Pullback& at) const {
+  const Array& g = at.cotangent();
+  const std::int64_t start = at.term.values[axis], extent = at.inputs[0].shape(axis);
+  if (extent == 1) return at.add(0, g);
+  if (border == Border::clamp) return at.add(0, clamped_back(g, axis, start, extent));
+  const std::int64_t repeat = period(extent);
+  const Array once = folded(g, axis, start, repeat);
+  if (repeat == extent) return at.add(0, once);
+  const Array mirrored = sliced(once, axis, repeat - 1, repeat - extent, -1);
+  at.add(0,
+         sliced(once, axis, 0, extent) + pad(mirrored, (2 * extent - repeat) / 2, {.axes = axis}));
+}
+
+}  // namespace lazuli::graph::kind

@@ -1,0 +1,11 @@
+// The reverse of a sliding window.
+#pragma once
+
+#include "lazuli/array.hpp"
+
+namespace lazuli::graph {
+
+/// Frames along the last axis but one, added into a signal in which they start `hop` apart.
+Array overlap_added(const Array& frames, std::int64_t hop);
+
+}  // namespace lazuli::graph
