@@ -18,6 +18,12 @@ endif()
 
 add_subdirectory(support)
 
+# The generator of random programs, which several folders use.
+file(GLOB sources CONFIGURE_DEPENDS programs/generator/*.cpp)
+add_library(lazuli_random_programs STATIC ${sources})
+target_link_libraries(lazuli_random_programs PUBLIC lazuli_test_support)
+target_precompile_headers(lazuli_random_programs REUSE_FROM lazuli_test_support)
+
 set(LAZULI_TEST_LAUNCHER "" CACHE STRING "A command, such as a sanitizer, to run test programs with")
 separate_arguments(launcher UNIX_COMMAND "${LAZULI_TEST_LAUNCHER}")
 
@@ -30,7 +36,7 @@ endfunction()
 function(lazuli_add_test_folder folder sources)
   set(target test_${folder})
   add_executable(${target} ${sources})
-  target_link_libraries(${target} PRIVATE lazuli_test_support lazuli_objects)
+  target_link_libraries(${target} PRIVATE lazuli_random_programs lazuli_test_support lazuli_objects)
   target_precompile_headers(${target} REUSE_FROM lazuli_test_support)
 
   lazuli_add_cases(${folder}.gpu ${target} --needs-gpu "[gpu]~[sweep]~[.]")
@@ -50,6 +56,9 @@ endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *)
 list(REMOVE_ITEM folders support)
+if(NOT TARGET lazuli_mpi)
+  list(REMOVE_ITEM folders ranks)
+endif()
 foreach(folder IN LISTS folders)
   if(IS_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)

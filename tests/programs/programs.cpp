@@ -4,7 +4,7 @@
 // For a long campaign, set LAZULI_PROGRAMS to the count and LAZULI_FIRST_SEED to where it starts.
 #include <cstdlib>
 
-#include "tests/programs/random_program.hpp"
+#include "tests/programs/generator/random_program.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/test.hpp"
 
@@ -40,15 +40,8 @@ class NumpyJudge final : public Judge {
   std::string listing_;
 };
 
-std::uint64_t setting(const char* name, std::uint64_t otherwise) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? std::stoull(value) : otherwise;
-}
-
 void run_programs(std::uint64_t usual_count) {
-  const std::uint64_t first = setting("LAZULI_FIRST_SEED", 0);
-  const std::uint64_t count = setting("LAZULI_PROGRAMS", usual_count);
-  for (std::uint64_t seed = first; seed < first + count; ++seed) {
+  for (const std::uint64_t seed : seeds(usual_count)) {
     CAPTURE(seed);
     NumpyJudge judge;
     CHECK_NOTHROW(run_random_program(seed, judge));

@@ -11,9 +11,9 @@ set(borrowed
     bench/shape_rows.cpp
     bench/sort_job_rows.cpp
     bench/transform_job_rows.cpp
-    tests/programs/arithmetic.cpp
-    tests/programs/layouts.cpp
-    tests/programs/random_program.cpp
+    tests/programs/generator/arithmetic.cpp
+    tests/programs/generator/layouts.cpp
+    tests/programs/generator/random_program.cpp
     tests/support/planning_backend.cpp)
 list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/")
 add_executable(lazuli-record main.cpp ${borrowed})

@@ -12,7 +12,7 @@
 #include <sstream>
 
 #include "bench/measure.hpp"
-#include "tests/programs/random_program.hpp"
+#include "tests/programs/generator/random_program.hpp"
 #include "tests/support/planning_backend.hpp"
 
 namespace lazuli::test {

@@ -1,4 +1,4 @@
-#include "tests/programs/random_program.hpp"
+#include "tests/programs/generator/random_program.hpp"
 
 #include "graph/base/text.hpp"
 

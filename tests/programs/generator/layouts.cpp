@@ -5,7 +5,7 @@
 #include "graph/base/text.hpp"
 #include "graph/ir/operation.hpp"
 #include "lazuli/lazuli.hpp"
-#include "tests/programs/terms.hpp"
+#include "tests/programs/generator/terms.hpp"
 
 namespace lazuli::test {
 

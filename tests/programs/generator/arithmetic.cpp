@@ -2,7 +2,7 @@
 #include "graph/base/text.hpp"
 #include "graph/ops/promotion.hpp"
 #include "lazuli/lazuli.hpp"
-#include "tests/programs/terms.hpp"
+#include "tests/programs/generator/terms.hpp"
 
 namespace lazuli::test {
 

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "tests/programs/terms.hpp"
+#include "lazuli/function.hpp"
+#include "tests/programs/generator/terms.hpp"
 
 namespace lazuli::test {
 
@@ -22,5 +23,15 @@ class Judge {
 };
 
 void run_random_program(std::uint64_t seed, Judge& judge);
+
+/// From 0, unless LAZULI_PROGRAMS and LAZULI_FIRST_SEED ask for a longer campaign.
+std::vector<std::uint64_t> seeds(std::uint64_t usual_count);
+
+/// The same program as a function, whose results are the arrays of its last evaluation.
+struct RandomFunction {
+  Arrays arguments;  ///< evaluated, on the default device
+  Body body;
+};
+RandomFunction random_function(std::uint64_t seed);
 
 }  // namespace lazuli::test
