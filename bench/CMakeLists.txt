@@ -3,6 +3,7 @@ add_executable(
   copy_rows.cpp
   fft_rows.cpp
   filter_job_rows.cpp
+  gradient_job_rows.cpp
   job_rows.cpp
   loop_job_rows.cpp
   main.cpp
@@ -18,7 +19,7 @@ add_executable(
 target_link_libraries(lazuli-bench PRIVATE lazuli_program_support Threads::Threads)
 target_precompile_headers(lazuli-bench PRIVATE measure.hpp)
 if(TARGET lazuli_cuda_support)
-  target_sources(lazuli-bench PRIVATE gpu_rows.cpp)
+  target_sources(lazuli-bench PRIVATE file_rows.cpp gpu_rows.cpp)
   target_link_libraries(lazuli-bench PRIVATE lazuli_cuda_support)
 endif()
 

@@ -104,8 +104,9 @@ Rows job_rows() {
   Rows rows{
       {"triad", triad},     {"black_scholes", black_scholes}, {"relative_error", relative_error},
       {"softmax", softmax}, {"standardize", standardize},     {"monte_carlo", monte_carlo}};
-  for (const Rows& more : {transform_job_rows(), product_job_rows(), neighbour_job_rows(),
-                           loop_job_rows(), sort_job_rows(), filter_job_rows()}) {
+  for (const Rows& more :
+       {transform_job_rows(), product_job_rows(), neighbour_job_rows(), loop_job_rows(),
+        sort_job_rows(), filter_job_rows(), gradient_job_rows()}) {
     rows.insert(rows.end(), more.begin(), more.end());
   }
   return rows;

@@ -13,7 +13,8 @@ namespace lz = lazuli;
 using lz::Array;
 
 inline constexpr double rate = 0.02, volatility = 0.3, softening = 0.01;
-inline constexpr int scatter_bins = 65536, long_loop = 1000, short_loop = 20, cg_turns = 200;
+inline constexpr int scatter_bins = 65536, long_loop = 1000, short_loop = 20, cg_turns = 200,
+                     fixings = 64;
 
 inline Array triad(const Array& x, const Array& y, const Array& z) { return 2 * x + 3 * y - z; }
 
@@ -157,6 +158,40 @@ inline Array path_loop(lz::Generator& random, Array log_price) {
     variance = variance + 0.02 * (0.04 - variance) + 0.3 * spread * random.normal(variance.shape());
   }
   return lz::mean(lz::exp(log_price));
+}
+
+/// The value, and then the gradients.
+inline lz::Arrays with_gradients(const lz::Objective& f, const lz::Arrays& arguments) {
+  auto [value, all] = lz::value_and_grad(f, arguments);
+  all.insert(all.begin(), value);
+  return all;
+}
+
+inline lz::Arrays grad_phase(const Array& x, const Array& probe, const Array& measured) {
+  return with_gradients(
+      [&](const lz::Arrays& in) {
+        return lz::sum(lz::square(lz::abs(lz::fft2(in[0] * probe)) - measured));
+      },
+      {x});
+}
+
+inline lz::Arrays grad_pulse(const Array& pulses, const Array& window, const Array& reply) {
+  return with_gradients(
+      [&](const lz::Arrays& in) {
+        return lz::sum(lz::log(pulse_compression(pulses, window, in[0])));
+      },
+      {reply});
+}
+
+/// The price, delta and vega of a call on the mean of 64 prices.
+inline lz::Arrays grad_asian(lz::Generator& random, std::int64_t paths, const Array& spot,
+                             const Array& sigma) {
+  const auto price = [&](const lz::Arrays& in) {
+    const Array moves = (rate - 0.5 * in[1] * in[1]) / fixings +
+                        in[1] / std::sqrt(fixings) * random.normal({paths, fixings});
+    return lz::mean(lz::maximum(lz::mean(in[0] * lz::exp(lz::cumsum(moves, 1)), 1) - 100, 0));
+  };
+  return with_gradients(price, {spot, sigma});
 }
 
 inline Array histogram(const Array& x) {

@@ -23,8 +23,10 @@ std::map<std::string, Rows> suites_for([[maybe_unused]] lz::Device device) {
 #ifdef LAZULI_HAS_CUDA
   if (device.is_cuda()) {
     sample::check_cuda(cudaSetDevice(device.index()));
-    suites.insert(
-        {{"vendor", vendor_rows()}, {"small", small_rows()}, {"transfers", transfer_rows()}});
+    suites.insert({{"vendor", vendor_rows()},
+                   {"small", small_rows()},
+                   {"transfers", transfer_rows()},
+                   {"files", file_rows()}});
   }
 #endif
   return suites;

@@ -68,13 +68,14 @@ Job on_library_route(Job job, const lz::Options& options = {.fuse_fft = false});
 
 // The suites. Listing rows makes no array.
 Rows copy_rows();
-Rows job_rows();  ///< includes the next six
+Rows job_rows();  ///< includes the next seven
 Rows transform_job_rows();
 Rows product_job_rows();
 Rows neighbour_job_rows();
 Rows loop_job_rows();
 Rows sort_job_rows();
 Rows filter_job_rows();
+Rows gradient_job_rows();
 Rows shape_rows();
 Rows fft_rows();
 Rows length_rows();
@@ -83,5 +84,6 @@ Rows vendor_rows();
 Rows small_rows();
 Rows startup_rows();
 Rows transfer_rows();
+Rows file_rows();
 
 }  // namespace bench

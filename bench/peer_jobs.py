@@ -21,6 +21,7 @@ TURNS = {
 RATE, VOLATILITY = 0.02, 0.3
 SOFTENING = 0.01
 SCATTER_BINS = 65536
+FIXINGS = 64
 
 
 class Peer:
@@ -82,6 +83,9 @@ class Peer:
     def scipy(self, name: str) -> Any:
         """The library's counterpart of a module of SciPy."""
         raise NotImplementedError(f"it has no such function of scipy.{name}")
+
+    def with_gradients(self, function: Function, *arguments: Array) -> Any:
+        raise NotImplementedError("it has no gradients")
 
     def triad(self, x: Array, y: Array, z: Array) -> Array:
         return 2.0 * x + 3.0 * y - z
@@ -212,6 +216,27 @@ class Peer:
 
     def median_5x5(self, image: Array) -> Array:
         return self.scipy("ndimage").median_filter(image, 5)
+
+    def grad_phase(self, x: Array, probe: Array, measured: Array) -> Any:
+        def misfit(image: Array) -> Array:
+            return self.xp.sum((self.xp.abs(self.xp.fft.fft2(image * probe)) - measured) ** 2)
+
+        return self.with_gradients(misfit, x)
+
+    def grad_pulse(self, pulses: Array, window: Array, reply: Array) -> Any:
+        def log_power(gain: Array) -> Array:
+            return self.xp.sum(self.xp.log(self.pulse_compression(pulses, window, gain)))
+
+        return self.with_gradients(log_power, reply)
+
+    def grad_asian(self, spot: Array, sigma: Array, key: Any) -> Any:
+        def price(start: Array, spread: Array) -> Array:
+            draws = self.normal(key, self.paths).reshape(-1, FIXINGS)
+            moves = (RATE - 0.5 * spread * spread) / FIXINGS + spread / math.sqrt(FIXINGS) * draws
+            average = self.xp.mean(start * self.xp.exp(self.xp.cumsum(moves, 1)), 1)
+            return self.xp.mean((average - 100).clip(0, None))
+
+        return self.with_gradients(price, spot, sigma)
 
     # Each of the rest is one turn of a loop in TURNS, from a state to the next.
 

@@ -133,6 +133,10 @@ class Torch(Peer):
         finally:
             self.xp.use_deterministic_algorithms(False)
 
+    def with_gradients(self, function: Function, *arguments: Array) -> Any:
+        positions = tuple(range(len(arguments)))
+        return self.xp.func.grad_and_value(function, positions)(*arguments)
+
     def identity(self, size: int) -> Array:
         return self.xp.eye(size, device="cuda")
 
@@ -209,6 +213,9 @@ class Jax(Peer):
 
     def scatter_atomic(self, indices: Array, x: Array) -> Array:
         return self.xp.zeros(SCATTER_BINS).at[indices].add(x)
+
+    def with_gradients(self, function: Function, *arguments: Array) -> Any:
+        return self.jax.value_and_grad(function, tuple(range(len(arguments))))(*arguments)
 
     def wait(self, result: Any) -> None:
         self.jax.block_until_ready(result)
@@ -291,6 +298,9 @@ def inputs_of(peer: Peer, job: str) -> list[Array]:
         "sosfilt": [(64, *large(1 << 20))],
         "resample_poly": [(64, *large(441000))],
         "median_5x5": [(side(2048),) * 2],
+        "grad_phase": [large(4096, 128, 128), (128, 128), large(4096, 128, 128)],
+        "grad_pulse": pulses(16384, 4096),
+        "grad_asian": [(1,), (1,)],
         "heat_loop": [(side(256),) * 2],
         "heat_large": [(n, n)],
         "jacobi_3d": [(large(382)[0] + 2, 384, 384)],
@@ -299,7 +309,8 @@ def inputs_of(peer: Peer, job: str) -> list[Array]:
         "path_loop": [large(1 << 22)],
     }
     arrays = [peer.uniform(shape) for shape in shapes[job]]
-    for position in {"pulse": (0, 2), "beamform": (0, 1), "split": (0,)}.get(job.split("_")[0], ()):
+    complex_inputs = {"pulse": (0, 2), "beamform": (0, 1), "phase": (0, 1), "split": (0,)}
+    for position in complex_inputs.get(job.removeprefix("grad_").split("_")[0], ()):
         arrays[position] = arrays[position] + 1j * peer.uniform(shapes[job][position])
     if job == "small_solve":
         arrays[0] = arrays[0] + 8 * peer.identity(8)
@@ -312,6 +323,8 @@ def inputs_of(peer: Peer, job: str) -> list[Array]:
     if job == "resample_poly":
         taps = design().firwin(3201, 1 / 160, window=("kaiser", 5.0))
         arrays.append(peer.xp.asarray(taps.astype("float32")))
+    if job == "grad_asian":
+        arrays = [0 * arrays[0] + 100, 0 * arrays[1] + 0.3, peer.key]
     if job == "cg_small":
         b = arrays[0]
         arrays = [0 * b, b, b, peer.xp.sum(b * b)]

@@ -131,12 +131,12 @@ def small(suite: Suite) -> str:
     return table(suite, ["Host time (us)", "Build and evaluate", "Bare launch", "Beyond it"], cells)
 
 
-def transfers(suite: Suite) -> str:
+def transfers(suite: Suite, header: tuple[str, str] = ("Transfer (GB/s)", "cudaMemcpy")) -> str:
     def cells(_: str, row: Row) -> list[str]:
         ours, direct = gigabytes_a_second(row), gigabytes_a_second(row, "reference_ms")
         return [f"{ours:.1f}", f"{direct:.1f}", f"{ours / direct:.0%}"]
 
-    return table(suite, ["Transfer (GB/s)", "Lazuli", "cudaMemcpy", "Share"], cells)
+    return table(suite, [header[0], "Lazuli", header[1], "Share"], cells)
 
 
 FORMATS: dict[str, tuple[str, Callable[[Suite], str]]] = {
@@ -149,6 +149,7 @@ FORMATS: dict[str, tuple[str, Callable[[Suite], str]]] = {
     "small": ("Small work", small),
     "startup": ("Start-up", lambda s: table(s, ["Ready in", "ms"], lambda _, r: [ms(r)])),
     "transfers": ("Transfers", transfers),
+    "files": ("Files", lambda s: transfers(s, ("File (GB/s)", "Slower of reading and copying"))),
     "cpu": ("Jobs on the CPU", jobs),
 }
 

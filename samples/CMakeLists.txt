@@ -32,3 +32,16 @@ lazuli_add_sample(navier_stokes.cpp LINK lazuli_figures ARGS --size 48 --time 1)
 lazuli_add_sample(option_pricing.cpp LINK lazuli_figures ARGS --paths 50000 --fixings 12)
 lazuli_add_sample(deconvolution.cpp LINK lazuli_figures ARGS --size 96 --iterations 40)
 lazuli_add_sample(kmeans.cpp LINK lazuli_figures ARGS --points 20000 --clusters 5)
+lazuli_add_sample(phase_retrieval.cpp LINK lazuli_figures ARGS --size 48)
+
+if(TARGET lazuli_mpi)
+  lazuli_add_sample(taylor_green.cpp LINK lazuli::mpi ARGS --size 16 --time 0.2)
+  if(LAZULI_BUILD_TESTS)
+    lazuli_add_mpi_test(samples.taylor_green.save 2 $<TARGET_FILE:taylor_green> --size 16 --time 0.2
+                        --checkpoint vortex.npy)
+    lazuli_add_mpi_test(samples.taylor_green.resume 3 $<TARGET_FILE:taylor_green> --time 0.4
+                        --resume vortex.npy)
+    set_tests_properties(samples.taylor_green.save PROPERTIES FIXTURES_SETUP vortex)
+    set_tests_properties(samples.taylor_green.resume PROPERTIES FIXTURES_REQUIRED vortex)
+  endif()
+endif()

@@ -1,9 +1,9 @@
-// Monte Carlo prices of European and Asian calls, against their closed forms. The paths are drawn
-// inside the kernels that read them, and never stored.
+// Monte Carlo prices and Greeks of European and Asian calls, against their closed forms. The paths
+// are drawn inside the kernels that read them, and never stored.
 #include <cmath>
-#include <functional>
 #include <iostream>
 #include <lazuli/lazuli.hpp>
+#include <numbers>
 
 #include "samples/support/command_line.hpp"
 #include "samples/support/console.hpp"
@@ -16,40 +16,39 @@ namespace {
 
 // Over one year.
 constexpr double spot = 100, rate = 0.03, volatility = 0.25;
-constexpr double drift = rate - volatility * volatility / 2;
+/// The backward pass stores a number for each move of each path.
+constexpr std::int64_t most_greek_moves = 1 << 26;
 
-/// A call on a quantity whose logarithm, relative to the spot, is normal.
+/// A call on the geometric mean of the prices at `fixings` even dates. With one, it is European.
 struct Contract {
   const char* name;
-  double log_mean, log_variance;
-  std::function<Array(lz::Generator&, std::int64_t paths)> settle;
+  std::int64_t fixings;
+
+  double dt() const { return 1 / static_cast<double>(fixings); }
+
+  /// Discounted, for each path.
+  Array payoffs(const Array& start, const Array& sigma, double strike, std::int64_t paths,
+                lz::Generator& generator) const {
+    const Array moves = (rate - sigma * sigma / 2) * dt() +
+                        sigma * std::sqrt(dt()) * generator.normal({paths, fixings});
+    return std::exp(-rate) *
+           lz::maximum(start * lz::exp(lz::mean(lz::cumsum(moves, 1), 1)) - strike, 0);
+  }
 };
 
-Contract european() {
-  return {"European call", drift, volatility * volatility,
-          [](lz::Generator& generator, std::int64_t paths) {
-            return spot * generator.lognormal({paths}, {.mean = drift, .stddev = volatility});
-          }};
-}
+struct ClosedForm {
+  Array price, delta, vega;
+};
 
-/// Pays on the geometric mean of the prices at `fixings` even dates.
-Contract asian(std::int64_t fixings) {
-  const double dt = 1 / static_cast<double>(fixings);
-  return {"Geometric Asian call", drift * (1 + dt) / 2,
-          volatility * volatility * (1 + dt) * (2 + dt) / 6,
-          [=](lz::Generator& generator, std::int64_t paths) {
-            const Array moves = generator.normal(
-                {paths, fixings}, {.mean = drift * dt, .stddev = volatility * std::sqrt(dt)});
-            return spot * lz::exp(lz::mean(lz::cumsum(moves, 1), 1));
-          }};
-}
-
-Array closed_form(const Contract& contract, const Array& strike) {
-  const auto cdf = [](const Array& d) { return lz::erfc(-d / std::sqrt(2.0)) / 2; };
-  const double spread = std::sqrt(contract.log_variance);
-  const Array d = (lz::log(spot / strike) + contract.log_mean) / spread;
-  const double forward = spot * std::exp(contract.log_mean + contract.log_variance / 2);
-  return std::exp(-rate) * (forward * cdf(d + spread) - strike * cdf(d));
+/// The logarithm of a geometric mean is normal, as that of a price is.
+ClosedForm closed_form(const Contract& contract, const Array& strike) {
+  const double dt = contract.dt(), time = (1 + dt) / 2, width = std::sqrt((1 + dt) * (2 + dt) / 6);
+  const double log_mean = (rate - volatility * volatility / 2) * time, spread = volatility * width;
+  const double forward = std::exp(-rate) * spot * std::exp(log_mean + spread * spread / 2);
+  const Array d = (lz::log(spot / strike) + log_mean) / spread, share = lz::ndtr(d + spread);
+  const Array density = lz::exp(-lz::square(d + spread) / 2) / std::sqrt(2 * std::numbers::pi);
+  return {forward * share - std::exp(-rate) * strike * lz::ndtr(d), forward / spot * share,
+          forward * (width * density + volatility * (width * width - time) * share)};
 }
 
 struct Estimate {
@@ -58,12 +57,31 @@ struct Estimate {
 
 Estimate simulate(const Contract& contract, double strike, std::int64_t paths,
                   lz::Generator& generator) {
-  const Array payoff = std::exp(-rate) * lz::maximum(contract.settle(generator, paths) - strike, 0);
+  const Array payoff =
+      contract.payoffs(lz::full({}, spot, lz::float32), lz::full({}, volatility, lz::float32),
+                       strike, paths, generator);
   const Array mean = lz::mean(payoff), mean_square = lz::mean(payoff * payoff);
   lz::eval(mean, mean_square);  // together, so that one pass serves both
   const auto price = mean.item<double>();
   return {price,
           std::sqrt((mean_square.item<double>() - price * price) / static_cast<double>(paths))};
+}
+
+/// The derivatives of the simulated price by the spot and by the volatility, at the money.
+void check_greeks(const Contract& contract, std::int64_t paths, lz::Generator& generator) {
+  const lz::Objective price = [&](const lz::Arrays& in) {
+    return lz::mean(contract.payoffs(in[0], in[1], spot, paths, generator));
+  };
+  const lz::Arrays greeks =
+      lz::grad(price, {lz::full({}, spot, lz::float32), lz::full({}, volatility, lz::float32)});
+  lz::eval(greeks);
+  const ClosedForm exact = closed_form(contract, lz::full({}, spot));
+  // One path's delta has a standard deviation under 0.6, and its vega one under 80.
+  const double errors = 5 / std::sqrt(static_cast<double>(paths));
+  sample::check_near(contract.name + std::string("'s delta"), greeks[0].item<double>(),
+                     exact.delta.item<double>(), 0.6 * errors);
+  sample::check_near(contract.name + std::string("'s vega"), greeks[1].item<double>(),
+                     exact.vega.item<double>(), 80 * errors);
 }
 
 void option_pricing(sample::CommandLine& options) {
@@ -82,8 +100,9 @@ void option_pricing(sample::CommandLine& options) {
   sample::Figure figure;
   figure.panel("Monte Carlo (dots) and closed form (lines)", {"Strike", 65, 135}, {"Price", 0, 40});
   std::size_t number = 0;
-  for (const Contract& contract : {european(), asian(fixings)}) {
-    const std::vector<double> exact = closed_form(contract, strikes).to_vector<double>();
+  for (const Contract& contract :
+       {Contract{"European call", 1}, {"Geometric Asian call", fixings}}) {
+    const std::vector<double> exact = closed_form(contract, strikes).price.to_vector<double>();
     std::vector<double> prices;
     for (const double strike : strikes.to_vector<double>()) {
       const Estimate estimate = simulate(contract, strike, paths, generator);
@@ -91,8 +110,9 @@ void option_pricing(sample::CommandLine& options) {
                          estimate.price, exact[prices.size()], 5 * estimate.standard_error);
       prices.push_back(estimate.price);
     }
+    check_greeks(contract, std::min(paths, most_greek_moves / contract.fixings), generator);
     const sample::Colour colour = sample::palette(number++);
-    figure.curve(fine, closed_form(contract, fine), colour);
+    figure.curve(fine, closed_form(contract, fine).price, colour);
     figure.dots(strikes, lz::array(prices), colour, 9);
     figure.legend(contract.name, colour);
   }

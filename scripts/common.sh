@@ -15,6 +15,8 @@ has_package() {
   case $1 in
     g++) has_command "${CXX:-c++}" ;;
     ninja-build) has_command ninja ;;
+    libopenmpi-dev) has_command mpicxx ;;
+    openmpi-bin) has_command mpiexec ;;
     catch2) has_header catch2 ;;
     libdlpack-dev) has_header dlpack/dlpack.h ;;
     libcairo2-dev) has_header cairo/cairo.h ;;

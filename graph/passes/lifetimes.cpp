@@ -21,18 +21,26 @@ std::vector<TermId> written_order(const Program& program) {
   return order;
 }
 
-Program reordered(const Program& program, const std::vector<TermId>& order) {
-  Program result;
-  std::vector<TermId> moved(order.size());
-  for (const TermId id : order) {
-    moved[id] = result.size();
-    Term& term = result.terms.emplace_back(program[id]);
-    term.same_as = none;
-    for (TermId& input : term.inputs) input = moved[input];
+std::vector<TermId> small_results_last(const RoutedProgram& program) {
+  std::int64_t largest = 0;
+  for (const RoutedTerm& term : program.terms) largest = std::max(largest, term.size());
+  const auto is_small = [&](TermId id) {
+    return program[id].size() * tuning::cached_reuse <= largest;
+  };
+  std::vector<bool> stays(program.terms.size());
+  for (TermId id = program.size(); id-- > 0;) {
+    const std::vector<TermId>& inputs = program[id].inputs;
+    if (!stays[id] && is_small(id) && std::ranges::all_of(inputs, is_small) &&
+        program[id].operation.fusion() < Fusion::combining_store)
+      continue;
+    stays[id] = true;
+    for (const TermId input : inputs) stays[input] = true;
   }
-  for (const Output& output : program.outputs)
-    result.outputs.push_back({output.entry, moved[output.term]});
-  return result;
+  std::vector<TermId> order(program.terms.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_partition(order.begin(), order.end(),
+                        [&](TermId id) { return static_cast<bool>(stays[id]); });
+  return order;
 }
 
 std::vector<std::size_t> Lifetimes::widths() const {

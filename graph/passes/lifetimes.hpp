@@ -12,7 +12,26 @@ namespace lazuli::graph {
 /// The terms in the order in which the user's code made them. A tape has them depth first, which
 /// can leave all of one chain of a loop until after all of another.
 std::vector<TermId> written_order(const Program& program);
-Program reordered(const Program& program, const std::vector<TermId>& order);
+/// The terms in order, but with the work that only finishes small results at the end. A loss's
+/// partial sums can then come from a kernel of its gradient, which has the same values in
+/// registers.
+std::vector<TermId> small_results_last(const RoutedProgram& program);
+
+template <class AnyProgram>
+requires requires { &AnyProgram::terms; }
+AnyProgram reordered(const AnyProgram& program, const std::vector<TermId>& order) {
+  AnyProgram result;
+  std::vector<TermId> moved(order.size());
+  for (const TermId id : order) {
+    moved[id] = result.size();
+    auto& term = result.terms.emplace_back(program[id]);
+    term.same_as = none;
+    for (TermId& input : term.inputs) input = moved[input];
+  }
+  for (const Output& output : program.outputs)
+    result.outputs.push_back({output.entry, moved[output.term]});
+  return result;
+}
 
 class Lifetimes {
  public:

@@ -15,10 +15,11 @@ namespace lazuli::graph {
 Plan make_plan(Program program, const Target& target, int scratch_halvings) {
   Program merged = outline_loops(eliminate_common_subexpressions(std::move(program)));
   const Program expanded = expand_transforms(std::move(merged), target, scratch_halvings);
-  FusedProgram fused = fuse(route(expanded, target, scratch_halvings), target);
+  RoutedProgram routed = route(expanded, target, scratch_halvings);
+  if (routed.outputs.size() > 1) routed = reordered(routed, small_results_last(routed));
+  FusedProgram fused = fuse(std::move(routed), target);
   if (std::ranges::count(fused.program.terms, Reason::kernel_full, &RoutedTerm::reason) > 1) {
-    RoutedProgram routed =
-        route(reordered(expanded, written_order(expanded)), target, scratch_halvings);
+    routed = route(reordered(expanded, written_order(expanded)), target, scratch_halvings);
     cut_into_segments(routed);
     fused = fuse(std::move(routed), target);
   }

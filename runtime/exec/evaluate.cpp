@@ -374,6 +374,8 @@ std::vector<std::vector<Node*>> roots_by_device(std::span<const Array> arrays) {
     });
     (group == groups.end() ? groups.emplace_back() : *group).push_back(node);
   }
+  // Fusion does best with work in the order in which it was written, as a loss before its gradient.
+  for (std::vector<Node*>& roots : groups) std::ranges::stable_sort(roots, {}, &Node::made_at);
   return groups;
 }
 

@@ -2,6 +2,7 @@
 set(borrowed
     bench/fft_rows.cpp
     bench/filter_job_rows.cpp
+    bench/gradient_job_rows.cpp
     bench/job_rows.cpp
     bench/loop_job_rows.cpp
     bench/measure.cpp
