@@ -161,7 +161,7 @@ class CompiledTorch(Torch):
         return fast
 
     def scatter_add(self, indices: Array, x: Array) -> Array:
-        raise NotImplementedError("its compiled scatter uses atomics, even in the repeatable mode")
+        raise NotImplementedError("a compiled scatter takes no notice of the repeatable mode")
 
     def repeated(self, step: Function, turns: int) -> Function:
         """The whole loop of compiled steps as one CUDA graph, captured at the first call."""

@@ -129,7 +129,7 @@ std::optional<GeneratedKernel> generate_loop(const graph::Plan& plan, const grap
   if (plan.tasks.size() != 1 || plan.tasks[0].call || plan.is_hand_written(plan.tasks[0]))
     return {};
   const LoopNest nest = graph::checked("lower", lower(plan, plan.stages[0], plan.tasks[0], target));
-  if (!nest.rows.empty()) return {};
+  if (!nest.rows.empty() && (!target.gpu || nest.across != 0)) return {};
   const std::optional<Turns> turns =
       find_turns(graph::checked("merge_axes", merge_axes(nest)), plan, loop, is_single);
   if (!turns) return {};

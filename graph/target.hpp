@@ -251,6 +251,8 @@ inline constexpr int looped_block_threads = 128;
 inline constexpr std::int64_t cpu_looped_task_elements = 1024;
 /// A body that is one kernel keeps its state in registers, which is worth a longer compile.
 inline constexpr int looped_weight_factor = 4;
+/// The states of one row, for a loop with phases to keep them in registers beside its other values.
+inline constexpr std::int64_t most_looped_row_bytes = 64 << 10;
 /// A kernel loads for up to this many turns at once, or it would wait for memory in each.
 inline constexpr int most_turns_ahead = 8;
 /// A loop whose turns differ is replayed whole, if its graph is no larger than this.
@@ -489,7 +491,7 @@ inline constexpr std::int64_t most_cpu_selected = 64, longest_cpu_ranked_row = 6
 inline constexpr int scatter_table_bytes = 32 << 10, scatter_blocks_per_processor = 12;
 inline constexpr int values_per_scatter_slot = 4, most_scatter_cache_slots = 1024;
 /// A base of this many elements, and this many times as long as the indices, is not passed over.
-inline constexpr std::int64_t least_sparse_scatter = 1 << 18, sparse_scatter_ratio = 8;
+inline constexpr std::int64_t least_sparse_scatter = 1 << 18, sparse_scatter_ratio = 32;
 /// A scattered sum keeps at least this many bits below the last of its largest value.
 inline constexpr int fixed_point_guard_bits = 8;
 

@@ -41,3 +41,9 @@ function(lazuli_add_mpi_test name ranks)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600
                                           SKIP_RETURN_CODE 77)
 endfunction()
+
+if(LAZULI_BUILD_BENCH)
+  add_executable(lazuli-rank-times ../tools/rank_times.cpp)
+  target_include_directories(lazuli-rank-times PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(lazuli-rank-times PRIVATE lazuli::mpi)
+endif()

@@ -20,6 +20,17 @@ void sort_loads(Turns& turns) {
   }
 }
 
+/// The threads of a block meet at barriers, so they must all take every turn.
+bool suits_looped_rows(const Kernel& kernel, const graph::kind::Loop& loop) {
+  if (kernel.rows().size() != 1 || loop.may_stop || kernel.combining_store() != nullptr ||
+      !kernel.live<History>().empty())
+    return false;
+  std::int64_t bytes = 0;
+  for (const Store& store : kernel.stores) bytes += std::max(bytes_of(kernel[store.value].type), 4);
+  return kernel.varies_along_row(kernel.stores[0].address) &&
+         bytes * kernel.extent(kernel.rows()[0]) <= tuning::most_looped_row_bytes;
+}
+
 }  // namespace
 
 std::optional<Turns> find_turns(Kernel kernel, const graph::Plan& plan,
@@ -34,7 +45,7 @@ std::optional<Turns> find_turns(Kernel kernel, const graph::Plan& plan,
     });
   };
   const ValueId own = kernel.stores[0].address;
-  if (!kernel.rows().empty() || !kernel.live<Reduce>().empty() ||
+  if (!(kernel.rows().empty() ? kernel.live<Reduce>().empty() : suits_looped_rows(kernel, loop)) ||
       std::ranges::count(kernel.stores, own, &Store::address) != std::ssize(kernel.stores))
     return {};
 
@@ -59,6 +70,7 @@ std::optional<Turns> find_turns(Kernel kernel, const graph::Plan& plan,
     turns.carried.push_back(carry);
   }
   if (loop.may_stop) turns.goes_on = store_of(static_cast<int>(loop.states)).value;
+  kernel.is_resident = !kernel.rows().empty();
   turns.kernel = std::move(kernel);
   sort_loads(turns);
   return turns;

@@ -1,5 +1,6 @@
 // A loop inside one kernel. If a loop's body is one elementwise kernel, in which each element reads
-// only its own state, then a thread can keep that state in registers and take every turn itself.
+// only its own state, then a thread can keep that state in registers and take every turn itself. On
+// a GPU, so can the threads of a row whose work needs no other row.
 //
 //   %2 = load p0[i]                        state = p0[i]
 //   %3 = multiply (%2, %2)        ->       for each turn: state = state * state

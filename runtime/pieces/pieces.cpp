@@ -63,7 +63,14 @@ class Streamer {
     plan();
   }
 
-  bool has_pass() const { return !passes_.empty(); }
+  /// Whether work that has run out of memory should be tried in pieces. They would be smaller than
+  /// a batch size that the caller has set.
+  bool may_help() const {
+    return !passes_.empty() && std::ranges::none_of(program_.terms, [](const graph::Term& term) {
+      const auto* transform = std::get_if<graph::kind::Fft>(&term.operation.kind);
+      return transform != nullptr && transform->batching.batch_size != 0;
+    });
+  }
 
   /// Lazy, but with all reading done.
   Arrays run() {
@@ -310,7 +317,7 @@ bool evaluate_in_pieces(std::span<graph::Node* const> roots, bool reads_files) {
   Arrays arrays;
   for (graph::Node* root : roots) arrays.push_back(detail::Access::share(root));
   Streamer streamer(arrays);
-  if (!reads_files && !streamer.has_pass()) return false;
+  if (!reads_files && !streamer.may_help()) return false;
   const Arrays results = finish(streamer);
 
   Arrays former_inputs;  // released after the lock

@@ -157,6 +157,42 @@ TEST_CASE("a while_loop on a reduction ends soon after its condition fails") {
   }
 }
 
+TEST_CASE("on a GPU, work along rows takes every turn in one kernel") {
+  ON_EACH_BACKEND();
+  const auto [shape, axis, work] = GENERATE(table<Shape, int, int>({{{37, 50}, 1, 0},
+                                                                    {{3, 1001}, 1, 0},
+                                                                    {{40, 70}, 0, 0},
+                                                                    {{300}, 0, 0},
+                                                                    {{9, 300}, 1, 1},
+                                                                    {{5, 96}, 1, 2},
+                                                                    {{5, 512}, 1, 2},
+                                                                    {{64, 24}, 0, 2},
+                                                                    {{6, 20}, 1, 3}}));
+  CAPTURE(shape, axis, work);
+  Oracle numpy;
+  const Array x = numpy.input("x", text("sample(", shape, ", 'float64')"));
+  const Array w = numpy.input("w", text("1 + x.mean(", axis, ", keepdims=True) ** 2"));
+  const std::array python{
+      "(y - y.mean(a, keepdims=True)) / abs(y).max(a, keepdims=True)", "np.cumsum(y, a) / 300",
+      "np.fft.ifft(np.fft.fft(y, axis=a) * np.cos(x), axis=a).real", "np.sort(y, a)"};
+  numpy.run(
+      text("a, y = ", axis, ", x\nfor t in range(5): y = (", python.at(work), ") * w + t * x"));
+  const auto step = [&, a = axis, which = work](const Array& turn, const Arrays& s) -> Arrays {
+    const Array& y = s[0];
+    const Array moved =
+        which == 0   ? (y - mean(y, a, {.keepdims = true})) / max(abs(y), a, {.keepdims = true})
+        : which == 1 ? cumsum(y, a) / 300
+        : which == 2 ? real(ifft(fft(y, {.axis = a}) * cos(x), {.axis = a}))
+                     : sort(y, {.axis = a});
+    return {moved * w + turn * x, s[1] + turn};
+  };
+  const Arrays end = fori_loop(5, {x, zeros({}, int64)}, step);
+  CHECK(loops_in_one_kernel(end[0]) == (default_device() != Device::cpu()));
+  numpy.expect(end[0], "y", {.ulps = 64, .of_largest = true});
+  numpy.expect(end[1], "np.int64(10)");
+  numpy.check();
+}
+
 TEST_CASE("scan stacks each state, along any axis and in either direction") {
   ON_EACH_BACKEND();
   const auto [axis, reverse, rolls] = GENERATE(table<int, bool, bool>(
@@ -207,18 +243,22 @@ TEST_CASE("a loop's mistakes are named") {
   const auto giving = [&](const Arrays& next) {
     return fori_loop(2, {x}, [&](const Array&, const Arrays&) { return next; });
   };
-  CHECK_THROWS_WITH(giving({x, x}), ContainsSubstring("the state has 1 arrays, but the body gives 2"));
-  CHECK_THROWS_WITH(giving({zeros({3}, int8)}), ContainsSubstring("float32 (3,), but the body gives int8"));
+  CHECK_THROWS_WITH(giving({x, x}),
+                    ContainsSubstring("the state has 1 arrays, but the body gives 2"));
+  CHECK_THROWS_WITH(giving({zeros({3}, int8)}),
+                    ContainsSubstring("float32 (3,), but the body gives int8"));
   const auto same = [](const Arrays& s) { return s; };
   const auto until = [&](const std::function<Array(const Arrays&)>& goes_on, int turns = 5) {
     return while_loop(goes_on, {x}, same, turns);
   };
-  CHECK_THROWS_WITH(until([](const Arrays& s) { return s[0]; }), ContainsSubstring("must be a boolean"));
+  CHECK_THROWS_WITH(until([](const Arrays& s) { return s[0]; }),
+                    ContainsSubstring("must be a boolean"));
   CHECK_THROWS_WITH(until([](const Arrays& s) {
                       return s[0](Slice{0, 2}) > 0;
                     }),
                     ContainsSubstring("no axes"));
-  CHECK_THROWS_WITH(until([](const Arrays& s) { return s[0] > 0; }, -1), ContainsSubstring("at least 0"));
+  CHECK_THROWS_WITH(until([](const Arrays& s) { return s[0] > 0; }, -1),
+                    ContainsSubstring("at least 0"));
   Generator random(1);
   CHECK_THROWS_WITH(until([&](const Arrays&) { return random.uniform({}) < 0.5; }),
                     ContainsSubstring("may not draw"));

@@ -1,6 +1,6 @@
 #include "codegen/cuda/forms/looped.hpp"
 
-#include "codegen/cuda/builder.hpp"
+#include "codegen/cuda/forms/resident.hpp"
 
 namespace lazuli::codegen::cuda {
 namespace {
@@ -18,28 +18,24 @@ Layout choose_layout(const Turns& turns, const graph::Target& target) {
 
 class LoopedEmitter {
  public:
-  LoopedEmitter(const Turns& turns, Layout layout)
+  /// `phases`, if there are any, prints them for one turn.
+  LoopedEmitter(const Turns& turns, KernelBuilder& builder, Sweep sweep,
+                std::function<void()> phases = {})
       : turns_(turns),
         kernel_(turns.kernel),
-        builder_(kernel_),
-        printer_(builder_.printer),
-        sweeps_(builder_.sweeps),
-        layout_(layout) {}
+        builder_(builder),
+        printer_(builder.printer),
+        sweeps_(builder.sweeps),
+        sweep_(std::move(sweep)),
+        size_(sweep_.layout.size()),
+        phases_(std::move(phases)) {}
 
-  GeneratedKernel run() {
-    constexpr int threads = tuning::looped_block_threads;
-    first_ =
-        builder_.out().let(printer_.index_type(), "first",
-                           builder_.block_index() * (threads * layout_.width) +
-                               cast(int_type(), KernelBuilder::thread_index()) * layout_.width);
-    sweep_ = {layout_, outer_axis, [this](Block&, const Expr&) { return Group{first_}; },
-              printer_.end(outer_axis), kernel_.outer() % layout_.width != 0};
+  void run() {
     load();
     const int group = turns_together();
     const Loop turns = printer_.open_turns(builder_.out(), group);
     builder_.inside(turns.body, [&] { group == 1 ? take_turn() : take_turns(turns.index, group); });
     store(false);
-    return builder_.finish({std::int64_t{threads} * layout_.width}, threads);
   }
 
  private:
@@ -47,7 +43,7 @@ class LoopedEmitter {
     std::vector<Sink> sinks;
     std::map<ValueId, Held> held;
     for (const ValueId id : turns_.fixed) {
-      if (kernel_[id].axes == 0) {
+      if (!kernel_[id].varies(sweep_.axis)) {
         sweeps_.invariant(id);
       } else {
         held[id] = {sweeps_.collect(sweep_, id, "fixed", sinks), Held::Per::element};
@@ -60,9 +56,8 @@ class LoopedEmitter {
         held[carry.now] = {out.variable(type, printer_.new_name("state"))};
         if (carry.is_read) out.assign(held[carry.now].variable, sweeps_.invariant(carry.now));
       } else {
-        held[carry.now] = {carry.is_read
-                               ? sweeps_.collect(sweep_, carry.now, "state", sinks)
-                               : out.array(type, printer_.new_name("state"), layout_.width),
+        held[carry.now] = {carry.is_read ? sweeps_.collect(sweep_, carry.now, "state", sinks)
+                                         : out.array(type, printer_.new_name("state"), size_),
                            Held::Per::element};
       }
     }
@@ -71,15 +66,14 @@ class LoopedEmitter {
   }
 
   int turns_together() const {
-    if (turns_.ahead.empty() || turns_.goes_on != none) return 1;
+    if (turns_.ahead.empty() || turns_.goes_on != none || phases_) return 1;
     int bytes = 0, instructions = 0;
     for (const ValueId id : turns_.ahead) bytes += bytes_of(kernel_[id].type);
     for (const ValueId id : kernel_.live()) instructions += kernel_[id].axes != 0 ? 1 : 0;
     if (!kernel_.live<Draw>().empty()) return 1;  // it is bound by arithmetic
-    return power_of_two(
-        std::max(1, std::min(2 * tuning::flight_bytes / (bytes * layout_.width),
-                             tuning::most_unrolled / (instructions * layout_.width))),
-        tuning::most_turns_ahead);
+    return power_of_two(std::max(1, std::min(2 * tuning::flight_bytes / (bytes * size_),
+                                             tuning::most_unrolled / (instructions * size_))),
+                        tuning::most_turns_ahead);
   }
 
   /// Makes the loads of `count` turns, and then takes those of them that there are.
@@ -95,12 +89,12 @@ class LoopedEmitter {
     std::map<ValueId, Expr> loaded;
     for (const ValueId id : turns_.ahead)
       loaded[id] = builder_.out().array(printer_.type(id), printer_.new_name("early"),
-                                        std::int64_t{count} * layout_.width);
+                                        std::int64_t{count} * size_);
     for_each_turn([&](Block& /*out*/, const Expr& ahead) {
       std::vector<Sink> sinks;
       for (const auto& [id, array] : loaded) {
         const auto keep = [&, to = array](Block& block, const Element& element) {
-          block.assign(to[ahead * layout_.width + element.index], element.values[0]);
+          block.assign(to[ahead * size_ + element.index], element.values[0]);
         };
         sinks.push_back({{id}, keep});
       }
@@ -108,12 +102,13 @@ class LoopedEmitter {
     });
     for_each_turn([&](Block& out, const Expr& ahead) {
       for (const auto& [id, array] : loaded)
-        sweeps_.known[id] = {array + ahead * layout_.width, Held::Per::element};
+        sweeps_.known[id] = {array + ahead * size_, Held::Per::element};
       builder_.inside(out.when(first + ahead < printer_.turns()), [this] { take_turn(); });
     });
   }
 
   void take_turn() {
+    if (phases_) phases_();
     Block& out = builder_.out();
     std::vector<Sink> sinks;
     Exprs next;
@@ -139,7 +134,7 @@ class LoopedEmitter {
       if (carry.is_single) {
         out.assign(state, next[i]);
       } else {
-        const Loop lanes = out.unrolled("l", layout_.width);
+        const Loop lanes = out.unrolled("l", size_);
         lanes.body.assign(state[lanes.index], next[i][lanes.index]);
       }
       if (carry.is_stacked) printer_.stack_by_turn(carry.next.pointer, turns_.loop.is_reversed);
@@ -154,7 +149,7 @@ class LoopedEmitter {
       if (carry.is_stacked != are_stacked) continue;
       if (carry.is_single) {
         builder_.out()
-            .when(equal(first_, 0))
+            .when(equal(builder_.block_index(), 0) && equal(KernelBuilder::thread_index(), 0))
             .assign(printer_.pointer(carry.next.pointer)[0], sweeps_.invariant(carry.now));
       } else {
         stores.push_back(carry.next);
@@ -166,18 +161,45 @@ class LoopedEmitter {
 
   const Turns& turns_;
   const Kernel& kernel_;
-  KernelBuilder builder_;
+  KernelBuilder& builder_;
   ValuePrinter& printer_;
   SweepPrinter& sweeps_;
-  Layout layout_;
-  Expr first_;  // the thread's first element
   Sweep sweep_;
+  int size_;  // the elements of a thread
+  std::function<void()> phases_;
 };
+
+GeneratedKernel emit_looped_rows(const Turns& turns, const graph::Target& target) {
+  const Kernel& kernel = turns.kernel;
+  const ResidentSchedule schedule = choose_resident(Workload(kernel, target));
+  schedule.verify(kernel);
+  RowBuilder builder(kernel, schedule, false);
+  const Grid grid{builder.place_rows(builder.block_index())};
+  LoopedEmitter(turns, builder, builder.sweep_over(kernel.rows()[0]), [&] {
+    for (const RowLoop& loop : schedule.loops) {
+      if (!loop.phases.empty()) schedule.print(builder, {loop.row, loop.phases});
+    }
+  }).run();
+  return builder.finish(grid, schedule.threads());
+}
 
 }  // namespace
 
 GeneratedKernel emit_looped(const Turns& turns, const graph::Target& target) {
-  return LoopedEmitter(turns, choose_layout(turns, target)).run();
+  const Kernel& kernel = turns.kernel;
+  if (!kernel.rows().empty()) return emit_looped_rows(turns, target);
+  constexpr int threads = tuning::looped_block_threads;
+  const Layout layout = choose_layout(turns, target);
+  KernelBuilder builder(kernel);
+  const Expr first =
+      builder.out().let(builder.printer.index_type(), "first",
+                        builder.block_index() * (threads * layout.width) +
+                            cast(int_type(), KernelBuilder::thread_index()) * layout.width);
+  LoopedEmitter(turns, builder,
+                {layout, outer_axis, [&](Block&, const Expr&) { return Group{first}; },
+                 builder.printer.end(outer_axis), kernel.outer() % layout.width != 0})
+      .run();
+  return builder.finish({std::int64_t{threads} * layout.width}, threads);
 }
 
 }  // namespace lazuli::codegen::cuda

@@ -1,4 +1,5 @@
-// An elementwise kernel that takes all the turns of a loop, with its state in registers.
+// A kernel that takes all the turns of a loop, with its state in registers: elementwise work, or
+// work along resident rows.
 #pragma once
 
 #include "codegen/generate.hpp"

@@ -271,6 +271,10 @@ void ResidentSchedule::verify(const Kernel& kernel) const {
   }
 }
 
+void ResidentSchedule::print(RowBuilder& builder, const RowLoop& loop) const {
+  print_loop(builder, *this, loop);
+}
+
 GeneratedKernel ResidentSchedule::emit(const Kernel& kernel) const {
   RowBuilder builder(kernel, *this, false);
   Grid grid;

@@ -24,6 +24,7 @@ struct ResidentSchedule : RowSchedule {
   std::string describe(const Kernel& kernel) const;
   void verify(const Kernel& kernel) const;
   GeneratedKernel emit(const Kernel& kernel) const;
+  void print(RowBuilder& builder, const RowLoop& loop) const;
 };
 
 ResidentSchedule choose_resident(const Workload& work);
