@@ -14,3 +14,9 @@ endif()
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE lazuli::lazuli)
+
+if(WITH_MPI)
+  find_package(lazuli REQUIRED COMPONENTS mpi)
+  add_executable(ranks ranks.cpp)
+  target_link_libraries(ranks PRIVATE lazuli::mpi)
+endif()

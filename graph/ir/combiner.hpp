@@ -12,6 +12,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -96,11 +97,12 @@ const CombinerInfo& info(Combiner combiner);
 Combiner on_cpu(Combiner combiner, DType elements);
 
 /// The op that puts together the results of two parts, for `sum`, `prod`, `min` and `max`.
-inline Op merging_op(Combiner combiner) {
+inline std::optional<Op> merging_op(Combiner combiner) {
   if (combiner == Combiner::prod) return Op::multiply;
-  return combiner == Combiner::min   ? Op::minimum
-         : combiner == Combiner::max ? Op::maximum
-                                     : Op::add;
+  if (combiner == Combiner::min) return Op::minimum;
+  if (combiner == Combiner::max) return Op::maximum;
+  if (combiner == Combiner::sum) return Op::add;
+  return {};
 }
 
 /// Whether a scan must take care that its rounding moves no output against the sign of its element.

@@ -250,6 +250,7 @@ void Reduce::pull_back(const Pullback& at) const {
     return at.add(0, broadcast(g / extent_of(x.shape(), axes), x.shape()));
   if (combiner == Combiner::norm) return at.add(0, chained(g, where(y == 0, 0, x / y)));
   if (combiner == Combiner::prod) return at.add(0, chained(g, conj(product_of_others(x, axes))));
+  if (combiner != Combiner::min && combiner != Combiner::max) refuse_gradient(name());
   const Array wins = (x == y) | isnan(x);
   const Array ties = reduce(Combiner::sum, cast(wins, real_type(type_of(g))), axes);
   at.add(0, where(wins, g / ties, 0));

@@ -13,6 +13,7 @@ void Scan::pull_back(const Pullback& at) const {
     const Array later = recurrence({back(conj(shifted(x, axis, -1))), back(g)}, axis)[0];
     return at.add(0, chained(back(later), conj(shifted(y, axis, 1, 1))));
   }
+  if (combiner != Combiner::min && combiner != Combiner::max) refuse_gradient(name());
   const Array latest_extreme = scan(Combiner::max, where(x == y, positions(x, axis), 0), axis);
   at.add(0, gathered_back(g, latest_extreme, axis, x.shape(axis)));
 }

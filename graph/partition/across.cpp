@@ -59,7 +59,10 @@ std::vector<Across> ways_across(const Program& program, const Term& term) {
   };
   const Operation& operation = term.operation;
   if (const auto* reduction = std::get_if<kind::Reduce>(&operation.kind)) {
-    for (int axis = 0; axis < operation.rank(); ++axis) {
+    const Combiner how = reduction->combiner;
+    const bool merges = merging_op(how) || how == Combiner::mean || how == Combiner::norm ||
+                        how == Combiner::argmin || how == Combiner::argmax;
+    for (int axis = 0; merges && axis < operation.rank(); ++axis) {
       if (has_axis(reduction->axes, axis)) add(0, axis);
     }
   } else if (operation.is<kind::Gemm>()) {
@@ -107,7 +110,7 @@ Arrays merged(const Term& term, const Arrays& earlier, const Arrays& later) {
   if (info(combiner).takes_position) return better(combiner == Combiner::argmax, earlier, later);
   // hypot would let an infinity hide a NaN.
   if (combiner == Combiner::norm) return {where(isnan(a + b), a + b, hypot(a, b))};
-  return {apply(merging_op(combiner), a, b)};
+  return {apply(merging_op(combiner).value_or(Op::add), a, b)};
 }
 
 Array finished(const Term& term, const Arrays& all) { return cast(all[0], term.operation.dtype); }

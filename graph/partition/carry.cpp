@@ -9,7 +9,8 @@ namespace lazuli::graph {
 namespace {
 
 int scanned_axis(const Term& term) {
-  if (const auto* how = std::get_if<kind::Scan>(&term.operation.kind)) return how->axis;
+  if (const auto* how = std::get_if<kind::Scan>(&term.operation.kind))
+    return merging_op(how->combiner) ? how->axis : none;
   const auto* how = std::get_if<kind::Recurrence>(&term.operation.kind);
   return how != nullptr ? how->axis : none;
 }
@@ -71,7 +72,7 @@ Arrays applied(const Term& term, const Arrays& effect, const Arrays& carry) {
   Arrays next(effect.end() - static_cast<std::ptrdiff_t>(n), effect.end());
   if (const auto* how = std::get_if<kind::Scan>(&term.operation.kind);
       how != nullptr && !carry.empty())
-    return {apply(merging_op(how->combiner), carry[0], effect[0])};
+    return {apply(merging_op(how->combiner).value(), carry[0], effect[0])};
   for (std::size_t row = 0; row < carry.size(); ++row) {
     for (std::size_t k = 0; k < n; ++k)
       rebind(next[row], next[row] + where(carry[k] == 0, 0, effect[row * n + k] * carry[k]));

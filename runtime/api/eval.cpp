@@ -138,6 +138,7 @@ void clear_caches() {
     context->kernels.clear();
     context->pool.collect();
     context->pool.trim();
+    context->pinned.clear();
   }
 }
 

@@ -15,6 +15,7 @@
 #include "runtime/exec/bindings.hpp"
 #include "runtime/exec/streams.hpp"
 #include "runtime/memory/memory_pool.hpp"
+#include "runtime/memory/pinned_buffers.hpp"
 
 namespace lazuli::runtime {
 
@@ -25,6 +26,7 @@ struct Context {
   const graph::Target target;
   Streams streams;
   MemoryPool pool;
+  PinnedBuffers pinned{*backend};
   KernelCache kernels;
   Counters counters{};
 

@@ -9,8 +9,7 @@
 namespace lazuli::runtime {
 namespace {
 
-/// Under this, pinning a buffer takes longer than it saves.
-constexpr std::size_t staged_bytes = 32 << 20;
+constexpr std::size_t staged_bytes = PinnedBuffers::bytes;
 
 class Downloader {
  public:
@@ -27,7 +26,7 @@ class Downloader {
       const std::int64_t end = std::min(first + step, piece.size());
       const char* bytes = data + first * width;
       if (context.target.gpu)
-        bytes = staged(*context.backend, bytes, static_cast<std::size_t>((end - first) * width));
+        bytes = staged(context, bytes, static_cast<std::size_t>((end - first) * width));
       box.for_each_run(
           first, end, [&](std::int64_t position, std::int64_t own, std::int64_t count) {
             write_(position * width,
@@ -37,11 +36,12 @@ class Downloader {
   }
 
  private:
-  const char* staged(Backend& backend, const char* from, std::size_t bytes) {
-    if (!pinned_ && bytes == staged_bytes) pinned_ = backend.allocate_pinned(staged_bytes);
+  const char* staged(Context& context, const char* from, std::size_t bytes) {
+    // A small array is not worth pinning a buffer for.
+    if (!pinned_ && bytes == staged_bytes) pinned_ = context.pinned.take();
     if (!pinned_) plain_.resize(bytes);
     char* const to = pinned_ ? static_cast<char*>(pinned_.get()) : plain_.data();
-    backend.download(to, from, bytes);
+    context.backend->download(to, from, bytes);
     return to;
   }
 

@@ -10,8 +10,9 @@
 namespace lazuli::runtime {
 namespace {
 
-/// A slot is copied in about a millisecond, and gives each of 16 threads two reads.
-constexpr std::int64_t slot_bytes = 32 << 20, read_bytes = 1 << 20;
+constexpr std::int64_t slot_bytes = PinnedBuffers::bytes;
+/// Each of 16 threads gets four reads of a slot, so they finish at about the same time.
+constexpr std::int64_t read_bytes = slot_bytes / 64;
 
 /// One thread cannot copy out of the page cache as fast as a GPU takes it.
 void read_in_parallel(const Source& source, const Box& box, std::int64_t first, std::int64_t end,
@@ -64,7 +65,7 @@ Loader::Slot& Loader::free_slot() {
   Backend& backend = *context_of(device_).backend;
   Slot& slot = slots_.at(uses_++ % slots_.size());
   if (slot.copied) backend.wait_on_host(slot.copied);
-  if (!slot.memory) slot.memory = backend.allocate_pinned(slot_bytes);
+  if (!slot.memory) slot.memory = context_of(device_).pinned.take();
   return slot;
 }
 

@@ -44,7 +44,7 @@ class Loader {
   Slot& free_slot();
 
   Device device_;
-  std::array<Slot, 4> slots_;
+  std::array<Slot, 6> slots_;
   std::size_t uses_ = 0;
 };
 
