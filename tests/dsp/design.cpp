@@ -76,10 +76,13 @@ TEST_CASE("an impossible design is refused with its values") {
   CHECK_THROWS_WITH(dsp::butter(4, {1000}), ContainsSubstring("between 0 and 1, but one is 1000"));
   CHECK_THROWS_WITH(dsp::butter(0, {0.1}), ContainsSubstring("from 1 to 64, but is 0"));
   CHECK_THROWS_WITH(dsp::butter(64, {1e-9}), ContainsSubstring("float64 cannot hold"));
-  CHECK_THROWS_WITH(dsp::butter(4, {0.1}, Band::bandpass), ContainsSubstring("two cutoffs, but got 1"));
-  CHECK_THROWS_WITH(dsp::cheby1(4, 1, {0.5, 0.25}, Band::bandstop), ContainsSubstring("0.5 and 0.25"));
+  CHECK_THROWS_WITH(dsp::butter(4, {0.1}, Band::bandpass),
+                    ContainsSubstring("two cutoffs, but got 1"));
+  CHECK_THROWS_WITH(dsp::cheby1(4, 1, {0.5, 0.25}, Band::bandstop),
+                    ContainsSubstring("0.5 and 0.25"));
   CHECK_THROWS_WITH(dsp::cheby1(4, 0, {0.5}), ContainsSubstring("ripple"));
-  CHECK_THROWS_WITH(dsp::firwin(20, {0.5}, Band::highpass), ContainsSubstring("even number of taps, 20"));
+  CHECK_THROWS_WITH(dsp::firwin(20, {0.5}, Band::highpass),
+                    ContainsSubstring("even number of taps, 20"));
   CHECK_THROWS_WITH(dsp::iirnotch(0.5, 0), ContainsSubstring("quality of 0"));
 }
 

@@ -5,7 +5,6 @@
 
 namespace lazuli::test {
 
-
 TEST_CASE("a body is traced once for each set of shapes and types") {
   ON_EACH_BACKEND();
   int traces = 0;
@@ -150,7 +149,8 @@ TEST_CASE("a function's mistakes are named, and lose nothing") {
   const Function same = compile([](const Arrays& in) { return in; });
   std::array<float, 3> out{};
   CHECK_THROWS_WITH(same.into({}, {x}), ContainsSubstring("0 destinations for 1 results"));
-  CHECK_THROWS_WITH(same.into({{out.data(), {3}, float32}}, {x}), ContainsSubstring("float32 (3,)"));
+  CHECK_THROWS_WITH(same.into({{out.data(), {3}, float32}}, {x}),
+                    ContainsSubstring("float32 (3,)"));
   CHECK(equal(same({x})[0], {1, 2}));
 }
 

@@ -4,7 +4,6 @@
 
 namespace lazuli::test {
 
-
 TEST_CASE("a user's function broadcasts, and fuses with the work around it") {
   ON_EACH_BACKEND();
   Oracle numpy;
@@ -47,7 +46,8 @@ TEST_CASE("a mistake in a user's function gives the compiler's message, with its
     eval(map({.name = "mine", .parameters = {"x"}, .body = body}, {x}, float32));
   };
   CHECK_THROWS_WITH(run("float y = x;\nreturn y * unknown;"),
-                    ContainsSubstring("unknown") && (ContainsSubstring("mine(2)") || ContainsSubstring("mine:2")));
+                    ContainsSubstring("unknown") &&
+                        (ContainsSubstring("mine(2)") || ContainsSubstring("mine:2")));
   CHECK_THROWS_WITH(run("if (x > 1) return 1;"), ContainsSubstring("mine"));
   CHECK(equal(x, {1, 2}));
 }
