@@ -8,7 +8,8 @@ namespace lazuli::graph::kind {
 void refuse_traced_value() {
   throw ArgumentError(
       "this array has no value, because it depends on an argument of a traced body (of compile, "
-      "fori_loop, while_loop or scan): return it from the body, and choose with where, not if");
+      "grad, fori_loop, while_loop or scan): return it from the body, and choose with where, not "
+      "if");
 }
 
 TermId Placeholder::route(Router& /*router*/) { refuse_traced_value(); }

@@ -9,8 +9,22 @@
 #include "lazuli/rearrange.hpp"
 #include "lazuli/reduce.hpp"
 #include "lazuli/sort.hpp"
+#include "runtime/pieces/pieces.hpp"
 
 namespace lazuli {
+namespace {
+
+Array flatnonzero_by_pieces(const Array& x) {
+  Arrays found;
+  // The mask is as wide as its running count, so that a piece leaves room for that.
+  const Array mask = flatten(x).astype(boolean).astype(int32);
+  runtime::for_each_piece(mask, [&](const graph::Part& part, const Array& piece) {
+    eval(found.emplace_back(flatnonzero(piece) + part.begin));
+  });
+  return concatenate(found);
+}
+
+}  // namespace
 
 bool allclose(const Operand& a, const Operand& b, Tolerance tolerance) {
   graph::frame_of("allclose", a, b);
@@ -24,6 +38,7 @@ bool array_equal(const Array& a, const Array& b) {
 
 Array flatnonzero(const Array& x) {
   if (x.size() == 0) return graph::blank({0}, int64, x.device());
+  if (graph::node_of(x)->reads_file) return flatnonzero_by_pieces(x);
   const Array counts = graph::nonzero_so_far(x);
   eval(counts);
   return graph::positions_passing(counts, counts(-1).item<std::int64_t>());

@@ -7,6 +7,7 @@
 #include "graph/ops/dsp/signals.hpp"
 #include "graph/ops/spectrum.hpp"
 #include "graph/ops/views.hpp"
+#include "lazuli/creation.hpp"
 #include "lazuli/dsp.hpp"
 #include "lazuli/elementwise.hpp"
 #include "lazuli/rearrange.hpp"

@@ -4,6 +4,7 @@
 
 #include "graph/partition/carry.hpp"
 #include "lazuli/eval.hpp"
+#include "lazuli/rearrange.hpp"
 
 namespace lazuli::runtime {
 namespace {
@@ -14,6 +15,28 @@ using graph::TermId;
 constexpr double page_bytes = 4096;
 /// The next piece may start up to 1/8 of this one before its end, for the sake of a window.
 constexpr std::int64_t overlap_share = 8;
+
+/// A range of a few long rows that a reshape has laid end to end, as in `flatten` of a stereo
+/// recording. It takes the same columns of every row, if those are less than one whole row.
+std::optional<Array> piece_within_rows(const graph::Cut& cut) {
+  const Shape &shape = cut.term.operation.shape, &input = cut.input_shape(0);
+  const auto longest = static_cast<int>(std::ranges::max_element(input) - input.begin());
+  const std::int64_t own = graph::dense_strides(shape)[cut.part.axis],
+                     unit = graph::dense_strides(input)[longest], length = unit * input[longest],
+                     rows = cut.term.size() / length;
+  const std::int64_t begin = cut.part.begin * own, end = cut.part.end * own;
+  if (rows == 1 || own * shape[cut.part.axis] != cut.term.size() || (end - begin) * rows >= length)
+    return {};
+  Arrays runs;
+  for (std::int64_t at = begin; at < end; at += runs.back().size()) {
+    const std::int64_t first = at % length, count = std::min(end - at, length - first);
+    const Array columns = cut.take(0, {longest, first / unit, (first + count + unit - 1) / unit});
+    const Array row =
+        graph::sliced(graph::reshaped(columns, {rows, columns.size() / rows}), 0, at / length, 1);
+    runs.push_back(graph::sliced(row, 1, first % unit, count));
+  }
+  return graph::reshaped(concatenate(runs, 1), cut.shape());
+}
 
 }  // namespace
 
@@ -33,6 +56,9 @@ Box PieceMaker::box_of(TermId file, const Part& part) const {
 
 std::optional<Array> PieceMaker::compute(TermId id, const graph::Cut& at) {
   if (graph::carries_along(at.term, at.part.axis)) return scanned(id, at);
+  if (at.term.operation.is<graph::kind::Reshape>() && at.input_shape(0).size() > 1) {
+    if (std::optional<Array> piece = piece_within_rows(at)) return piece;
+  }
   return graph::cut_piece(at);
 }
 

@@ -4,7 +4,8 @@
 
 #include "graph/base/dtypes.hpp"
 #include "graph/base/text.hpp"
-#include "lazuli/creation.hpp"
+#include "graph/lazy/node.hpp"
+#include "graph/ops/views.hpp"
 #include "lazuli/eval.hpp"
 #include "lazuli/rearrange.hpp"
 #include "runtime/print/numbers.hpp"
@@ -21,12 +22,13 @@ constexpr std::size_t line_width = 75;
 /// `x` without the middle of each long axis, if it is large.
 Array shown_part(const Array& x) {
   if (x.size() <= most_shown_whole) return x;
-  const DeviceScope scope(x.device());
-  const Array edges = arange(2 * edge_items);
-  const Array from_both_ends = edges - (edges >= edge_items) * (2 * edge_items);
   Array part = x;
   for (int axis = 0; axis < x.ndim(); ++axis) {
-    if (x.shape(axis) > 2 * edge_items) part = take(part, from_both_ends, axis);
+    const std::int64_t last_items = x.shape(axis) - edge_items;
+    if (last_items <= edge_items) continue;
+    part = concatenate({graph::sliced(part, axis, 0, edge_items),
+                        graph::sliced(part, axis, last_items, edge_items)},
+                       axis);
   }
   return part;
 }
@@ -121,7 +123,7 @@ class Layout {
 
 std::ostream& operator<<(std::ostream& out, const Array& array) {
   if (array.size() == 0) return out << "[]";
-  eval(array);
+  if (!graph::node_of(array)->reads_file) eval(array);  // a file may not fit
   return out << Layout(array).text();
 }
 

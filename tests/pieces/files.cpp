@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include <fstream>
+#include <sstream>
 
 #include "tests/programs/generator/random_program.hpp"
 #include "tests/support/library_routes.hpp"
@@ -89,6 +90,29 @@ TEST_CASE("a matrix is cut along whichever axis its work allows") {
                 cumsum(x, 0)};
       },
       noise({600, 512}, float64), 1 << 20);
+}
+
+TEST_CASE("a few long rows are flattened, searched and printed without being held") {
+  ON_EACH_LIBRARY_BACKEND();
+  const Array x = noise({2, 100003, 2}, float64);
+  check_in_pieces(
+      [](const Arrays& in) -> Arrays {
+        return {flatten(in[0]), in[0].reshape({-1, 4}), histogram(in[0], 20).counts};
+      },
+      x, 1 << 20);
+
+  const TemporaryFolder folder;
+  save_npy(folder / "x.npy", x);
+  const auto described = [](const Array& own) {
+    const Array found = flatnonzero(abs(own) < 1e-3);
+    std::ostringstream printed;
+    printed << own;
+    return std::pair(printed.str(), found.to_vector<std::int64_t>());
+  };
+  const auto expected = described(x);
+  CHECK(expected.second.size() > 100);
+  const ScopedOptions limit(with_room(1 << 20));
+  CHECK(described(open_npy(folder / "x.npy")) == expected);
 }
 
 TEST_CASE("the random programs give the same from files") {
