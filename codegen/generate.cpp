@@ -24,7 +24,10 @@ void count_bytes(const Kernel& kernel, GeneratedKernel& generated) {
   std::map<int, std::int64_t> reads;
   for (const ValueId id : kernel.live()) {
     const Value& value = kernel[id];
-    if (value.pointer() == none) continue;
+    const bool is_on_chip =
+        value.is<Neighbour>() &&
+        std::ranges::count(kernel.stores, value.pointer(), &Store::pointer) != 0;
+    if (value.pointer() == none || is_on_chip) continue;
     const std::int64_t each = value.is<Draw>() ? 4 : 1;  // a draw reads a whole block of words
     std::int64_t& visits = reads[value.pointer()];
     visits = std::min(visits + kernel.extent_of(value.axes) * each,
@@ -111,12 +114,26 @@ GeneratedTask generate_for_gpu(const LoopNest& nest, const LoopNest& narrow,
                   target);
 }
 
+GeneratedTask generate_wavefront(const graph::Wavefront& wavefront, const LoopNest& whole,
+                                 const LoopNest& interior, const graph::Target& target) {
+  GeneratedKernel frame =
+      generate_kernel(cuda::Scheduled(whole.kernel, cuda::choose_frame(wavefront, target)));
+  frame.bytes_read = frame.bytes_written = 0;  // the other kernel counts the whole grid
+  return {
+      {generate_kernel(cuda::Scheduled(interior.kernel, cuda::choose_wavefront(wavefront, target))),
+       std::move(frame)}};
+}
+
 }  // namespace
 
 GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const graph::Task& task,
                        const graph::Target& target) {
   if (plan.is_hand_written(task)) return generate_radix_sort(plan, task, target);
   const LoopNest nest = graph::checked("lower", lower(plan, stage, task, target));
+  if (task.wavefront) {
+    const LoopNest interior = graph::checked("lower", lower_interior(plan, stage, task, target));
+    return generate_wavefront(*task.wavefront, nest, interior, target);
+  }
   if (!target.gpu || nest.kernel.stores[0].scatter) return generate_merged(nest, target);
   const bool can_narrow = nest.kernel.index_type != int32 && nest.fits_32_bits_unmerged;
   return generate_for_gpu(nest, can_narrow ? lower(plan, stage, task, target, int32) : nest,
@@ -126,7 +143,8 @@ GeneratedTask generate(const graph::Plan& plan, const graph::Stage& stage, const
 std::optional<GeneratedKernel> generate_loop(const graph::Plan& plan, const graph::kind::Loop& loop,
                                              const std::vector<bool>& is_single,
                                              const graph::Target& target) {
-  if (plan.tasks.size() != 1 || plan.tasks[0].call || plan.is_hand_written(plan.tasks[0]))
+  if (plan.tasks.size() != 1 || plan.tasks[0].call || plan.tasks[0].wavefront ||
+      plan.is_hand_written(plan.tasks[0]))
     return {};
   const LoopNest nest = graph::checked("lower", lower(plan, plan.stages[0], plan.tasks[0], target));
   if (!nest.rows.empty() && (!target.gpu || nest.across != 0)) return {};

@@ -93,6 +93,10 @@ inline constexpr int join_window = 8;
 inline constexpr int route_search_steps = 32;
 /// A fused update makes every element test every piece, so longer chains are written in place.
 inline constexpr std::size_t most_fused_updates = 8;
+/// One kernel writes up to this many rows or columns in place: two sectors of float32 columns.
+inline constexpr std::size_t most_joined_patches = 16;
+/// A read looks through this many updates for the one that it reads: a recurrence's order.
+inline constexpr int most_forwarded_age = 8;
 /// Updates of up to a quarter of a donated array are written in place, to save a pass over the
 /// rest.
 inline constexpr int in_place_share = 4;
@@ -301,6 +305,34 @@ inline constexpr double stencil_thread_cost = 60, stencil_line_cost = 2;
 inline constexpr double stencil_load_cost = 3, stencil_store_cost = 6;
 /// Loads that fill this many registers double a tile's cost, since fewer threads run at once.
 inline constexpr double stencil_crowding_words = 200;
+
+// Several steps of a stencil in a pass.
+
+/// A smaller grid has too few rows for each warp, and is mostly in cache anyway.
+inline constexpr std::int64_t wavefront_elements_per_processor = 1 << 16;
+/// A limit of the kernels: the frame and its boxes must fit.
+inline constexpr std::int64_t shortest_wavefront_side = 128;
+/// A thread's columns are one vector of float32. It loads this many rows early, and its loop is
+/// unrolled as often, so that the three rows of most stencils change places without being moved.
+inline constexpr int wavefront_lanes = 4, wavefront_rows_ahead = 3;
+/// The most registers for rows, with so many warps on a multiprocessor. Each leaves 32 to work in.
+struct WavefrontShape {
+  int registers, warps;
+};
+inline constexpr std::array<WavefrontShape, 2> wavefront_shapes{{{96, 16}, {136, 12}}};
+/// A strip is cut into at least this many, so that the last wave of warps is nearly full.
+inline constexpr std::int64_t fewest_strip_parts = 8;
+/// A fifth of a strip is then computed in vain, and more steps would save less than they waste.
+inline constexpr int most_wavefront_halo = 12;
+/// For one element. With more, a pass waits for arithmetic and not for memory.
+inline constexpr int most_wavefront_instructions = 192;
+/// These bound the time to compile the frame's kernel, and its arguments.
+inline constexpr int most_frame_values = 1200, most_frame_halo = 32;
+inline constexpr int least_frame_side = 16, most_frame_side = 48, frame_block_threads = 512;
+/// Frames and halos cost time and compiles, so joined steps must move this many times less memory.
+inline constexpr double least_joining_gain = 1.4;
+/// A replayed loop takes so many turns at once: what a register tile holds, and a wavefront.
+inline constexpr std::array joined_turns = {3, most_wavefront_halo};
 
 // Transposes.
 

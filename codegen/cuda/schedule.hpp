@@ -9,17 +9,20 @@
 #include <variant>
 
 #include "codegen/cuda/forms/elementwise.hpp"
+#include "codegen/cuda/forms/frame.hpp"
 #include "codegen/cuda/forms/resident.hpp"
 #include "codegen/cuda/forms/scattered.hpp"
 #include "codegen/cuda/forms/stencil.hpp"
 #include "codegen/cuda/forms/streamed.hpp"
 #include "codegen/cuda/forms/tiled.hpp"
 #include "codegen/cuda/forms/transposed.hpp"
+#include "codegen/cuda/forms/wavefront.hpp"
 
 namespace lazuli::codegen::cuda {
 
 using Schedule = std::variant<ElementwiseSchedule, TransposedSchedule, StreamedSchedule,
-                              ResidentSchedule, TiledSchedule, StencilSchedule, ScatteredSchedule>;
+                              ResidentSchedule, TiledSchedule, StencilSchedule, ScatteredSchedule,
+                              WavefrontSchedule, FrameSchedule>;
 
 struct Scheduled {
   /// Chooses the schedule of a kernel whose axes have been merged.

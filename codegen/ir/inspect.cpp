@@ -66,6 +66,8 @@ class KernelListing {
     if (const auto* division = std::get_if<Division>(&value.what))
       return text(operands, division->gives_remainder ? " % " : " / ", division->divisor);
     std::string out(name_of(value));
+    if (const auto* neighbour = std::get_if<Neighbour>(&value.what))
+      out += text(" (", neighbour->shift[0], ", ", neighbour->shift[1], ") of");
     if (value.pointer() != none) return text(out, " p", value.pointer(), "[", operands, "]");
     if (value.is<Field>()) out += text(" ", value.as<Field>().position);
     if (value.is<Scan>()) out += text(" ", info(value.combiner()).name);
@@ -118,7 +120,7 @@ std::string_view name_of(const Value& value) {
       [](const History&) { return Name("history"); }, [](const Lag&) { return Name("lag"); },
       [](const Sorting& how) { return graph::name_of(how.op); },
       [](const Masked&) { return Name("masked"); }, [](const Transform&) { return Name("fft"); },
-      [](const Bin&) { return Name("bin"); });
+      [](const Neighbour&) { return Name("neighbour"); }, [](const Bin&) { return Name("bin"); });
 }
 
 std::string to_string(const Kernel& kernel) { return KernelListing(kernel).run(); }

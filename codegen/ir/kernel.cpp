@@ -18,6 +18,7 @@ AxisSet Value::phase_row() const {
 
 int Value::pointer() const {
   if (is<Load>()) return as<Load>().pointer;
+  if (is<Neighbour>()) return as<Neighbour>().pointer;
   return is<Draw>() ? as<Draw>().pointer : none;
 }
 

@@ -17,6 +17,7 @@
 // strides and offsets stand here as numbers, and become arguments when the kernel is printed.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -116,6 +117,12 @@ struct Literal {
 struct Load {
   int pointer;
 };
+/// An element of one of a wavefront's levels, which are the kernel's first pointers. It lies
+/// `shift` from the row and the column that are its operands.
+struct Neighbour {
+  int pointer;
+  std::array<int, 2> shift{};
+};
 /// The random element at the operand. Its words are computed, or read from `pointer` if it has one.
 /// In a loop, a second operand is added to the first block.
 struct Draw {
@@ -181,8 +188,8 @@ struct Sorting {
 struct Bin {};
 
 using Instruction = std::variant<Coordinate, Affine, Division, Bound, DataIndex, Masked, Scalar,
-                                 Literal, Load, Draw, Map, Call, Reduce, Scan, Field, Transform,
-                                 Elimination, History, Lag, Sorting, Bin>;
+                                 Literal, Load, Neighbour, Draw, Map, Call, Reduce, Scan, Field,
+                                 Transform, Elimination, History, Lag, Sorting, Bin>;
 
 struct Value {
   Instruction what;

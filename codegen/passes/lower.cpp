@@ -49,8 +49,17 @@ class Lowering {
     }
   }
 
+  LoopNest run_in_interior() {
+    interior_.emplace(space_);
+    return run();
+  }
+
   LoopNest run() {
-    for (const graph::Access& store : task_.stores) add_store(store);
+    if (task_.wavefront) {
+      add_levels(*task_.wavefront);
+    } else {
+      for (const graph::Access& store : task_.stores) add_store(store);
+    }
     if (kernel_.batching.axes == 0 && !nest_.rows.empty() && !kernel_.is_resident)
       follow_memory_order();
     nest_.fits_32_bits_unmerged = fits_32_bits_unmerged();
@@ -218,14 +227,21 @@ class Lowering {
     const Term& term = program_[id];
     const std::vector<Position> inputs = graph::input_positions(indices_, program_, id, at);
     const Position back = region.position_in_base({indices_, program_, term, inputs[1]});
+    const bool has_base = !program_[term.inputs[0]].operation.is<kind::Blank>();
     ValueId is_inside = none;
     for (int axis = 0; axis < term.operation.rank(); ++axis) {
       if (!graph::has_axis(region.started, axis)) continue;
+      if (const auto inside =
+              interior_ ? interior_->zeros(indices_.sum({{at[axis], 1}, {back[axis], -1}}))
+                        : std::nullopt) {
+        if (graph::EdgeSamples::has_interior(*inside) || !has_base) continue;
+        return read(term.inputs[0], inputs[0]);
+      }
       const ValueId matches = apply(Op::equal, boolean, {index(at[axis]), index(back[axis])});
       is_inside = is_inside == none ? matches : apply(Op::bit_and, boolean, {is_inside, matches});
     }
     const ValueId value = read(term.inputs[1], inputs[1]);
-    if (program_[term.inputs[0]].operation.is<kind::Blank>()) return value;
+    if (!has_base || is_inside == none) return value;
     return apply(Op::where, term.operation.dtype,
                  {is_inside, value, read(term.inputs[0], inputs[0])});
   }
@@ -389,6 +405,8 @@ class Lowering {
     if (const auto& history = space_.history();
         history && history->term == id && at != history->position)
       return lowered_[{id, at}] = lower_recall(*history, at);
+    if (const int level = task_.wavefront ? task_.wavefront->level_of(id) : none; level != none)
+      return lowered_[{id, at}] = lower_neighbour(level, at);
     const Term& term = program_[id];
     const bool is_own = std::any_of(task_.stores.begin(), task_.stores.end(),
                                     [&](const auto& store) { return store.term == id; });
@@ -397,6 +415,35 @@ class Lowering {
     if (!is_load) return lowered_[{id, at}] = compute(id, at);
     const ValueId address = index(address_of({id, at}));
     return lowered_[{id, at}] = kernel_.add(Load{pointer(id)}, term.operation.dtype, {address});
+  }
+
+  ValueId lower_neighbour(int level, const Position& at) {
+    Neighbour neighbour{level};
+    ValueIds operands;
+    for (const int axis : {0, 1}) {
+      operands.push_back(interior_ ? kernel_.coordinate(axis) : index(at[axis]));
+      if (!interior_) continue;
+      const auto shifts = interior_->shift(at[axis], axis).value();
+      neighbour.shift[axis] = static_cast<int>(shifts[graph::EdgeSamples::interior]);
+    }
+    return kernel_.add(neighbour, kernel_.pointers[level].type, operands);
+  }
+
+  /// Each step is a store. One that never reaches memory has a pointer to no elements.
+  void add_levels(const graph::Wavefront& wavefront) {
+    for (const graph::Wavefront::Level& level : wavefront.levels) {
+      if (level.is_input || level.is_stored) {
+        pointer(level.term);
+      } else {
+        kernel_.pointers.push_back({.type = program_.dtype(level.term)});
+      }
+    }
+    const ValueId address = index(address_of(task_.stores[0]));
+    for (int level = 0; level < std::ssize(wavefront.levels); ++level) {
+      if (wavefront.levels[level].is_input) continue;
+      const ValueId value = compute(wavefront.levels[level].term, task_.stores[0].position);
+      kernel_.stores.push_back({level, address, value, kernel_.axes_with(Axis::Role::outer)});
+    }
   }
 
   void add_scatter(const kind::ScatterStore& how, const graph::Access& store, AxisSet axes) {
@@ -431,15 +478,20 @@ class Lowering {
       kernel_.stores.push_back({pointer(store.term), address, value, outer | row, fold->combiner});
       return;
     }
-    const auto* patch = std::get_if<kind::Patch>(&term.operation.kind);
-    const ValueId value = read(patch != nullptr ? term.inputs[1] : store.term, store.position);
-    const Position position =
-        patch != nullptr
-            ? patch->region.position_in_base({indices_, program_, term, store.position})
-            : store.position;
-    kernel_.stores.push_back(
-        {pointer(store.term), index(address_of({store.term, position})), value, outer | row});
-    kernel_.stores.back().guard = guard_of(position, term.operation.shape);
+    const auto write = [&](TermId value, const Position& position) {
+      const ValueId stored = read(value, store.position);
+      kernel_.stores.push_back(
+          {pointer(store.term), index(address_of({store.term, position})), stored, outer | row});
+      kernel_.stores.back().guard = guard_of(position, term.operation.shape);
+    };
+    if (!term.operation.is<kind::Patch>()) return write(store.term, store.position);
+    const auto write_patch = [&](TermId id) {
+      const Term& patch = program_[id];
+      write(patch.inputs[1], patch.operation.as<kind::Patch>().region.position_in_base(
+                                 {indices_, program_, patch, store.position}));
+    };
+    std::for_each(task_.earlier_patches.rbegin(), task_.earlier_patches.rend(), write_patch);
+    write_patch(store.term);
   }
 
   /// Whether a store is within its array; `none` where it always is.
@@ -470,6 +522,7 @@ class Lowering {
   std::map<ValueIds, ValueIds> recurrences_;  // the fields of a scan, by its operands
   ValueId history_ = none;
   std::map<TermId, int> pointers_;
+  std::optional<graph::EdgeSamples> interior_;  // set if only that is lowered
 };
 
 }  // namespace
@@ -477,6 +530,11 @@ class Lowering {
 LoopNest lower(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
                const graph::Target& target, std::optional<DType> index_type) {
   return Lowering(plan, stage, std::move(task), target, index_type).run();
+}
+
+LoopNest lower_interior(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
+                        const graph::Target& target) {
+  return Lowering(plan, stage, std::move(task), target, {}).run_in_interior();
 }
 
 }  // namespace lazuli::codegen

@@ -37,6 +37,11 @@ void verify(const LoopNest& nest);
 LoopNest lower(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
                const graph::Target& target, std::optional<DType> index_type = {});
 
+/// For a task with a wavefront: a kernel that holds only in the interior, where no index meets a
+/// border and most updates are known to apply or not. `lower` gives the one for the frame.
+LoopNest lower_interior(const graph::Plan& plan, const graph::Stage& stage, graph::Task task,
+                        const graph::Target& target);
+
 /// Rows of the same length become the same axis.
 Kernel merge_axes(const LoopNest& nest);
 

@@ -199,6 +199,7 @@ Expr ValuePrinter::expression(ValueId id, const Exprs& operands) {
       },
       [&](const Call&) { return call(id, operands); },
       [&](const Coordinate&) { return emitter_prints_it(); },
+      [&](const Neighbour&) { return emitter_prints_it(); },
       [&](const Draw&) { return emitter_prints_it(); },
       [&](const Reduce&) { return emitter_prints_it(); },
       [&](const Scan&) { return emitter_prints_it(); },

@@ -66,13 +66,10 @@ std::vector<Position> Update::reads(const ReadSite& site) const {
 
 TermId Update::route(Router& router) const {
   if (!router.analysis(find_patches)[router.id()]) return keep(router);
-  if (router.readers(router.written[router.id()].inputs[0]).size() == 1)
-    return router.keep_as(Patch{region});
   // The value may read the base, so it is stored before the base changes.
-  const Array value = copied(router.operand(1));
-  router.store(router.term_of(value), Reason::patched);
-  return router.term_of(
-      router.add(Patch{region}, router.dtype(), router.shape(), {router.operand(0), value}));
+  if (router.readers(router.written[router.id()].inputs[0]).size() > 1)
+    router.store(router.input(1), Reason::patched);
+  return router.keep_as(Patch{region});
 }
 
 void Update::pull_back(const Pullback& at) const {

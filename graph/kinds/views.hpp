@@ -1,26 +1,10 @@
 // The kinds that rearrange an array and compute nothing.
 #pragma once
 
+#include "graph/kinds/border.hpp"
 #include "graph/kinds/kind.hpp"
 
 namespace lazuli::graph {
-
-/// How a position outside an axis is brought inside.
-enum class Border : std::uint8_t {
-  rotate,  ///< as `wrap`, but cheaper, and only for positions in [0, 2 * extent)
-  wrap,
-  clamp,
-  reflect,    ///< c b | a b c | b a
-  symmetric,  ///< b a | a b c | c b
-  /// As those two, but with no division, and only for positions from 0 to the end of one period.
-  reflect_once,
-  symmetric_once,
-};
-inline std::string_view name_of(Border border) {
-  constexpr std::array names = {"rotate",    "wrap",         "clamp",         "reflect",
-                                "symmetric", "reflect_once", "symmetric_once"};
-  return names.at(code(border));
-}
 
 namespace kind {
 

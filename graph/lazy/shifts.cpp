@@ -32,9 +32,7 @@ Shift shift_of_view(const kind::Strided& view, const Node& node) {
     if (view.source[axis] != no_axis)
       spans[view.source[axis]] += std::abs(view.steps[axis]) * (shape[axis] - 1);
   }
-  const Shift shift =
-      shift_of_part(node.inputs[0]->operation.shape, view.started, node.values, spans);
-  return shift == Shift::small ? shift : Shift::other;
+  return shift_of_part(node.inputs[0]->operation.shape, view.started, node.values, spans);
 }
 
 Shift shift_of_update(const kind::Region& region, const Node& node) {

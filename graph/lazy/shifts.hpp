@@ -12,7 +12,7 @@ namespace lazuli::graph {
 enum class Shift : std::uint8_t {
   other,
   small,  ///< moves a large array by a few elements, as `roll(u, 1, 0)` or `u(Slice{2, {}})` does
-  edge,   ///< replaces a few rows at one end, as `u.at(0) = 0` does
+  edge,   ///< reads or replaces a few rows at one end, as `u.at(0) = u(1)` does
 };
 
 inline bool has_starts(const Operation& operation) {

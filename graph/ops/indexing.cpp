@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "graph/lazy/forwarding.hpp"
 #include "graph/ops/apply.hpp"
 #include "graph/ops/array_indexing.hpp"
 #include "graph/ops/checks.hpp"
@@ -181,7 +182,7 @@ void assign_with(Op op, Array& target, std::span<const Index> index, const Opera
       return assigned_at_arrays(op, strided(target, view), arrays, are_arrays_adjacent(index),
                                 value);
     return op == Op::copy ? broadcast(fitted("at", value, target, view.shape), view.shape)
-                          : apply_in_place(op, strided(target, view), value);
+                          : apply_in_place(op, forwarded(target, view), value);
   };
   target = assigned(target, view, values());
 }
@@ -193,7 +194,7 @@ Index::Index(Array indices)
 
 Array Array::slice(const std::vector<Index>& index) const {
   std::vector<ArrayIndex> arrays;
-  Array part = strided(*this, selected("slice", shape_of(*this), index, arrays));
+  Array part = forwarded(*this, selected("slice", shape_of(*this), index, arrays));
   if (arrays.empty()) return part;
   for (const ArrayIndex& item : arrays) check_array_index("slice", part, item);
   return ArrayIndexing("slice", part, arrays, are_arrays_adjacent(index)).read();

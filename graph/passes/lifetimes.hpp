@@ -16,6 +16,9 @@ std::vector<TermId> written_order(const Program& program);
 /// partial sums can then come from a kernel of its gradient, which has the same values in
 /// registers.
 std::vector<TermId> small_results_last(const RoutedProgram& program);
+/// The terms in order, but with each patch as early as its value and its base allow. A kernel can
+/// then write a run of patches as it computes them.
+std::vector<TermId> patches_early(const RoutedProgram& program);
 
 template <class AnyProgram>
 requires requires { &AnyProgram::terms; }

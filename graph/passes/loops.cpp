@@ -154,4 +154,36 @@ Program body_for_replay(Program body, const kind::Loop& loop) {
   return body;
 }
 
+std::optional<Program> repeated_stencil(const Program& body, const kind::Loop& loop, int turns,
+                                        const Target& target) {
+  const auto is_turn = [&body](TermId id) { return body[id].origin == turn_entry; };
+  if (loop.stacked != 0 || loop.may_stop ||
+      std::ranges::any_of(body.outputs, is_turn, &Output::term))
+    return {};
+  bool has_shift = false;
+  for (const Term& term : body.terms) {
+    if (std::ranges::any_of(term.inputs, is_turn) || term.operation.fusion() > Fusion::pointwise)
+      return {};
+    has_shift |= term.operation.is_view() && term.operation.has_values() && term.origin == none &&
+                 2 * term.size() >= tuning::wavefront_elements_per_processor * target.processors;
+  }
+  if (!has_shift) return {};
+
+  Program all = body;
+  for (int turn = 1; turn < turns; ++turn) {
+    std::vector<TermId> moved;
+    for (const Output& output : all.outputs) moved.push_back(output.term);
+    for (TermId id = std::ssize(moved); id < body.size(); ++id) {
+      Term term = body[id];
+      moved.push_back(term.inputs.empty() ? id : all.size());
+      for (TermId& input : term.inputs) input = moved[input];
+      term.same_as = none;
+      if (!term.inputs.empty()) all.terms.push_back(std::move(term));
+    }
+    for (std::size_t i = 0; i < all.outputs.size(); ++i)
+      all.outputs[i].term = moved[body.outputs[i].term];
+  }
+  return all;
+}
+
 }  // namespace lazuli::graph

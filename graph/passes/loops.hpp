@@ -31,4 +31,9 @@ std::optional<Program> body_for_kernel(Program body, const kind::Loop& loop);
 /// For a plan that runs once a turn: the last output says whether any element goes on.
 Program body_for_replay(Program body, const kind::Loop& loop);
 
+/// A body that takes several turns of a large stencil, so that they can share passes over memory.
+/// Nothing for any other body, or for turns that differ.
+std::optional<Program> repeated_stencil(const Program& body, const kind::Loop& loop, int turns,
+                                        const Target& target);
+
 }  // namespace lazuli::graph

@@ -43,7 +43,7 @@ class BufferAssigner {
         const TermId reused = find_reusable(id, store);
         if (reused != none) last_read_[reused] = none;
         settle(store.term, reused == none ? add_buffer(store.term, id) : plan_.buffer[reused], id);
-        note_reuse(plan_.tasks[id], reused != none);
+        if (is_root(plan_.tasks[id], store)) note_reuse(plan_.tasks[id], reused != none);
       }
     }
     pack_scratch();
@@ -51,6 +51,9 @@ class BufferAssigner {
 
  private:
   bool is_patch(const Task& task) const { return plan_.base_of(task) != none; }
+  static bool is_root(const Task& task, const Access& store) {
+    return &store == task.stores.data();
+  }
   int stage_of(int task) const { return plan_.tasks.empty() ? 0 : stage_of_[task]; }
 
   Buffer describe(TermId id, int task) const {
@@ -96,7 +99,7 @@ class BufferAssigner {
   /// A term whose memory this store may overwrite.
   TermId find_reusable(int id, const Access& store) {
     Task& task = plan_.tasks[id];
-    if (is_patch(task)) {
+    if (is_patch(task) && is_root(task, store)) {
       const TermId base = plan_.base_of(task);
       const bool is_read =
           std::any_of(task.loads.begin(), task.loads.end(),
@@ -145,7 +148,7 @@ class BufferAssigner {
       return fft != nullptr && is_whole && (fft->op == FftOp::forward || fft->op == FftOp::inverse);
     }
     const RoutedProgram& program = plan_.program;
-    if (plan_.is_hand_written(task) ||
+    if (plan_.is_hand_written(task) || task.wavefront ||
         plan_.root(task).operation.fusion() == Fusion::combining_store ||
         itemsize(program.dtype(load.term)) != itemsize(program.dtype(store.term)))
       return false;

@@ -22,22 +22,31 @@ struct Demand {
   std::map<int, std::vector<Read>> reads;  ///< by task
   int earliest_task = none;                ///< of all that need it
   int earliest_from_memory = none;         ///< of those that cannot compute it themselves
+  int readers = 0;                         ///< among the terms
   int stencil_task = none;  ///< that has made room for it, as part of an inner stencil
 };
 
 struct GrowingTask : Task {
   int weight = 0;
   bool is_open = false;  ///< may store further terms
+  bool has_run_of_patches = false;
 };
 
 class Fuser {
  public:
-  Fuser(FusedProgram& fused, const Target& target)
-      : fused_(fused), program_(fused.program), target_(target), demands_(program_.terms.size()) {}
+  Fuser(FusedProgram& fused, const Target& target, InnerStencils inner)
+      : fused_(fused),
+        program_(fused.program),
+        target_(target),
+        joins_stencils_(target.gpu && inner == InnerStencils::fused),
+        demands_(program_.terms.size()) {}
 
   void run() {
     fused_.owner.resize(program_.terms.size());
     std::iota(fused_.owner.begin(), fused_.owner.end(), 0);
+    for (const RoutedTerm& term : program_.terms) {
+      for (const TermId input : term.inputs) ++demands_[input].readers;
+    }
     for (TermId id = program_.size(); id-- > 0;) visit(id);
     for (TermId& owner : fused_.owner) owner = fused_.owner[owner];
     fused_.tasks.assign(std::make_move_iterator(tasks_.rbegin()),
@@ -98,10 +107,14 @@ class Fuser {
     }
     if (reads.size() > 1) return Reason::outside_row;
     const auto& [task, places] = *reads.begin();
-    // A scatter's threads are laid out for its table, and not along rows.
-    if (fused_.root(tasks_[task]).operation.is<kind::ScatterStore>()) return Reason::outside_row;
+    if (!may_have_rows(tasks_[task])) return Reason::outside_row;
     const bool fits = tasks_[task].space.admit(program_, id, places, target_) || nest(task, id);
     return fits ? Reason::not_stored : Reason::outside_row;
+  }
+
+  /// A scatter's threads are laid out for its table. Patches may overlap, so must stay in order.
+  bool may_have_rows(const GrowingTask& task) const {
+    return !fused_.root(task).operation.is<kind::ScatterStore>() && !task.has_run_of_patches;
   }
 
   /// Takes a transform's rows into the kernel that reads several of them at a time.
@@ -140,7 +153,7 @@ class Fuser {
 
   /// Takes a value into the stencil that reads it, if that costs less than a pass over memory.
   bool join_stencil(TermId id) {
-    if (!target_.gpu || demands_[id].reads.size() != 1) return false;
+    if (!joins_stencils_ || demands_[id].reads.size() != 1) return false;
     const auto& [task, reads] = *demands_[id].reads.begin();
     if (!is_stencil(tasks_[task].space, reads)) return false;
     const InnerStencil inner = inner_stencil(program_, id);
@@ -210,7 +223,8 @@ class Fuser {
       case Fusion::hand_written:
         return add_hand_written(id);
       case Fusion::combining_store:
-        return open_combining_kernel(id);
+        if (!join_patch(id)) open_combining_kernel(id);
+        return;
       case Fusion::source:
       case Fusion::view:
       case Fusion::pointwise:
@@ -342,7 +356,8 @@ class Fuser {
     GrowingTask& task = tasks_.back();
     task.terms.push_back(id);
     task.stores.push_back({id, read.position});
-    task.is_open = !has_base;
+    task.has_run_of_patches = follows_like_patch(term);
+    task.is_open = !has_base || task.has_run_of_patches;
     if (has_base) {
       need_in_memory(term.inputs[0], newest(), Reason::patched);
     } else {
@@ -353,6 +368,43 @@ class Fuser {
       need(input, newest(), read);
   }
 
+  /// Whether a term and its base are patches that one kernel can write: both rows, or both columns.
+  /// Where they are the same one, each element is then written twice by one thread.
+  bool follows_like_patch(const RoutedTerm& term) const {
+    const RoutedTerm& base = program_[term.inputs[0]];
+    if (!term.operation.is<kind::Patch>() || !base.operation.is<kind::Patch>() ||
+        !term.operation.has(may_fuse) || base.is_output() || demands_[term.inputs[0]].readers != 1)
+      return false;
+    const RoutedTerm &value = program_[term.inputs[1]], &earlier = program_[base.inputs[1]];
+    const auto is_one_or_all = [](std::int64_t own, std::int64_t all) {
+      return own == 1 || own == all;
+    };
+    return value.operation.shape == earlier.operation.shape && value.row_hint.count == 0 &&
+           earlier.row_hint.count == 0 &&
+           std::ranges::equal(value.operation.shape, term.operation.shape, is_one_or_all);
+  }
+
+  /// Writes a patch from the kernel of the next one.
+  bool join_patch(TermId id) {
+    RoutedTerm& term = program_[id];
+    const int which = demands_[id].earliest_from_memory;
+    if (which == none) return false;
+    GrowingTask& task = tasks_[which];
+    const RoutedTerm& next = fused_.first_patch(task);
+    if (!task.has_run_of_patches || !task.is_open || next.inputs[0] != id ||
+        !follows_like_patch(next) || task.weight > tuning::segment_weight ||
+        task.earlier_patches.size() + 1 == tuning::most_joined_patches)
+      return false;
+    term.reason = Reason::not_stored;
+    task.earlier_patches.push_back(id);
+    task.terms.push_back(id);
+    task.weight += tuning::access_weight;
+    const Position position = task.stores.front().position;
+    need_in_memory(term.inputs[0], which, Reason::patched);
+    need(term.inputs[1], which, {position, task.space.indices.variables(position)});
+    return true;
+  }
+
   /// Stores a value from the first kernel that reads it, which then need not load it.
   bool join_reader(TermId id) {
     Demand& demand = demands_[id];
@@ -360,6 +412,8 @@ class Fuser {
     if (task == demand.earliest_from_memory || !tasks_[task].is_open ||
         tasks_[task].weight > most_weight())
       return false;
+    // This value may read the base that the kernel writes.
+    if (tasks_[task].has_run_of_patches && program_[id].reason == Reason::patched) return false;
     const std::vector<Read> reads = demand.reads[task];
     IndexTable& indices = tasks_[task].space.indices;
     const auto own = std::ranges::find_if(reads, [&](const Read& read) {
@@ -407,7 +461,9 @@ class Fuser {
     const RoutedTerm& term = program_[id];
     const RowHint& hint = term.row_hint;
     Space& space = tasks_[task].space;
-    if (!space.covers_once(read.position, term.operation.shape)) return false;
+    if (!space.covers_once(read.position, term.operation.shape) ||
+        (!may_have_rows(tasks_[task]) && (term.is_phase() || hint.count != 0)))
+      return false;
     if (term.operation.is_phase(Phase::Row::reduced))
       return space.admit(program_, id, {&read, 1}, target_);
     // A value with one element for each row, such as a mean, makes its own variables outer.
@@ -422,6 +478,7 @@ class Fuser {
   FusedProgram& fused_;
   RoutedProgram& program_;
   const Target& target_;
+  bool joins_stencils_;
   std::vector<Demand> demands_;  // by term
   std::deque<GrowingTask> tasks_;
   std::size_t first_open_ = 0;  // the tasks before it are of later segments
@@ -455,17 +512,17 @@ std::vector<TermId> FusedProgram::inputs_of(const Task& task) const {
   return terms;
 }
 
-FusedProgram fuse(RoutedProgram program, const Target& target) {
+FusedProgram fuse(RoutedProgram program, const Target& target, InnerStencils inner) {
   const auto has_hint = [](const RoutedTerm& term) {
     return term.row_hint.spread != 0 || !term.row_hint.merged.empty();
   };
   while (std::ranges::any_of(program.terms, has_hint)) {
     FusedProgram trial{program, {}, {}};
-    Fuser(trial, target).run();
+    Fuser(trial, target, inner).run();
     if (!drop_vain_hints(trial, program)) return checked("fuse", std::move(trial));
   }
   FusedProgram fused{std::move(program), {}, {}};
-  Fuser(fused, target).run();
+  Fuser(fused, target, inner).run();
   return checked("fuse", std::move(fused));
 }
 

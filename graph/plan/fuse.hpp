@@ -19,6 +19,7 @@
 
 #include "graph/ir/program.hpp"
 #include "graph/plan/space.hpp"
+#include "graph/plan/wavefront.hpp"
 
 namespace lazuli::graph {
 
@@ -54,6 +55,10 @@ struct Task {
   std::vector<Access> loads, stores;
   /// All that it computes, last first. A term comes once for each position at which it is read.
   std::vector<TermId> terms;
+  /// If the first store is a patch, those beneath it that go into the same memory, last first.
+  std::vector<TermId> earlier_patches;
+  /// Set by `join_steps`. Its steps that are not among `stores` never reach memory.
+  std::optional<Wavefront> wavefront;
   /// Set by `form_stages`.
   BatchLoop batch_loop = BatchLoop::unbatched;
   /// Set by `assign_buffers`: a patch whose base is still needed copies it first.
@@ -72,15 +77,22 @@ struct FusedProgram {
   bool is_hand_written(const Task& task) const {
     return root(task).operation.fusion() == Fusion::hand_written;
   }
+  const RoutedTerm& first_patch(const Task& task) const {
+    return task.earlier_patches.empty() ? root(task) : program[task.earlier_patches.back()];
+  }
   /// The owner of the memory that a task updates in place, or `none`.
   TermId base_of(const Task& task) const {
-    return root(task).operation.updates_base() ? owner[root(task).inputs[0]] : none;
+    return root(task).operation.updates_base() ? owner[first_patch(task).inputs[0]] : none;
   }
   /// The owners of all that a task reads, its base included.
   std::vector<TermId> inputs_of(const Task& task) const;
 };
 
-FusedProgram fuse(RoutedProgram program, const Target& target);
+/// Whether a stencil of a stencil may be one kernel.
+enum class InnerStencils : std::uint8_t { fused, stored };
+
+FusedProgram fuse(RoutedProgram program, const Target& target,
+                  InnerStencils inner = InnerStencils::fused);
 
 std::string to_string(const FusedProgram& fused);
 void verify(const FusedProgram& fused);

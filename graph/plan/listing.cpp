@@ -22,6 +22,7 @@ std::string heading(const RoutedProgram& program, const Task& task) {
   if (!task.space.inner().empty()) line += ", inner " + loop_text(task.space, task.space.inner());
   if (const auto& history = task.space.history())
     line += text(", keeps ", history->depth, " rows of %", history->term);
+  if (task.wavefront) line += text(", a wavefront of ", task.wavefront->levels.size(), " levels");
   return task.space.is_resident() ? line + ", resident" : line;
 }
 

@@ -24,7 +24,8 @@ std::map<TermId, Shape> padded_shapes(const StagedProgram& staged) {
   std::set<TermId> dense;  // to all but the loads and stores of kernels, memory has no gaps
   for (const Task& task : staged.tasks) {
     const std::int64_t columns = columns_of(program, task);
-    const bool is_plain = !task.call && task.batch_loop == BatchLoop::unbatched &&
+    const bool is_plain = !task.call && !task.wavefront &&
+                          task.batch_loop == BatchLoop::unbatched &&
                           staged.root(task).operation.fusion() != Fusion::combining_store &&
                           std::ranges::none_of(task.terms, [&](TermId id) {
                             return program[id].operation.fusion() == Fusion::block_read;

@@ -8,21 +8,36 @@
 #include "graph/passes/lifetimes.hpp"
 #include "graph/passes/loops.hpp"
 #include "graph/passes/route.hpp"
+#include "graph/plan/join_steps.hpp"
 #include "graph/plan/segments.hpp"
 
 namespace lazuli::graph {
+namespace {
+
+RoutedProgram with_patches_early(RoutedProgram program) {
+  const auto patches = std::ranges::count_if(
+      program.terms, [](const RoutedTerm& term) { return term.operation.is<kind::Patch>(); });
+  return patches > 1 ? reordered(program, patches_early(program)) : std::move(program);
+}
+
+}  // namespace
 
 Plan make_plan(Program program, const Target& target, int scratch_halvings) {
   Program merged = outline_loops(eliminate_common_subexpressions(std::move(program)));
   const Program expanded = expand_transforms(std::move(merged), target, scratch_halvings);
   RoutedProgram routed = route(expanded, target, scratch_halvings);
   if (routed.outputs.size() > 1) routed = reordered(routed, small_results_last(routed));
+  routed = with_patches_early(std::move(routed));
+  std::optional<FusedProgram> joined = join_steps(routed, target);
   FusedProgram fused = fuse(std::move(routed), target);
   if (std::ranges::count(fused.program.terms, Reason::kernel_full, &RoutedTerm::reason) > 1) {
-    routed = route(reordered(expanded, written_order(expanded)), target, scratch_halvings);
+    routed = with_patches_early(
+        route(reordered(expanded, written_order(expanded)), target, scratch_halvings));
     cut_into_segments(routed);
     fused = fuse(std::move(routed), target);
   }
+  if (joined && traffic(*joined) * tuning::least_joining_gain <= traffic(fused))
+    fused = std::move(*joined);
   StagedProgram staged = form_stages(std::move(fused), target);
   return assign_buffers(std::move(staged));
 }

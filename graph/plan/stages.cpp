@@ -140,7 +140,8 @@ class StageFormer {
       return staged_.owner[load.term] != term || is_whole ? BatchLoop::outer : BatchLoop::unbatched;
     }
     if (staged_.root(task).operation.fusion() == Fusion::combining_store ||
-        staged_.is_hand_written(task) || !task.space.inner().empty() || task.space.history())
+        staged_.is_hand_written(task) || task.wavefront || !task.space.inner().empty() ||
+        task.space.history())
       return BatchLoop::unbatched;
     if (walks_batch(task, task.space.outer(), term, batch)) return BatchLoop::outer;
     // A reduction across the batch can take its row a sub-batch at a time.

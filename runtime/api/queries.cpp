@@ -15,7 +15,7 @@ namespace lazuli {
 namespace {
 
 Array flatnonzero_by_pieces(const Array& x) {
-  Arrays found;
+  std::vector<Array> found;
   // The mask is as wide as its running count, so that a piece leaves room for that.
   const Array mask = flatten(x).astype(boolean).astype(int32);
   runtime::for_each_piece(mask, [&](const graph::Part& part, const Array& piece) {

@@ -89,6 +89,7 @@ class Reporter {
     all.route = loop.is_one_kernel() ? "every turn in one kernel"
                                      : text("replayed, ", body.steps.size(),
                                             body.steps.size() == 1 ? " step" : " steps", " a turn");
+    if (loop.bodies().size() > 1) all.route += ", and several turns a pass";
     return all;
   }
 
@@ -111,15 +112,16 @@ class Reporter {
               "memory copy"};
     }
     const codegen::GeneratedKernel& code = kernel->code;
-    return {StepKind::kernel,
-            action.label,
-            is_last ? graph::reasons(plan_, task) : "partial results of long rows",
-            code.source.text,
-            code.follows_last_turn ? 1 : stage.turns(),
-            code.bytes_read,
-            code.bytes_written,
-            {},
-            code.form + notes(task)};
+    return {
+        StepKind::kernel,
+        action.label,
+        is_last || task.wavefront ? graph::reasons(plan_, task) : "partial results of long rows",
+        code.source.text,
+        code.follows_last_turn ? 1 : stage.turns(),
+        code.bytes_read,
+        code.bytes_written,
+        {},
+        code.form + notes(task)};
   }
 
   std::size_t add_node(TermId id, std::vector<std::size_t> inputs, std::optional<std::size_t> step,

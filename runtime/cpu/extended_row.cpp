@@ -6,34 +6,13 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "graph/ir/operation.hpp"
+#include "graph/kinds/border.hpp"
 
 namespace lazuli::runtime::cpu {
 namespace {
 
 using graph::Border;
-
-/// Positions in a row, one `step` apart.
-struct Stretch {
-  std::int64_t start, step, length;
-};
-
-std::int64_t within_period(std::int64_t i, std::int64_t period) {
-  if (i < -period || i - period >= period) i %= period;
-  return i < 0 ? i + period : i >= period ? i - period : i;
-}
-
-/// What `rule` makes of position `i` and those after it, up to the next turn or jump.
-Stretch stretch_at(Border rule, std::int64_t i, std::int64_t extent) {
-  if (i >= 0 && i < extent) return {i, 1, extent - i};
-  if (rule == Border::clamp) return i < 0 ? Stretch{0, 0, -i} : Stretch{extent - 1, 0, INT64_MAX};
-  const bool reflects = rule == Border::reflect || rule == Border::reflect_once;
-  const bool turns = reflects || rule == Border::symmetric || rule == Border::symmetric_once;
-  const std::int64_t period = !turns ? extent : 2 * extent - (reflects ? 2 : 0);
-  const std::int64_t at = within_period(i, period);
-  if (at < extent) return {at, 1, extent - at};
-  return {period - at - (reflects ? 0 : 1), -1, period - at};
-}
+using graph::Stretch;
 
 template <std::size_t Width>
 void copy_stretch(void* to, const void* row, const Stretch& stretch) {

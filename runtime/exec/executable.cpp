@@ -159,8 +159,9 @@ void list_kernels(Executable& executable, std::vector<KernelAction*>& kernels) {
   for (std::vector<Action>& stage : executable.stages) {
     for (Action& action : stage) {
       if (auto* kernel = std::get_if<KernelAction>(&action.what)) kernels.push_back(kernel);
-      if (auto* loop = std::get_if<LoopAction>(&action.what))
-        list_kernels(loop->loop->body(), kernels);
+      if (auto* loop = std::get_if<LoopAction>(&action.what)) {
+        for (Executable* body : loop->loop->bodies()) list_kernels(*body, kernels);
+      }
     }
   }
 }
@@ -200,8 +201,9 @@ std::size_t Executable::weight() const {
   std::size_t total = (has_transform ? with_library_plans : plain) + plan.program.terms.size() / 16;
   for (const std::vector<Action>& stage : stages) {
     for (const Action& action : stage) {
-      if (const auto* loop = std::get_if<LoopAction>(&action.what))
-        total += loop->loop->body().weight();
+      if (const auto* loop = std::get_if<LoopAction>(&action.what)) {
+        for (const Executable* body : loop->loop->bodies()) total += body->weight();
+      }
     }
   }
   return total;

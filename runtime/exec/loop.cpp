@@ -4,6 +4,7 @@
 #include <array>
 
 #include "graph/passes/loops.hpp"
+#include "graph/plan/join_steps.hpp"
 #include "runtime/exec/context.hpp"
 
 namespace lazuli::runtime {
@@ -43,6 +44,7 @@ class Loop::Replay {
 
   void run() {
     const std::int64_t turns = turn_[1];
+    if (!loop_.joined_.empty()) return run_joined();
     const std::int64_t stride = turns_together();
     const bool turns_differ = loop_.kind_.stacked != 0 || body_.reads_turn();
     if (turns_differ && can_replay_whole()) return replay_whole();
@@ -61,6 +63,21 @@ class Loop::Replay {
   }
 
  private:
+  /// The states change places after each call, so here a call counts as one turn.
+  void run_joined() {
+    std::vector<std::pair<Procedure*, std::int64_t>> calls;
+    std::int64_t left = std::exchange(turn_[1], 0);
+    const auto add = [&](Procedure& body, int turns) {
+      turn_[1] += calls.emplace_back(&body, left / turns).second;
+      left %= turns;
+    };
+    for (auto& [turns, body] : loop_.joined_) add(body, turns);
+    add(body_, 1);
+    for (const auto& [body, count] : calls) {
+      for (std::int64_t i = 0; i < count; ++i) body->run(context_, call_of(turn_[0]++), queue_);
+    }
+  }
+
   /// Turns that differ share no graph, but the whole loop may come round again.
   bool can_replay_whole() const {
     return !loop_.kind_.may_stop && !queue_.is_recorded && turn_[1] > 2 &&
@@ -140,7 +157,7 @@ class Loop::Replay {
     return goes_on == 0;
   }
 
-  const Loop& loop_;
+  Loop& loop_;
   Procedure& body_;
   Context& context_;
   const Queue& queue_;
@@ -190,10 +207,33 @@ void Loop::plan_body(Context& context, const graph::Program& body, Concessions c
     }
   }
   body_.emplace(make_executable(context, graph::body_for_replay(body, kind_), concessions));
+  if (context.target.gpu) plan_joined_turns(context, body, concessions);
+}
+
+void Loop::plan_joined_turns(Context& context, const graph::Program& body,
+                             Concessions concessions) {
+  double least = graph::traffic(body_->executable().plan);
+  for (const int turns : tuning::joined_turns) {
+    const std::optional<graph::Program> several =
+        graph::repeated_stencil(body, kind_, turns, context.target);
+    if (!several) return;
+    const auto executable =
+        make_executable(context, graph::body_for_replay(*several, kind_), concessions);
+    const double each = graph::traffic(executable->plan) / turns;
+    if (each * tuning::least_joining_gain > least) continue;
+    least = each;
+    joined_.emplace(turns, executable);
+  }
+}
+
+std::vector<Executable*> Loop::bodies() const {
+  std::vector<Executable*> all{&body()};
+  for (const auto& [turns, joined] : joined_) all.push_back(&joined.executable());
+  return all;
 }
 
 void Loop::lay_out_work_area() {
-  work_bytes_ = body().scratch_bytes;
+  for (const Executable* own : bodies()) work_bytes_ = std::max(work_bytes_, own->scratch_bytes);
   for (State& state : states_) {
     const std::size_t copies = !state.is_stacked ? 1 : state.is_copied_to_stack ? 2 : 0;
     state.spares = work_bytes_;

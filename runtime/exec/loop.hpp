@@ -3,6 +3,7 @@
 // starting so that the last turn writes the result.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -17,6 +18,8 @@ class Loop {
 
   bool is_one_kernel() const { return is_one_kernel_; }
   Executable& body() const { return body_->executable(); }
+  /// That, and the plans for several turns at once.
+  std::vector<Executable*> bodies() const;
   std::size_t work_bytes() const { return work_bytes_; }
 
   /// `inputs` are the first states, and then what the body captures.
@@ -34,11 +37,13 @@ class Loop {
   class Replay;
 
   void plan_body(Context& context, const graph::Program& body, Concessions concessions);
+  void plan_joined_turns(Context& context, const graph::Program& body, Concessions concessions);
   void lay_out_work_area();
 
   graph::kind::Loop kind_;
   std::vector<State> states_;
   std::optional<Procedure> body_;
+  std::map<int, Procedure, std::greater<>> joined_;  // by the turns that each takes
   bool is_one_kernel_ = false;
   std::size_t flag_offset_ = 0, work_bytes_ = 0;
 };

@@ -170,7 +170,7 @@ class Runner {
     } else {
       const graph::Term& patch = plan_.root(task);
       backend_.copy(bindings_.buffers[plan_.buffer_of(task.stores[0].term)],
-                    bindings_.buffers[plan_.buffer_of(patch.inputs[0])],
+                    bindings_.buffers[plan_.buffer_of(plan_.base_of(task))],
                     byte_count(patch.operation), queue_.stream);
     }
   }

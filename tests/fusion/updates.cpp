@@ -1,5 +1,7 @@
 // Updates that write into their base's memory.
+#include "graph/base/text.hpp"
 #include "tests/fusion/reference.hpp"
+#include "tests/support/oracle.hpp"
 
 using namespace lazuli::test;
 
@@ -48,4 +50,37 @@ TEST_CASE("many pieces are joined by writing each once") {
   lz::reset_stats();
   CHECK(equal(lz::stack(pieces), expected));
   CHECK(lz::stats().kernels_compiled <= 4);
+}
+
+TEST_CASE("a recurrence over rows or columns takes many turns in a kernel") {
+  ON_EACH_BACKEND();
+  const int axis = GENERATE(0, 1);
+  constexpr int turns = 150;
+  Oracle numpy;
+  const lz::Array x = numpy.input(
+      "x", lz::graph::text("np.moveaxis(np.arange(150 * 37).reshape(150, 37), 0, ", axis, ")"));
+  const auto at = [axis](lz::Array& y, int j) {
+    return axis == 0 ? y.at(j) : y.at(lz::Slice{}, j);
+  };
+  const auto of = [axis](const lz::Array& y, int j) {
+    return axis == 0 ? y(j) : y(lz::Slice{}, j);
+  };
+  lz::reset_stats();
+  lz::Array forward = x, back = lz::zeros_like(x);
+  for (int j = 2; j < turns; ++j)
+    at(forward, j) = of(forward, j - 1) * 3 - of(forward, j - 2) + of(x, j);
+  lz::eval(forward);
+  for (int j = turns - 2; j >= 0; --j) {
+    at(back, j) = of(back, j + 1) * 5;
+    at(back, j) += of(forward, j);  // the same place again, which must come second
+  }
+  lz::eval(back);
+  CHECK(lz::stats().kernel_launches < turns / 2);
+  numpy.run(lz::graph::text("f = x.copy(); b = np.zeros_like(x); F, B, X = (np.moveaxis(a, ", axis,
+                            ", 0) for a in (f, b, x))\n"
+                            "for j in range(2, 150): F[j] = F[j - 1] * 3 - F[j - 2] + X[j]\n"
+                            "for j in range(148, -1, -1): B[j] = B[j + 1] * 5 + F[j]\n"));
+  numpy.expect(forward, "f");
+  numpy.expect(back, "b");
+  numpy.check();
 }

@@ -1,5 +1,6 @@
-// The points of a block's box that lie outside the interior of a stencil.
+// The edges of stencils, and the rows that they keep.
 
+// The points of a block's box that lie outside the interior.
 // They are numbered in slabs. That of axis `a` is outside along `a`, and inside along those before.
 template <int rank, class Index>
 struct lz_shell {
@@ -39,3 +40,17 @@ struct lz_shell {
     }
   }
 };
+
+// Puts a row in front of the last `depth`, and drops the oldest.
+template <int depth, int lanes, class T>
+LZ_FUNCTION void lz_keep_row(T* rows, const T* row) {
+  LZ_UNROLLED(i, (depth - 1) * lanes) rows[depth * lanes - 1 - i] = rows[(depth - 1) * lanes - 1 - i];
+  LZ_UNROLLED(l, lanes) rows[l] = row[l];
+}
+
+// A box may run over the grid's edge. A coordinate outside it is for a value that is not used.
+template <int side, class Index>
+LZ_FUNCTION int lz_place_in_box(Index coordinate, Index corner, Index extent) {
+  const Index place = coordinate - corner;
+  return (int)lz_least(place < 0 ? place + extent : place, side - 1);
+}
