@@ -315,11 +315,12 @@ inline constexpr std::int64_t shortest_wavefront_side = 128;
 /// A thread's columns are one vector of float32. It loads this many rows early, and its loop is
 /// unrolled as often, so that the three rows of most stencils change places without being moved.
 inline constexpr int wavefront_lanes = 4, wavefront_rows_ahead = 3;
-/// The most registers for rows, with so many warps on a multiprocessor. Each leaves 32 to work in.
+/// The most registers for rows, with so many warps on a multiprocessor. Each leaves 52 to work in;
+/// with fewer, several fields spill.
 struct WavefrontShape {
   int registers, warps;
 };
-inline constexpr std::array<WavefrontShape, 2> wavefront_shapes{{{96, 16}, {136, 12}}};
+inline constexpr std::array<WavefrontShape, 2> wavefront_shapes{{{76, 16}, {116, 12}}};
 /// A strip is cut into at least this many, so that the last wave of warps is nearly full.
 inline constexpr std::int64_t fewest_strip_parts = 8;
 /// A fifth of a strip is then computed in vain, and more steps would save less than they waste.

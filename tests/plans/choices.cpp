@@ -180,7 +180,7 @@ TEST_CASE("rows stay on chip while they fit, and are streamed otherwise") {
 
 TEST_CASE("a value is stored only where that is cheaper than computing it again") {
   ON_PLANNED_H100();
-  const Array x = stored({4096, 4096});
+  const Array x = stored({2048, 2048});
   const auto stencil = [](const Array& u) { return u + lz::roll(u, 1, 0) + lz::roll(u, -1, 0); };
   plan_of(stencil(x * 2), {kernel});
   CHECK(plan_of(stencil(lz::sin(lz::exp(x)) * lz::log(x)), {kernel, kernel})[0].reason ==
@@ -191,6 +191,17 @@ TEST_CASE("a value is stored only where that is cheaper than computing it again"
   plan_of(stored({16, 4096}) * window, {kernel});
   CHECK(plan_of(stored({65536, 4096}) * window, {kernel, kernel})[0].reason ==
         "would cost more to recompute");
+}
+
+TEST_CASE("a time loop on a large grid takes many steps a pass") {
+  ON_PLANNED_H100();
+  const auto after_24_steps = [](Array u) {
+    for (int step = 0; step < 24; ++step) u = lz::roll(u, 1, 0) + lz::roll(u, -1, 1);
+    return u;
+  };
+  const Array large = stored({5000, 7001}), small = stored({1000, 1000});
+  CHECK(passes_over(large, after_24_steps(large)) == 1);
+  CHECK_FALSE(mentions(lz::explain({after_24_steps(small)}).steps[0].route, "updates a pass"));
 }
 
 TEST_CASE("a draw is made where it is read, or by the library") {
