@@ -98,7 +98,8 @@ void plan_each_form() {
   takes(moving_filter(9, lz::float32), "inputs in tiles");
   takes(lz::top_k(stored({4096, 256}), 4).indices, "sorted on chip");
   lz::Array u = stored({4096, 4096}, lz::float64);
-  for (int step = 0; step < 10; ++step) u = lz::roll(u, 1, 0) + lz::roll(u, -1, 1);
+  for (int step = 0; step < 10; ++step)
+    u = lz::roll(u, 1, 0) + lz::roll(u, -1, 0) + lz::roll(u, 1, 1) + lz::roll(u, -1, 1);
   takes(u, "updates a pass");
 }
 
