@@ -150,6 +150,10 @@ inline constexpr std::int64_t sub_batch_granule = 16;
 
 /// A sum of this many elements of a cheap broadcast, such as x, y, z and w, becomes additions.
 inline constexpr std::int64_t most_unrolled_terms = 4;
+/// A sum over a slice is taken in halves, so that its lengths share plans. Shorter slices make few
+/// plans anyway, and longer ones would notice that the overlap is read twice.
+inline constexpr std::int64_t shortest_halved_slice = 17, longest_halved_slice = 1 << 18;
+inline constexpr std::size_t most_halved_operations = 24;
 /// A fold's groups are multiples of this many rows. Fewer would hardly shrink what is stored.
 inline constexpr std::int64_t fewest_folded_rows = 16;
 /// Longer groups than this save no further time.

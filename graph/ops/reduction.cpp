@@ -1,5 +1,6 @@
 #include "graph/ops/reduction.hpp"
 
+#include "graph/lazy/growing_slices.hpp"
 #include "graph/ops/checks.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/elementwise.hpp"
@@ -9,6 +10,14 @@ namespace lazuli::graph {
 Array divided(const Array& total, std::int64_t count) {
   return is_complex(type_of(total)) ? make_complex(real(total) / count, imag(total) / count)
                                     : total / count;
+}
+
+std::optional<Array> halved_for_sum(const Array& x) {
+  const auto halves = overlapping_halves(x);
+  if (!halves) return {};
+  const auto& [first, last] = *halves;
+  const std::int64_t overlap = 2 * first.size() - x.size();
+  return where(iota(first.size(), device_of(x)) < overlap, first, first + last);
 }
 
 Reduction::Reduction(std::string_view operation, const Array& x, const Axes& axes, bool keepdims)
@@ -37,6 +46,8 @@ Array Reduction::operator()(Combiner op, const Array& x) const {
   }
   if (has_identity && type_of(x) == boolean)
     op = op == Combiner::sum ? Combiner::max : Combiner::min;
+  if (const auto halved = op == Combiner::sum ? halved_for_sum(x) : std::nullopt)
+    return reduce(op, *halved, axes_);
   return reduce(op, x, axes_);
 }
 

@@ -25,6 +25,9 @@ inline Array accumulable(const Array& x, DType dtype) {
 /// Divides part by part: complex division would multiply by a rounded reciprocal.
 Array divided(const Array& total, std::int64_t count);
 
+/// A shorter vector with the same sum, for work on slices: see graph/lazy/growing_slices.hpp.
+std::optional<Array> halved_for_sum(const Array& x);
+
 class Reduction {
  public:
   Reduction(std::string_view operation, const Array& x, const Axes& axes, bool keepdims);

@@ -131,6 +131,23 @@ TEST_CASE("a stencil that is assigned to an interior takes one pass a turn") {
   CHECK(written <= 30 * sizeof(float) * 700 * 600);
 }
 
+TEST_CASE("sums over a slice that grows share a few plans") {
+  ON_EACH_BACKEND();
+  constexpr std::int64_t n = 600;
+  const Array x = copy(arange(n, float64)), rows = copy(arange(3 * n, float64).reshape({3, n}));
+  reset_stats();
+  for (std::int64_t k = 20; k < n; ++k) {
+    CAPTURE(k);
+    const Array head = x(Slice{0, k});
+    const auto count = static_cast<double>(k), total = count * (count - 1) / 2;
+    const double squares = total * (2 * count - 1) / 3;
+    CHECK(matmul(head, rows(1, Slice{0, k})).item<double>() == squares + n * total);
+    CHECK(sum(2 * flip(head) * x(Slice{n - k, {}})).item<double>() ==
+          2 * ((count - 1) * total - squares + (n - count) * total));
+  }
+  CHECK(stats().plans_built <= 12);
+}
+
 TEST_CASE("an index that is used many times is worked out once") {
   ON_EACH_BACKEND();
   std::vector<std::int64_t> order(52);

@@ -5,6 +5,7 @@
 #include "graph/ops/checks.hpp"
 #include "graph/ops/linalg/matrices.hpp"
 #include "graph/ops/promotion.hpp"
+#include "graph/ops/reduction.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/elementwise.hpp"
 #include "lazuli/linalg.hpp"
@@ -132,6 +133,10 @@ Array matmul(const Array& a, const Array& b) {
   const DType dtype = promote(type_of(a), type_of(b));
   const bool a_is_row = rank_of(a) == 1;
   const bool b_is_column = rank_of(b) == 1;
+  if (a_is_row && b_is_column && dtype != boolean && !a.is_evaluated() && !b.is_evaluated()) {
+    if (const auto halved = halved_for_sum(accumulable(a, dtype) * accumulable(b, dtype)))
+      return cast(sum(*halved), dtype);
+  }
   Array product = matrix_product(cast(a_is_row ? expand_dims(a, 0) : a, dtype),
                                  cast(b_is_column ? expand_dims(b, 1) : b, dtype), batch);
   if (!a_is_row && !b_is_column) return product;
