@@ -1,8 +1,12 @@
 // The draws that are made from others: shuffles, choices and correlated normals.
+#include <array>
+#include <bit>
+
 #include "graph/ops/checks.hpp"
 #include "graph/ops/scaling.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/elementwise.hpp"
+#include "lazuli/function.hpp"
 #include "lazuli/linalg.hpp"
 #include "lazuli/random.hpp"
 #include "lazuli/rearrange.hpp"
@@ -28,10 +32,41 @@ void check_choice(std::int64_t count, const Shape& shape, const ChoiceOptions& o
     refuse("choice", "p has shape ", shape_of(*options.p), ", but there are ", count, " items");
 }
 
+/// From this many items on, a shuffle is a cipher of their positions, and not a sort of random
+/// keys. A cipher of fewer bits would favour some orders.
+constexpr std::int64_t fewest_enciphered = 1 << 16;
+
+/// A Feistel network, which maps the numbers of `bits` bits to one another. Each key is one round.
+Array enciphered(const Array& x, int bits, const Array& keys) {
+  const std::array widths{bits / 2, bits - bits / 2};
+  std::array halves{cast(x >> widths[1], uint32),
+                    cast(x & ((std::int64_t{1} << widths[1]) - 1), uint32)};
+  for (std::int64_t round = 0; round < keys.size(); ++round) {
+    const std::size_t own = round % 2;
+    // The odd constants are those of MurmurHash3's finaliser.
+    const Array stirred = (halves[1 - own] + keys(round)) * 0x85ebca6bU;
+    const Array mixed = (stirred ^ (stirred >> 15)) * 0xc2b2ae35U;
+    rebind(halves[own], halves[own] ^ (mixed >> (32 - widths[own])));
+  }
+  return (cast(halves[0], int64) << widths[1]) | cast(halves[1], int64);
+}
+
+/// The first `wanted` of a shuffle. A number that lands outside it is enciphered until it is back,
+/// which each try does with a chance of at least a half.
+Array enciphered_order(Generator& random, std::int64_t count, std::int64_t wanted) {
+  constexpr std::int64_t rounds = 12, most_tries = 128;
+  const Array keys = random.bits({rounds});
+  const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count)));
+  const auto is_outside = [count](const Arrays& x) { return x[0] >= count; };
+  const auto again = [&](const Arrays& x) { return Arrays{enciphered(x[0], bits, keys)}; };
+  return while_loop(is_outside, again({iota(wanted, device_of(keys))}), again, most_tries)[0];
+}
+
 }  // namespace
 
 Array Generator::permutation(std::int64_t count) {
   check_shape("permutation", {count});
+  if (count >= fewest_enciphered) return enciphered_order(*this, count, count);
   return argsort(bits({count}, uint64));
 }
 
@@ -46,6 +81,8 @@ Array Generator::choice(std::int64_t count, const Shape& shape, ChoiceOptions op
   const DeviceScope scope(options.p ? device_of(*options.p) : default_device());
   const std::int64_t wanted = element_count(shape);
   if (wanted == 0) return blank(shape, int64, default_device());
+  if (!options.replace && !options.p && count >= fewest_enciphered)
+    return reshaped(enciphered_order(*this, count, wanted), shape);
   if (!options.replace) {
     // Items arrive at random times, each at the rate of its weight, and the first are taken.
     const Array times =

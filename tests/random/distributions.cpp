@@ -207,6 +207,26 @@ TEST_CASE("exponential and gamma draws have their distributions") {
   CHECK(equal(random.gamma({2}, {.shape = 0, .scale = 2, .dtype = dtype}), {0, 0}));
 }
 
+TEST_CASE("a long shuffle has each item once, and no pattern") {
+  ON_EACH_BACKEND();
+  const std::int64_t n = GENERATE(1 << 16, 200003, (1 << 18) - 1);
+  const Array order = Generator(7).permutation(n), places = arange(n);
+  CHECK(array_equal(sort(order), places));
+  CHECK(array_equal(Generator(7).choice(n, {50}, {.replace = false}), order(Slice{0, 50})));
+  // Chi-squared of a 64 x 64 table has a mean of 63^2, and a deviation of 89.
+  const auto chi_squared = [n](const Array& a, const Array& b) {
+    const Array counts = bincount(a * 64 + b, 64 * 64).astype(float64);
+    const double expected = static_cast<double>(n) / (64 * 64);
+    return (sum(square(counts - expected)) / expected).item<double>();
+  };
+  for (const Array& other :
+       {places, roll(order, 1, 0), roll(order, 512, 0), Generator(8).permutation(n)}) {
+    CHECK(std::abs(chi_squared(floor_divide(order * 64, n), floor_divide(other * 64, n)) - 3969) <
+          400);
+    CHECK(std::abs(chi_squared(order % 64, other % 64) - 3969) < 400);
+  }
+}
+
 TEST_CASE("permutations and choices draw each item as often as is due") {
   ON_EACH_BACKEND();
   Generator random(12);
