@@ -59,12 +59,14 @@ TEST_CASE("scatter combines repeated indices, and skips those out of range") {
 TEST_CASE("scatters of every type, by every route", "[gpu]") {
   ON_EACH_BACKEND();
   for (const DType dtype : all_types) {
-    for (const Combine combine : {Combine::replace, Combine::add, Combine::min, Combine::max}) {
-      check_scatters({{combine, dtype, 100, 1000001},
-                      {combine, dtype, 70000, 1000001},
-                      {combine, dtype, 100000, 300, "(5,)"}});
+    DYNAMIC_SECTION(dtype) {
+      for (const Combine combine : {Combine::replace, Combine::add, Combine::min, Combine::max}) {
+        check_scatters({{combine, dtype, 100, 1000001},
+                        {combine, dtype, 70000, 1000001},
+                        {combine, dtype, 100000, 300, "(5,)"}});
+      }
+      check_scatters({{Combine::multiply, dtype, 30, 40, "(2,)"}});
     }
-    check_scatters({{Combine::multiply, dtype, 30, 40, "(2,)"}});
   }
 }
 

@@ -86,16 +86,22 @@ TEST_CASE("sorts take empty arrays and single elements") {
   check_top_k({{"(3, 4)", float32, 0}, {"(0, 4)", float32, 2}});
 }
 
-TEST_CASE("sorts of every type and length", "[gpu]") {
+TEST_CASE("sorts of every type", "[gpu]") {
   ON_EACH_BACKEND();
   for (const DType dtype : all_types) {
-    check_sorts({{"(300, 25)", dtype},
-                 {"(33, 1000)", dtype, -1, true},
-                 {"(3, 4096)", dtype},
-                 {"(1000003,)", dtype},
-                 {"(20000, 3)", dtype, 0, true}});
-    check_top_k({{"(70, 1024)", dtype, 16}, {"(2, 300001)", dtype, 100, -1, false}});
+    DYNAMIC_SECTION(dtype) {
+      check_sorts({{"(300, 25)", dtype},
+                   {"(33, 1000)", dtype, -1, true},
+                   {"(3, 4096)", dtype},
+                   {"(1000003,)", dtype},
+                   {"(20000, 3)", dtype, 0, true}});
+      check_top_k({{"(70, 1024)", dtype, 16}, {"(2, 300001)", dtype, 100, -1, false}});
+    }
   }
+}
+
+TEST_CASE("sorts of lengths on both sides of each route's limit", "[gpu]") {
+  ON_EACH_BACKEND();
   for (const char* shape :
        {"(999, 2)", "(500, 32)", "(99, 33)", "(40, 257)", "(9, 2049)", "(5, 8192)", "(5, 8193)",
         "(3, 16384)", "(700, 16385)", "(30000001,)"}) {
