@@ -67,6 +67,10 @@ std::string_view Contraction::reason_for_kernel(const Router& router) const {
   if (k <= small && std::min(m, n) <= small) return "small matrices are multiplied in a kernel";
   if (k * tuning::short_inner_share <= small)
     return "a few products for each result are added in a kernel";
+  // A call of the library takes the host about 13 microseconds, and a kernel fuses what follows.
+  if (std::min(m, n) == 1 && terms() * static_cast<double>(itemsize(dtype)) <=
+                                 0.5 * static_cast<double>(router.target.cache_bytes))
+    return "a vector times a matrix that stays in cache is quicker in a kernel";
   // The library multiplies half types and TF32 on tensor cores, several times as fast.
   if (is_half(dtype) || router.has(may_use_tf32)) return "";
   const bool fills_tiles = batch * m * n * tuning::tiled_most_slices >=

@@ -1,5 +1,6 @@
 #include "runtime/pieces/source.hpp"
 
+#include <atomic>
 #include <cstring>
 
 #include "graph/lazy/primitives.hpp"
@@ -10,21 +11,15 @@
 namespace lazuli::runtime {
 namespace {
 
-constexpr std::int64_t slot_bytes = PinnedBuffers::bytes;
-/// Each of 16 threads gets four reads of a slot, so they finish at about the same time.
-constexpr std::int64_t read_bytes = slot_bytes / 64;
+/// Long enough for a copy to run near the bus's rate, and short enough for a core's cache.
+constexpr std::int64_t slot_bytes = 1 << 20;
 
-/// One thread cannot copy out of the page cache as fast as a GPU takes it.
-void read_in_parallel(const Source& source, const Box& box, std::int64_t first, std::int64_t end,
-                      std::byte* to) {
+/// Elements `first` to `end` of a box.
+void read_part(const Source& source, const Box& box, std::int64_t first, std::int64_t end,
+               std::byte* to) {
   const auto width = static_cast<std::int64_t>(itemsize(source.dtype));
-  const std::int64_t share = read_bytes / width;
-  parallel_for((end - first + share - 1) / share, [&](std::int64_t task) {
-    const std::int64_t begin = first + task * share;
-    box.for_each_run(begin, std::min(begin + share, end),
-                     [&](std::int64_t position, std::int64_t own, std::int64_t count) {
-                       source.read(to + (own - first) * width, position, count);
-                     });
+  box.for_each_run(first, end, [&](std::int64_t position, std::int64_t own, std::int64_t count) {
+    source.read(to + (own - first) * width, position, count);
   });
 }
 
@@ -52,40 +47,81 @@ Array left_on_host(const Array& x, Device device) {
   return array_of(source, device);
 }
 
-Loader::~Loader() {
-  for (const Slot& slot : slots_) {
-    try {
-      if (slot.copied) context_of(device_).backend->wait_on_host(slot.copied);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next wait throws it again
+void Loader::wait_for_copies() noexcept {
+  for (const auto& events : copied_) {
+    for (const Event& copied : events) {
+      try {
+        if (copied) context_of(device_).backend->wait_on_host(copied);
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next wait throws it again
+      }
     }
   }
 }
 
-Loader::Slot& Loader::free_slot() {
+int Loader::free_slot(std::int64_t reader) {
   Backend& backend = *context_of(device_).backend;
-  Slot& slot = slots_.at(uses_++ % slots_.size());
-  if (slot.copied) backend.wait_on_host(slot.copied);
-  if (!slot.memory) slot.memory = context_of(device_).pinned.take();
-  return slot;
+  for (int slot = 0; slot < slots_of_reader; ++slot) {
+    const Event& copied = copied_[reader][slot];
+    if (!copied || backend.has_passed(copied)) return slot;
+  }
+  backend.wait_on_host(copied_[reader][0]);
+  return 0;
 }
 
+std::byte* Loader::memory_of(std::int64_t reader, int slot) {
+  const std::int64_t offset = (std::int64_t{slot} * most_readers + reader) * slot_bytes;
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<void>& buffer = pinned_.at(offset / PinnedBuffers::bytes);
+  if (!buffer) buffer = context_of(device_).pinned.take();
+  return static_cast<std::byte*>(buffer.get()) + offset % PinnedBuffers::bytes;
+}
+
+// The copies go to Lazuli's own stream, since `cudaStreamPerThread` is another one in each reader.
+void Loader::copy_to_gpu(const Source& source, const Box& box, Storage& storage) {
+  Context& context = context_of(device_);
+  Backend& backend = *context.backend;
+  Work work(context.streams, false);
+  work.writes(storage);
+  const Stream own = backend.own_stream();
+  if (work.stream() != own) backend.wait_on_stream(own, backend.record(work.stream(), false));
+
+  const auto width = static_cast<std::int64_t>(itemsize(source.dtype));
+  const std::int64_t count = graph::element_count(box.shape), share = slot_bytes / width;
+  std::atomic<std::int64_t> next = 0;
+  const auto read = [&](std::int64_t reader) {
+    for (std::int64_t first = next.fetch_add(share); first < count; first = next.fetch_add(share)) {
+      const std::int64_t end = std::min(first + share, count);
+      const int slot = free_slot(reader);
+      std::byte* const staged = memory_of(reader, slot);
+      read_part(source, box, first, end, staged);
+      backend.copy(static_cast<std::byte*>(storage.data) + first * width, staged,
+                   static_cast<std::size_t>((end - first) * width), own);
+      copied_[reader][slot] = backend.record(own, false);
+    }
+  };
+  try {
+    parallel_for(std::min<std::int64_t>(most_readers, (count + share - 1) / share), read);
+  } catch (...) {
+    wait_for_copies();
+    throw;
+  }
+  if (work.stream() != own) backend.wait_on_stream(work.stream(), backend.record(own, false));
+}
+
+// One thread cannot copy out of the page cache as fast as a GPU takes it.
 Array Loader::load(const Source& source, const Box& box) {
   const TraceRange range("lazuli: read");
   Context& context = context_of(device_);
-  const std::int64_t count = graph::element_count(box.shape);
   const auto width = static_cast<std::int64_t>(itemsize(source.dtype));
+  const std::int64_t count = graph::element_count(box.shape), share = slot_bytes / width;
   std::shared_ptr<Storage> storage = context.pool.allocate(static_cast<std::size_t>(count * width));
-  auto* const data = static_cast<std::byte*>(storage->data);
-  if (!context.target.gpu) read_in_parallel(source, box, 0, count, data);
-  for (std::int64_t first = 0; context.target.gpu && first < count; first += slot_bytes / width) {
-    const std::int64_t end = std::min(first + slot_bytes / width, count);
-    Slot& slot = free_slot();
-    read_in_parallel(source, box, first, end, static_cast<std::byte*>(slot.memory.get()));
-    Work work(context.streams, false);
-    work.writes(*storage);
-    context.backend->copy(data + first * width, slot.memory.get(),
-                          static_cast<std::size_t>((end - first) * width), work.stream());
-    slot.copied = context.backend->record(work.stream(), false);
+  if (context.target.gpu) {
+    copy_to_gpu(source, box, *storage);
+  } else {
+    parallel_for((count + share - 1) / share, [&](std::int64_t task) {
+      read_part(source, box, task * share, std::min((task + 1) * share, count),
+                static_cast<std::byte*>(storage->data) + task * share * width);
+    });
   }
   return graph::buffer(std::move(storage), box.shape, source.dtype, device_);
 }

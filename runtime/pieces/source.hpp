@@ -3,6 +3,7 @@
 
 #include <array>
 #include <filesystem>
+#include <mutex>
 
 #include "runtime/exec/backend.hpp"
 #include "runtime/memory/storage.hpp"
@@ -25,27 +26,30 @@ const Source& source_of(const Array& handle);
 /// An evaluated array on the CPU, as a lazy one on `device`.
 Array left_on_host(const Array& x, Device device);
 
-/// Reads through a ring of pinned buffers, so that while one is filled, a GPU copies another and
-/// computes on the piece before.
+/// For a GPU, each thread reads into a slot of pinned memory, and starts its copy. It takes the
+/// first of its slots that is free, which is then still in its core's cache. The others let it read
+/// ahead while the GPU computes on the piece before.
 class Loader {
  public:
   explicit Loader(Device device) : device_(device) {}
   Loader(const Loader&) = delete;
   Loader& operator=(const Loader&) = delete;
-  ~Loader();
+  ~Loader() { wait_for_copies(); }
 
   Array load(const Source& source, const Box& box);
 
  private:
-  struct Slot {
-    std::shared_ptr<void> memory;
-    Event copied;
-  };
-  Slot& free_slot();
+  static constexpr int most_readers = 16, slots_of_reader = 12;
+
+  void copy_to_gpu(const Source& source, const Box& box, Storage& storage);
+  int free_slot(std::int64_t reader);
+  std::byte* memory_of(std::int64_t reader, int slot);
+  void wait_for_copies() noexcept;
 
   Device device_;
-  std::array<Slot, 6> slots_;
-  std::size_t uses_ = 0;
+  std::array<std::array<Event, slots_of_reader>, most_readers> copied_;
+  std::mutex mutex_;
+  std::array<std::shared_ptr<void>, slots_of_reader> pinned_;  // taken as they are needed
 };
 
 }  // namespace lazuli::runtime

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "tests/programs/generator/random_program.hpp"
+#include "tests/runtime/gpu.hpp"
 #include "tests/support/library_routes.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/paths.hpp"
@@ -146,6 +147,24 @@ TEST_CASE("the random programs give the same from files") {
   }
   CHECK(compared > 0);
 }
+
+#ifdef LAZULI_HAS_CUDA
+TEST_CASE("a file's pieces keep their order on a caller's stream", "[gpu]") {
+  ON_GPU();
+  constexpr std::int64_t count = 40'000'003;
+  const TemporaryFolder folder;
+  save_npy(folder / "x.npy", arange(count));
+  const CallersGpu gpu;
+  const auto own = gpu.make_stream();
+  for (CUstream stream : {own.get(), CU_STREAM_PER_THREAD}) {
+    const StreamScope scope(stream);
+    const ScopedOptions limit(with_room(128 << 20));
+    // The kernels fall behind, so a copy that did not wait would overwrite their input.
+    const ProgressScope progress([&](double) { gpu.delay(stream); });
+    CHECK(all(open_npy(folder / "x.npy") == arange(count)).item<bool>());
+  }
+}
+#endif
 
 TEST_CASE("files open as NumPy wrote them") {
   ON_EACH_BACKEND();
