@@ -27,8 +27,8 @@ Array blank_like(const Array& x) { return blank(x.shape(), type_of(x), device_of
 
 }  // namespace
 
-LoopGradient::LoopGradient(const Term& term, Arrays inputs, const std::vector<bool>& is_active,
-                           Device device)
+LoopGradient::LoopGradient(const Term& term, const Arrays& inputs,
+                           const std::vector<bool>& is_active, Device device)
     : term_(term),
       loop_(term.operation.as<kind::Loop>()),
       turns_(term.values[0]),

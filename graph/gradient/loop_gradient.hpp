@@ -11,7 +11,8 @@ namespace lazuli::graph {
 class LoopGradient {
  public:
   /// `term` is the loop's first result.
-  LoopGradient(const Term& term, Arrays inputs, const std::vector<bool>& is_active, Device device);
+  LoopGradient(const Term& term, const Arrays& inputs, const std::vector<bool>& is_active,
+               Device device);
 
   const Arrays& results() const { return results_; }
   void pull_back(const Pullback& at) const;

@@ -16,7 +16,7 @@ void Recurrence::pull_back(const Pullback& at) const {
     backwards.push_back(i == component ? flip(at.cotangent(), axis) : zeros_like(at.cotangent()));
   const Arrays of_b = recurrence(backwards, axis), state = recurrence(at.inputs, axis);
   for (int row = 0; row < n; ++row) {
-    const Array own = flip(of_b[row], axis);
+    Array own = flip(of_b[row], axis);
     at.give(n * n + row, [&] { return own; });
     for (int k = 0; k < n; ++k)
       at.give(row * n + k, [&] { return chained(own, conj(shifted(state[k], axis, 1))); });

@@ -132,8 +132,8 @@ void Solve::pull_back(const Pullback& at) const {
     const Array both = solve_triangular(upper, adjoint(solve_triangular(upper, adjoint(halved))));
     return at.add(0, of_lower_triangle(both));
   }
-  const Array of_sides = op == SolveOp::solve ? solve(adjoint(a), g)
-                                              : solve_triangular(adjoint(a), g, {.lower = true});
+  Array of_sides = op == SolveOp::solve ? solve(adjoint(a), g)
+                                        : solve_triangular(adjoint(a), g, {.lower = true});
   at.give(0, [&] { return -matmul(of_sides, adjoint(y)); });
   at.give(1, [&] { return of_sides; });
 }

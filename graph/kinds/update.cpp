@@ -90,7 +90,7 @@ std::optional<Array> Update::piece(const Cut& cut) const {
                                     cut.input_shape(1)[axis]);
   };
   const Part inside{axis, first_from(cut.part.begin), first_from(cut.part.end)};
-  const Array value = cut.take(1, inside);
+  Array value = cut.take(1, inside);
   if (value.shape() == cut.shape()) return value;
   start[axis] += inside.begin * step - cut.part.begin;
   return update(cut.take(0, cut.part), value, start, region.steps);

@@ -70,7 +70,7 @@ void Strided::pull_back(const Pullback& at) const {
   step.fill(1);
   std::vector<int> walker(static_cast<std::size_t>(input.ndim()), none);
   for (int axis = 0; axis < std::ssize(walked); ++axis) {
-    const int from = source[axis];
+    const std::int8_t from = source[axis];
     if (from == no_axis) continue;
     if (steps[axis] < 0) {
       rebind(g, flip(g, axis));

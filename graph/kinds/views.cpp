@@ -119,7 +119,8 @@ std::vector<Position> Extend::reads(const ReadSite& site) const {
 }
 
 std::optional<Array> Strided::piece(const Cut& cut) const {
-  const int axis = cut.part.axis, from = source[axis];
+  const int axis = cut.part.axis;
+  const std::int8_t from = source[axis];
   Slicing view{cut.shape(), source, steps, cut.term.values};
   if (from == no_axis) return strided(cut.whole(0), view);
   view.start[from] += steps[axis] * cut.part.begin;

@@ -9,7 +9,6 @@
 namespace lazuli::graph {
 namespace {
 
-using Form = IndexExpr::Form;
 using Mask = EdgeSamples::Mask;
 using Numbers = EdgeSamples::Numbers;
 constexpr int half = EdgeSamples::count / 2;
@@ -140,11 +139,11 @@ std::optional<Numbers> EdgeSamples::find_values(IndexId index) {
   const IndexExpr expr = space_.indices[index];
   if (std::popcount(expr.variables) > 1) return {};
   Numbers all;
-  if (expr.form == Form::variable) {
+  if (expr.form == IndexExpr::Form::variable) {
     for (int sample = 0; sample < count; ++sample) all[sample] = coordinate(sample, expr.number);
     return all;
   }
-  if (expr.form == Form::sum) {
+  if (expr.form == IndexExpr::Form::sum) {
     all.fill(expr.number);
     for (const auto& [part, factor] : expr.parts) {
       const std::optional<Numbers>& own = values(part);
@@ -153,7 +152,7 @@ std::optional<Numbers> EdgeSamples::find_values(IndexId index) {
     }
     return all;
   }
-  if (expr.form != Form::bound) return {};
+  if (expr.form != IndexExpr::Form::bound) return {};
   const std::optional<Numbers>& operand = values(expr.subject);
   if (!operand) return {};
   std::ranges::transform(*operand, all.begin(), [&](std::int64_t i) {

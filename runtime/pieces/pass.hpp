@@ -28,7 +28,7 @@ class PieceMaker final : public graph::Cutter {
     std::size_t bytes;  ///< an estimate for one, which is over the budget only if `length` is 1
     double reads;       ///< in all, counting each run and each page
   };
-  Pieces fit(std::span<const Pass> passes, std::size_t budget);
+  Pieces fit(std::span<const Pass> passes, std::size_t room);
 
   /// Evaluates the elements from `begin` up to `end` of each pass's range. A pass across an axis
   /// merges them into its arrays in `results`, and any other puts its piece there.

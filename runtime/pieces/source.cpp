@@ -25,7 +25,7 @@ void read_part(const Source& source, const Box& box, std::int64_t first, std::in
 
 }  // namespace
 
-Array array_of(std::shared_ptr<Source> source, Device device) {
+Array array_of(const std::shared_ptr<Source>& source, Device device) {
   source->borrowed = true;
   const Array handle = graph::buffer(source, {1}, uint8, device);
   return graph::make_node(graph::kind::File{}, source->dtype, source->shape, device, {&handle});
@@ -82,7 +82,7 @@ void Loader::copy_to_gpu(const Source& source, const Box& box, Storage& storage)
   Backend& backend = *context.backend;
   Work work(context.streams, false);
   work.writes(storage);
-  const Stream own = backend.own_stream();
+  Stream own = backend.own_stream();
   if (work.stream() != own) backend.wait_on_stream(own, backend.record(work.stream(), false));
 
   const auto width = static_cast<std::int64_t>(itemsize(source.dtype));

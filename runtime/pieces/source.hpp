@@ -19,7 +19,7 @@ struct Source : Storage {
 };
 
 /// `source` may lack `read`, for an array that is only ever explained.
-Array array_of(std::shared_ptr<Source> source, Device device);
+Array array_of(const std::shared_ptr<Source>& source, Device device);
 /// The source behind the input of a `kind::File`.
 const Source& source_of(const Array& handle);
 

@@ -1,6 +1,9 @@
 // Updates that write into their base's memory.
+#include <random>
+
 #include "graph/base/text.hpp"
 #include "tests/fusion/reference.hpp"
+#include "tests/programs/generator/random_program.hpp"
 #include "tests/support/oracle.hpp"
 
 using namespace lazuli::test;
@@ -83,4 +86,39 @@ TEST_CASE("a recurrence over rows or columns takes many turns in a kernel") {
   numpy.expect(forward, "f");
   numpy.expect(back, "b");
   numpy.check();
+}
+
+TEST_CASE("random assignments to rows, columns and elements give what a plain array does") {
+  ON_EACH_BACKEND();
+  constexpr int side = 24;
+  for (const std::uint64_t seed : seeds(2)) {
+    CAPTURE(seed);
+    std::mt19937 dice(seed);
+    const auto pick = [&dice](int count) { return static_cast<int>(dice() % count); };
+    std::vector<double> plain = scrambled(std::int64_t{side} * side), plain_held;
+    lz::Array x = stored(plain, {side, side}, lz::float64), held;
+    for (int turn = 0, axis = 0, last = 0; turn < 120; ++turn) {
+      if (pick(25) == 0) axis = pick(3);  // 2 stands for single elements
+      const int to = pick(4) == 0 ? last : pick(side), from = pick(5) == 0 ? pick(side) : last;
+      const auto line = [axis](int which) -> std::array<lz::Index, 2> {
+        if (axis == 2) return {which, 3};
+        return axis == 0 ? std::array<lz::Index, 2>{which, lz::Slice{}}
+                         : std::array<lz::Index, 2>{lz::Slice{}, which};
+      };
+      const auto place = [axis](int which, int i) {
+        return axis == 1 ? i * side + which : which * side + (axis == 2 ? 3 : i);
+      };
+      const bool is_flipped = axis != 2 && pick(6) == 0;
+      const lz::Array source = x(line(from)[0], line(from)[1]);
+      x.at(line(to)[0], line(to)[1]) = turn - (is_flipped ? lz::flip(source) : source);
+      const std::vector<double> old = plain;
+      for (int i = 0; i < side; ++i)
+        plain[place(to, i)] = turn - old[place(from, is_flipped ? side - 1 - i : i)];
+      last = to;
+      if (pick(60) == 0) std::tie(held, plain_held) = std::pair(x, plain);
+      if (pick(90) == 0) lz::eval(x);
+    }
+    CHECK(equal(x, plain));
+    CHECK(equal(held, plain_held));
+  }
 }

@@ -115,7 +115,7 @@ class WavefrontEmitter {
   Expr cell(Block& out, int level, int age, int column) {
     LAZULI_CHECK(age >= 0 && age < levels_[level].depth, "a row is not kept");
     const int lane = column & (lanes - 1), threads_along = (column - lane) / lanes;
-    const Expr own = kept_[level][age * lanes + lane];
+    Expr own = kept_[level][age * lanes + lane];
     if (threads_along == 0) return own;
     Expr& shuffled = shuffled_[{level, age, column}];
     if (shuffled.empty()) {
