@@ -11,8 +11,8 @@
 namespace lazuli::runtime {
 namespace {
 
-/// Long enough for a copy to run near the bus's rate, and short enough for a core's cache.
-constexpr std::int64_t slot_bytes = 1 << 20;
+/// Shorter copies run well under the bus's rate, and longer ones would not stay in cache.
+constexpr std::int64_t slot_bytes = 2 << 20;
 
 /// Elements `first` to `end` of a box.
 void read_part(const Source& source, const Box& box, std::int64_t first, std::int64_t end,

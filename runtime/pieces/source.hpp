@@ -27,7 +27,7 @@ const Source& source_of(const Array& handle);
 Array left_on_host(const Array& x, Device device);
 
 /// For a GPU, each thread reads into a slot of pinned memory, and starts its copy. It takes the
-/// first of its slots that is free, which is then still in its core's cache. The others let it read
+/// first of its slots that is free, which is then still in cache. The others let it read
 /// ahead while the GPU computes on the piece before.
 class Loader {
  public:
