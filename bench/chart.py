@@ -28,6 +28,7 @@ def draw(suite: tables.Suite) -> Figure:
     for label in axes.bar_label(bars, labels, padding=4, fontsize=9):
         label.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 1})
     axes.axvline(1, color="black", linewidth=0.8, linestyle=":")
+    axes.margins(y=0.01)
     axes.set_xlim(0, 1.3 * max(1, *ratios.values()))
     axes.set_xlabel("Speed over the fastest other library (1 is level; higher is better)")
     mean = statistics.geometric_mean(ratios.values())

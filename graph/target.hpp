@@ -69,6 +69,8 @@ inline constexpr int cheap_lookup = 4;
 /// The instructions, over all elements, that take as long as one more launch.
 inline constexpr double launch_cost_on_gpu = 2e8;
 inline constexpr double launch_cost_on_cpu = 2e5;
+/// The same for one more small kernel in a CUDA graph, which takes about 1.8 microseconds.
+inline constexpr double replayed_launch_cost = 5e7;
 /// A value that reads no memory and would fill over 1/16 of the device, as Monte Carlo draws do,
 /// counts as 8 times as costly to store: the memory is worth more than the time.
 inline constexpr std::size_t huge_value_share = 16;

@@ -7,17 +7,6 @@
 #include "graph/passes/loops.hpp"
 
 namespace lazuli::graph {
-namespace {
-
-template <class Time>
-std::vector<TermId> in_order_of(const std::vector<Time>& times) {
-  std::vector<TermId> order(times.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](TermId id) { return times[id]; });
-  return order;
-}
-
-}  // namespace
 
 std::vector<TermId> written_order(const Program& program) {
   std::vector<std::uint64_t> times;
@@ -49,28 +38,6 @@ std::vector<TermId> small_results_last(const RoutedProgram& program) {
   std::stable_partition(order.begin(), order.end(),
                         [&](TermId id) { return static_cast<bool>(stays[id]); });
   return order;
-}
-
-std::vector<TermId> patches_early(const RoutedProgram& program) {
-  // What is there at the start comes first, and a view goes with its input.
-  std::vector<TermId> times, last_reads(program.terms.size());
-  for (const RoutedTerm& term : program.terms) {
-    const bool is_patch = term.operation.is<kind::Patch>();
-    TermId time =
-        is_patch || term.operation.is_view() || term.inputs.empty() ? 0 : std::ssize(times);
-    for (const TermId input : term.inputs) time = std::max(time, times[input]);
-    // A base that could be written in place must not change before the rest have read it.
-    if (const RoutedTerm* base = is_patch ? &program[term.inputs[0]] : nullptr;
-        base != nullptr && (base->reason != Reason::input || base->has(donatable)))
-      time = std::max(time, last_reads[term.inputs[0]]);
-    for (TermId input : term.inputs) {
-      while (!program[input].is_stored() && program[input].operation.is_view())
-        input = program[input].inputs[0];
-      last_reads[input] = std::max(last_reads[input], time);
-    }
-    times.push_back(time);
-  }
-  return in_order_of(times);
 }
 
 std::vector<std::size_t> Lifetimes::widths() const {

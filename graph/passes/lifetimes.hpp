@@ -2,7 +2,9 @@
 // are, it can be cut in two at little cost.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <numeric>
 #include <vector>
 
 #include "graph/ir/program.hpp"
@@ -16,9 +18,15 @@ std::vector<TermId> written_order(const Program& program);
 /// partial sums can then come from a kernel of its gradient, which has the same values in
 /// registers.
 std::vector<TermId> small_results_last(const RoutedProgram& program);
-/// The terms in order, but with each patch as early as its value and its base allow. A kernel can
-/// then write a run of patches as it computes them.
-std::vector<TermId> patches_early(const RoutedProgram& program);
+
+/// The terms by their times. Those with equal times stay in order.
+template <class Time>
+std::vector<TermId> in_order_of(const std::vector<Time>& times) {
+  std::vector<TermId> order(times.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](TermId id) { return times[id]; });
+  return order;
+}
 
 template <class AnyProgram>
 requires requires { &AnyProgram::terms; }

@@ -11,6 +11,7 @@
 #include "graph/plan/estimates.hpp"
 #include "graph/plan/history.hpp"
 #include "graph/plan/operands.hpp"
+#include "graph/plan/patches.hpp"
 #include "graph/plan/reads.hpp"
 #include "graph/plan/stencils.hpp"
 
@@ -22,7 +23,6 @@ struct Demand {
   std::map<int, std::vector<Read>> reads;  ///< by task
   int earliest_task = none;                ///< of all that need it
   int earliest_from_memory = none;         ///< of those that cannot compute it themselves
-  int readers = 0;                         ///< among the terms
   int stencil_task = none;  ///< that has made room for it, as part of an inner stencil
 };
 
@@ -44,8 +44,9 @@ class Fuser {
   void run() {
     fused_.owner.resize(program_.terms.size());
     std::iota(fused_.owner.begin(), fused_.owner.end(), 0);
+    readers_.resize(program_.terms.size());
     for (const RoutedTerm& term : program_.terms) {
-      for (const TermId input : term.inputs) ++demands_[input].readers;
+      for (const TermId input : term.inputs) ++readers_[input];
     }
     for (TermId id = program_.size(); id-- > 0;) visit(id);
     for (TermId& owner : fused_.owner) owner = fused_.owner[owner];
@@ -161,6 +162,23 @@ class Fuser {
         tasks_[task].weight + inner.weight * std::ssize(reads) > most_weight())
       return false;
     for (const TermId part : inner.terms) demands_[part].stencil_task = task;
+    return true;
+  }
+
+  /// Takes a small value into a reduction that reads it at several places, if computing it at each
+  /// costs less than a launch. Conjugate gradients then updates its direction in `sum(p * A(p))`.
+  bool join_small_reduction(TermId id, int task) {
+    const Space& space = tasks_[task].space;
+    if (!target_.gpu || space.rows().empty() || space.is_resident()) return false;
+    const InnerStencil own = unshared_work(program_, id, readers_);
+    const std::vector<Read>& reads = demands_[id].reads[task];
+    double evaluations = 0;
+    for (const Read& read : reads)
+      evaluations += static_cast<double>(space.evaluations(space.indices.variables(read.position)));
+    if (evaluations * own.instructions > tuning::replayed_launch_cost ||
+        tasks_[task].weight + own.weight * std::ssize(reads) > most_weight())
+      return false;
+    for (const TermId part : own.terms) demands_[part].stencil_task = task;
     return true;
   }
 
@@ -356,7 +374,7 @@ class Fuser {
     GrowingTask& task = tasks_.back();
     task.terms.push_back(id);
     task.stores.push_back({id, read.position});
-    task.has_run_of_patches = follows_like_patch(term);
+    task.has_run_of_patches = follows_like_patch(program_, term, readers_);
     task.is_open = !has_base || task.has_run_of_patches;
     if (has_base) {
       need_in_memory(term.inputs[0], newest(), Reason::patched);
@@ -368,22 +386,6 @@ class Fuser {
       need(input, newest(), read);
   }
 
-  /// Whether a term and its base are patches that one kernel can write: both rows, or both columns.
-  /// Where they are the same one, each element is then written twice by one thread.
-  bool follows_like_patch(const RoutedTerm& term) const {
-    const RoutedTerm& base = program_[term.inputs[0]];
-    if (!term.operation.is<kind::Patch>() || !base.operation.is<kind::Patch>() ||
-        !term.operation.has(may_fuse) || base.is_output() || demands_[term.inputs[0]].readers != 1)
-      return false;
-    const RoutedTerm &value = program_[term.inputs[1]], &earlier = program_[base.inputs[1]];
-    const auto is_one_or_all = [](std::int64_t own, std::int64_t all) {
-      return own == 1 || own == all;
-    };
-    return value.operation.shape == earlier.operation.shape && value.row_hint.count == 0 &&
-           earlier.row_hint.count == 0 &&
-           std::ranges::equal(value.operation.shape, term.operation.shape, is_one_or_all);
-  }
-
   /// Writes a patch from the kernel of the next one.
   bool join_patch(TermId id) {
     RoutedTerm& term = program_[id];
@@ -392,7 +394,7 @@ class Fuser {
     GrowingTask& task = tasks_[which];
     const RoutedTerm& next = fused_.first_patch(task);
     if (!task.has_run_of_patches || !task.is_open || next.inputs[0] != id ||
-        !follows_like_patch(next) || task.weight > tuning::segment_weight ||
+        !follows_like_patch(program_, next, readers_) || task.weight > tuning::segment_weight ||
         task.earlier_patches.size() + 1 == tuning::most_joined_patches)
       return false;
     term.reason = Reason::not_stored;
@@ -421,8 +423,8 @@ class Fuser {
     });
     // A stencil computes its neighbours' values again, as the electric field does the magnetic.
     if (own == reads.end() ||
-        (reads.size() > 1 &&
-         (program_[id].operation.fusion() != Fusion::pointwise || !join_stencil(id))) ||
+        (reads.size() > 1 && (program_[id].operation.fusion() != Fusion::pointwise ||
+                              !(join_stencil(id) || join_small_reduction(id, task)))) ||
         !try_to_fit(task, id, *own))
       return false;
     demand.reads.erase(task);
@@ -480,6 +482,7 @@ class Fuser {
   const Target& target_;
   bool joins_stencils_;
   std::vector<Demand> demands_;  // by term
+  std::vector<int> readers_;     // by term: how many
   std::deque<GrowingTask> tasks_;
   std::size_t first_open_ = 0;  // the tasks before it are of later segments
 };

@@ -9,18 +9,10 @@
 #include "graph/passes/loops.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/join_steps.hpp"
+#include "graph/plan/patches.hpp"
 #include "graph/plan/segments.hpp"
 
 namespace lazuli::graph {
-namespace {
-
-RoutedProgram with_patches_early(RoutedProgram program) {
-  const auto patches = std::ranges::count_if(
-      program.terms, [](const RoutedTerm& term) { return term.operation.is<kind::Patch>(); });
-  return patches > 1 ? reordered(program, patches_early(program)) : std::move(program);
-}
-
-}  // namespace
 
 Plan make_plan(Program program, const Target& target, int scratch_halvings) {
   Program merged = outline_loops(eliminate_common_subexpressions(std::move(program)));

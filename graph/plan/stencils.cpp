@@ -63,4 +63,24 @@ InnerStencil inner_stencil(const RoutedProgram& program, TermId id) {
   return inner;
 }
 
+InnerStencil unshared_work(const RoutedProgram& program, TermId id, std::span<const int> readers) {
+  InnerStencil work{{id}};
+  for (std::size_t i = 0; i < work.terms.size() && work.weight <= tuning::most_weight; ++i) {
+    const RoutedTerm& term = program[work.terms[i]];
+    work.instructions += term.operation.cost().instructions;
+    work.weight += term.operation.cost().weight;
+    for (const TermId input : term.inputs) {
+      const RoutedTerm& own = program[input];
+      if (own.size() == 1) continue;
+      if (own.operation.is<kind::Map>() && !own.is_stored() && readers[input] == 1) {
+        work.terms.push_back(input);
+      } else {
+        work.instructions += tuning::memory_cost;
+        work.weight += tuning::access_weight;
+      }
+    }
+  }
+  return work;
+}
+
 }  // namespace lazuli::graph

@@ -21,4 +21,8 @@ struct InnerStencil {
 };
 InnerStencil inner_stencil(const RoutedProgram& program, TermId id);
 
+/// A term and the elementwise work that only it reads, with its loads counted as instructions.
+/// `readers` says how many each term has.
+InnerStencil unshared_work(const RoutedProgram& program, TermId id, std::span<const int> readers);
+
 }  // namespace lazuli::graph

@@ -137,6 +137,23 @@ TEST_CASE("fields that are updated from one another share a kernel") {
   check({e, hx, hy}, {"e", "hx", "hy"});
 }
 
+TEST_CASE("a small field is updated in the reduction that reads its neighbours") {
+  ON_EACH_BACKEND();
+  Oracle numpy;
+  numpy.run("dice = np.random.default_rng(0)");
+  const Array r = numpy.input("r", "dice.integers(0, 10, (300, 301))");
+  Array p = numpy.input("p", "dice.integers(0, 10, (300, 301))");
+  p = r + 3 * p;
+  const Array energy = lz::sum(p * laplacian(p));
+  // The second step adds the partial sums.
+  if (plans_for_gpu()) CHECK(lz::explain({p, energy}).steps.size() == 2);
+  numpy.run("p = r + 3 * p");
+  numpy.expect(p, "p");
+  numpy.expect(energy,
+               "np.sum(p * (sum(np.roll(p, by, a) for by in (1, -1) for a in (0, 1)) - 4 * p))");
+  numpy.check();
+}
+
 TEST_CASE("stencils that differ only in their shifts do not share a plan") {
   ON_EACH_BACKEND();
   StencilCheck check;
