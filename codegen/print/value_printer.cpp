@@ -168,6 +168,11 @@ Expr ValuePrinter::call(ValueId id, const Exprs& operands) {
   return Expr(entry->second).call(operands);
 }
 
+Expr ValuePrinter::bounded(Border rule, const Expr& index, const Expr& extent) const {
+  const std::string helper = text("lz_index_", graph::name_of(rule), "_$i");
+  return Expr(specialised(helper, kernel_.index_type))(index, extent);
+}
+
 Expr ValuePrinter::expression(ValueId id, const Exprs& operands) {
   const Value& value = kernel_[id];
   const auto operand_type = [&](std::size_t i) { return kernel_[value.operands[i]].type; };
@@ -176,9 +181,7 @@ Expr ValuePrinter::expression(ValueId id, const Exprs& operands) {
       value.what, [&](const Affine&) { return affine(id, operands); },
       [&](const Division&) { return division(id, operands[0]); },
       [&](const Bound& bound) {
-        const Expr helper(
-            specialised(text("lz_index_", graph::name_of(bound.rule), "_$i"), value.type));
-        return helper(operands[0], extent(name(id) + "_extent", bound.extent));
+        return bounded(bound.rule, operands[0], extent(name(id) + "_extent", bound.extent));
       },
       [&](const DataIndex& index) {
         const DType given = kernel_[value.operands[0]].type;

@@ -34,6 +34,9 @@ class ValuePrinter {
   /// emitters print those.
   Expr expression(ValueId id, const Exprs& operands);
 
+  /// An index, brought into [0, extent).
+  Expr bounded(Border rule, const Expr& index, const Expr& extent) const;
+
   /// The parameter or variable that the kernel must keep its arguments in.
   static Declaration arguments() { return {Expr("lz_arguments"), "a"}; }
   Expr pointer(int which);

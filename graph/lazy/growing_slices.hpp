@@ -1,6 +1,6 @@
-// Sums over slices whose length changes from turn to turn, as `matmul(a(Slice{0, k}), b(Slice{0,
-// k}))` does in a triangular solve. A length is part of a plan's key, but a start is not. So the
-// sum is taken over two halves of a fixed length that overlap. For any k from 65 to 128:
+// Sums over slices whose length changes from turn to turn, as the dot products of a triangular
+// solve do. A length is part of a plan's key, but a start is not. So the sum is taken over two
+// halves of a fixed length that overlap. For any k from 65 to 128:
 //
 //   sum(x[:k])    becomes    sum(where(arange(64) < 128 - k, x[:64], x[:64] + x[k - 64 : k]))
 //

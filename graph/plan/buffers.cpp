@@ -43,7 +43,7 @@ class BufferAssigner {
         const TermId reused = find_reusable(id, store);
         if (reused != none) last_read_[reused] = none;
         settle(store.term, reused == none ? add_buffer(store.term, id) : plan_.buffer[reused], id);
-        if (is_root(plan_.tasks[id], store)) note_reuse(plan_.tasks[id], reused != none);
+        if (plan_.tasks[id].is_root(store)) note_reuse(plan_.tasks[id], reused != none);
       }
     }
     pack_scratch();
@@ -51,9 +51,6 @@ class BufferAssigner {
 
  private:
   bool is_patch(const Task& task) const { return plan_.base_of(task) != none; }
-  static bool is_root(const Task& task, const Access& store) {
-    return &store == task.stores.data();
-  }
   int stage_of(int task) const { return plan_.tasks.empty() ? 0 : stage_of_[task]; }
 
   Buffer describe(TermId id, int task) const {
@@ -99,7 +96,7 @@ class BufferAssigner {
   /// A term whose memory this store may overwrite.
   TermId find_reusable(int id, const Access& store) {
     Task& task = plan_.tasks[id];
-    if (is_patch(task) && is_root(task, store)) {
+    if (is_patch(task) && task.is_root(store)) {
       const TermId base = plan_.base_of(task);
       const bool is_read =
           std::any_of(task.loads.begin(), task.loads.end(),

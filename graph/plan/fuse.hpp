@@ -63,6 +63,9 @@ struct Task {
   BatchLoop batch_loop = BatchLoop::unbatched;
   /// Set by `assign_buffers`: a patch whose base is still needed copies it first.
   bool copies_base = false;
+
+  /// Whether this is the store for which it was made.
+  bool is_root(const Access& access) const { return &access == stores.data(); }
 };
 
 struct FusedProgram {

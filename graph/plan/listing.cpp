@@ -30,7 +30,7 @@ std::string access_text(const RoutedProgram& program, const Task& task, const Ac
   if (task.call) return text('%', access.term, access.offset.is_zero() ? "" : " at an offset");
   const RoutedTerm& term = program[access.term];
   const bool is_combined =
-      &access == task.stores.data() && term.operation.fusion() == Fusion::combining_store;
+      task.is_root(access) && term.operation.fusion() == Fusion::combining_store;
   const TermId indexed = is_combined ? term.inputs.back() : access.term;
   return text('%', access.term, is_combined ? text(" from %", indexed) : "",
               task.space.indices.to_string(access.position, program[indexed].operation.rank()));

@@ -38,7 +38,7 @@ bool array_equal(const Array& a, const Array& b) {
 
 Array flatnonzero(const Array& x) {
   if (x.size() == 0) return graph::blank({0}, int64, x.device());
-  if (graph::node_of(x)->reads_file) return flatnonzero_by_pieces(x);
+  if (graph::node_of(x)->reads_file && !x.is_evaluated()) return flatnonzero_by_pieces(x);
   const Array counts = graph::nonzero_so_far(x);
   eval(counts);
   return graph::positions_passing(counts, counts(-1).item<std::int64_t>());

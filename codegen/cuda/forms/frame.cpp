@@ -73,8 +73,7 @@ class FrameEmitter {
 
   /// For a coordinate that may have run once over the far edge.
   Expr on_grid(const Expr& coordinate, int axis) {
-    const Expr helper(text("lz_index_rotate_i", 8 * itemsize(kernel_.index_type)));
-    return helper(coordinate, printer_.end(axis));
+    return printer_.bounded(Border::rotate, coordinate, printer_.end(axis));
   }
 
   Expr neighbour(Point& point, const Value& value) {

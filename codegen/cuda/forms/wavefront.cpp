@@ -129,11 +129,11 @@ class WavefrontEmitter {
     const Wavefront::Level& level = levels_[step.pointer];
     const Expr row = out.let(printer_.index_type(), "row", own_row);
     // While the levels fill and drain, a row may be outside the grid.
-    const Expr inside(text("lz_index_clamp_i", 8 * itemsize(kernel_.index_type)));
+    const Expr inside = printer_.bounded(Border::clamp, row, printer_.end(0));
     shuffled_.clear();
     Exprs values;
     for (int lane = 0; lane < lanes; ++lane) {
-      Point point{kernel_, printer_, out, {{0, inside(row, printer_.end(0))}, {1, column_ + lane}}};
+      Point point{kernel_, printer_, out, {{0, inside}, {1, column_ + lane}}};
       for (const ValueId id : kernel_.needs({&step.value, 1})) {
         if (!kernel_[id].is<Neighbour>()) continue;
         const auto& [source, shift] = kernel_[id].as<Neighbour>();
