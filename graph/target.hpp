@@ -316,8 +316,9 @@ inline constexpr double stencil_crowding_words = 200;
 
 /// A smaller grid has too few rows for each warp, and is mostly in cache anyway.
 inline constexpr std::int64_t wavefront_elements_per_processor = 1 << 16;
-/// A limit of the kernels: the frame and its boxes must fit.
-inline constexpr std::int64_t shortest_wavefront_side = 128;
+/// An element of the frame takes about 20 times as long as one of the interior, so on a narrower
+/// grid a frame of 32 costs more than is saved. The kernels' own limit is 128.
+inline constexpr std::int64_t shortest_wavefront_side = 512;
 /// A thread's columns are one vector of float32. It loads this many rows early, and its loop is
 /// unrolled as often, so that the three rows of most stencils change places without being moved.
 inline constexpr int wavefront_lanes = 4, wavefront_rows_ahead = 3;

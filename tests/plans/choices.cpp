@@ -202,6 +202,10 @@ TEST_CASE("a time loop on a large grid takes many steps a pass") {
   const Array large = stored({5000, 7001}), small = stored({1000, 1000});
   CHECK(passes_over(large, after_24_steps(large)) == 1);
   CHECK_FALSE(mentions(lz::explain({after_24_steps(small)}).steps[0].route, "updates a pass"));
+  // A narrow grid is mostly frame.
+  for (const lz::Shape& shape : {lz::Shape{100000, 128}, lz::Shape{511, 100000}})
+    CHECK_FALSE(
+        mentions(lz::explain({after_24_steps(stored(shape))}).steps[0].route, "updates a pass"));
 }
 
 TEST_CASE("a draw is made where it is read, or by the library") {
