@@ -133,9 +133,12 @@ inline constexpr double most_block_bytes = 128 << 10, largest_block_cost = 0.8;
 /// A sum over this many float32 taps, for each convolved axis, takes about as long as overlap-save.
 /// The CPU's figure is measured, and the GPU's is an estimate.
 inline constexpr std::int64_t most_direct_taps = 64, most_cpu_direct_taps = 8;
-/// The outputs of a resampler share one window if that is up to this many times their own.
+/// Neighbouring outputs of a resampler share one window if that is up to this many times their own.
 /// Gathering a window for each takes about as long as so many products with zero.
 inline constexpr std::int64_t most_shared_window_factor = 4;
+/// They do so in groups of a multiple of 4, which a thread takes at once. Loading a sample of the
+/// window costs a group about as much as 4 more outputs would.
+inline constexpr std::int64_t resampled_group_step = 4, resampled_load_cost = 4;
 /// A larger history leaves too few warps to beat storing the rows. It needs this many times its
 /// depth in rows, or too many would be computed twice.
 inline constexpr std::size_t most_history_bytes = 64 << 10;
@@ -170,6 +173,13 @@ inline constexpr std::int64_t most_fold_groups = 4096;
 /// cuBLAS works in large tiles, and wastes much of its time on small matrices. A batch of matrices
 /// with sides up to this many bytes, or many rows times one such, is a sum of products in a kernel.
 inline constexpr std::int64_t small_side_bytes = 256;
+/// A call of cuBLAS takes the host about 13 microseconds, and keeps a loop out of a CUDA graph. In
+/// less time a kernel gets through this many multiply-adds of float32, which is 400 x 400 x 400, or
+/// far fewer where there are too few results for tiles. One of float64 counts as 4.
+inline constexpr double quick_tiled_terms = 1 << 26, quick_untiled_terms = 1 << 20;
+inline constexpr double float64_product_cost = 4;
+/// But a kernel must be compiled, which pays only in a program with this many products.
+inline constexpr int fewest_repeated_products = 4;
 /// cuBLAS multiplies half types on tensor cores, and so catches up much sooner.
 inline constexpr std::int64_t small_half_side_bytes = 16;
 /// With an inner extent up to a quarter of that, a product of any size is bound by writing its
@@ -202,6 +212,10 @@ inline constexpr std::int64_t split_k_shortest_part = 512;
 inline constexpr std::int32_t depth_limit = 256;
 /// The limit is this many times as high where no assignment shows a good place to cut.
 inline constexpr int unassigned_depth_factor = 2;
+/// Until it is this many times as deep, a chain waits for its loop's body to come round.
+inline constexpr int patient_depth_factor = 4;
+/// From this depth on, a node's rank tells of the loop alone, and not of what came before it.
+inline constexpr int least_ranked_depth = 40;
 /// It is 8 times as high for a value over 1/8 of the memory, which may have been meant never to
 /// exist.
 inline constexpr int oversized_depth_factor = 8;
@@ -396,8 +410,9 @@ inline constexpr std::int64_t tiled_most_dilation = 64;
 inline constexpr int tiled_state_words = 64;
 /// With all those results in use, a thread still fits in this many, and 384 threads run at once.
 inline constexpr int tiled_most_registers = 168;
-/// The most threads that share one result.
-inline constexpr int tiled_most_slices = 16;
+/// The most threads that share one result; and the most where results are so scarce that a
+/// multiprocessor has fewer than that, as with the forces on a thousand bodies.
+inline constexpr int tiled_most_slices = 16, tiled_scarce_slices = 64;
 /// In one pass of a loop. More would outgrow the instruction cache, and slow the compiler.
 inline constexpr int tiled_unrolled_instructions = 2048;
 /// For each byte that moves between memory and a tile.

@@ -187,6 +187,16 @@ TEST_CASE("upfirdn and resample_poly") {
   numpy.check();
 }
 
+TEST_CASE("a resampler with many phases takes them in groups") {
+  ON_EACH_BACKEND();
+  const auto [up, down] = GENERATE(table<int, int>({{147, 320}, {160, 147}, {97, 5}, {13, 101}}));
+  Oracle numpy;
+  const Array x = numpy.input("x", "sample((2, 9001), 'float32')");
+  numpy.expect(dsp::resample_poly(x, up, down, 1),
+               text("scipy.signal.resample_poly(x, ", up, ", ", down, ", 1)"), like_a_sum);
+  numpy.check();
+}
+
 TEST_CASE("stft, and istft at any hop") {
   ON_EACH_LIBRARY_BACKEND();
   const auto [size, overlap, nfft, dtype] =
