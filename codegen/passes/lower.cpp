@@ -211,6 +211,11 @@ class Lowering {
   ValueId apply(Op op, DType type, const std::vector<ValueId>& operands) {
     const bool is_move = op == Op::copy || op == Op::cast;
     if (is_move && kernel_[operands[0]].type == type) return operands[0];
+    if (is_for_gpu_ && type == float32 && (op == Op::sin || op == Op::cos)) {
+      const auto [point, is_new] = circle_points_.try_emplace(operands[0]);
+      if (is_new) point->second = kernel_.add(Map{Op::cis}, complex64, operands);
+      return kernel_.add(Map{op == Op::sin ? Op::imag : Op::real}, type, {point->second});
+    }
     return kernel_.add(Map{op}, type, operands);
   }
 
@@ -520,6 +525,7 @@ class Lowering {
   std::map<IndexId, ValueId> lowered_indices_;
   std::map<TermId, ValueId> transforms_;      // and other phases that need a whole row
   std::map<ValueIds, ValueIds> recurrences_;  // the fields of a scan, by its operands
+  std::map<ValueId, ValueId> circle_points_;  // by angle: a sine and a cosine share their work
   ValueId history_ = none;
   std::map<TermId, int> pointers_;
   std::optional<graph::EdgeSamples> interior_;  // set if only that is lowered

@@ -12,12 +12,6 @@ LZ_FUNCTION $complex lz_csqrt$f($complex z) {
                    : lz_complex$f(smaller, copysign$f(larger, z.im));
 }
 
-LZ_FUNCTION $complex lz_cis$f($real angle) {
-  $real sine, cosine;
-  sincos$f(angle, &sine, &cosine);
-  return lz_complex$f(cosine, sine);
-}
-
 // z * factor * root^4, where that power alone may overflow.
 LZ_FUNCTION $complex lz_times_fourth_power$f($complex z, $real factor, $real root) {
   return lz_cscale$f(lz_cscale$f(lz_cscale$f(lz_cscale$f(z, root), root * factor), root), root);

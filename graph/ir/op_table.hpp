@@ -37,6 +37,7 @@ enum class Op : std::uint8_t {
   real, imag, conj, make_complex,
   /// exp(2 pi i x / 2^32) of a uint32 as a complex64, or exp(2 pi i x / 2^64) as a complex128
   phasor,
+  cis,  ///< exp(i x) of a real x
   gamma_variate,  ///< of a positive shape, from a uint64 of random bits
   sqrt, cbrt, exp, exp2, expm1, log, log2, log10, log1p,
   sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh,
@@ -195,6 +196,8 @@ return std::array<OpInfo, op_count>{{
      "", "", "lz_complex$f($0, $1)", ""},
   {Op::phasor, "phasor", pair, 20,
      "", "lz_phasor_$i($0)", "", ""},
+  {Op::cis, "cis", pair, 12,  // for each part
+     "", "", "lz_cis$f($0)", ""},
   {Op::gamma_variate, "gamma", common, 200,
      "", "", "lz_gamma_variate$f($0, $1)", ""},
 

@@ -31,6 +31,19 @@ TEST_CASE("special functions match SciPy, out to their tails") {
   numpy.check();
 }
 
+TEST_CASE("sines and cosines keep their digits at every size of angle, and near their zeros") {
+  ON_EACH_BACKEND();
+  Oracle numpy;
+  // Of all float32 values, the last comes nearest to a multiple of pi / 2.
+  const Array x = numpy.input("x", R"(np.float32([-1, 1])[:, None] * np.float32([
+      *np.geomspace(1e-44, 3e38, 5000), *np.geomspace(1, 1e8, 5000).round() * np.pi / 2,
+      0, np.inf, np.nan, 2**17, 2**17 - 2**-7, 16367173 * 2.0**72]))");
+  const Match close{.ulps = default_device() == Device::cpu() ? 4.0 : 2.0};
+  numpy.expect(sin(x), "precisely(np.sin, x)", close);
+  numpy.expect(cos(x), "precisely(np.cos, x)", close);
+  numpy.check();
+}
+
 TEST_CASE("logaddexp, nan_to_num and polyval") {
   ON_EACH_BACKEND();
   Oracle numpy;

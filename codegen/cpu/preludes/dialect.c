@@ -87,6 +87,12 @@ $real lgamma$f_r($real, int*);
 
 void sincos$f($real, $real*, $real*);
 
+LZ_FUNCTION $complex lz_cis$f($real angle) {
+  $real sine, cosine;
+  sincos$f(angle, &sine, &cosine);
+  return lz_complex$f(cosine, sine);
+}
+
 LZ_FUNCTION lz_u64 lz_multiply_high(lz_u64 a, lz_u64 b) {
   return (lz_u64)((unsigned __int128)a * b >> 64);
 }
