@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "graph/base/dtypes.hpp"
 #include "graph/passes/route.hpp"
 
 namespace lazuli::graph {
@@ -48,18 +49,26 @@ bool is_only_reduced(const Router& router) {
   return reductions.size() == 1;
 }
 
+/// For each term, whether the program has many products, as a loop has.
+std::vector<bool> has_many_products(const Program& program) {
+  const auto is_product = [](const Term& term) { return term.operation.is<kind::Gemm>(); };
+  return std::vector<bool>(program.terms.size(), std::ranges::count_if(program.terms, is_product) >=
+                                                     tuning::fewest_repeated_products);
+}
+
 }  // namespace
 
 double Contraction::terms() const {
   return static_cast<double>(batch * m * n) * static_cast<double>(k);
 }
 
-bool Contraction::fills_gpu(const Router& router) const {
-  return router.target.gpu && router.has(may_fuse) &&
-         terms() >= 1.0 * tuning::tiled_terms_per_processor * router.target.processors;
+bool Contraction::fills_gpu(const Target& target) const {
+  return terms() >= 1.0 * tuning::tiled_terms_per_processor * target.processors;
 }
 
-std::string_view Contraction::reason_for_kernel(const Router& router) const {
+std::string_view Contraction::reason_for_kernel(Router& router) const {
+  const bool is_repeated = router.analysis(has_many_products)[router.id()];
+  if (!is_repeated && !fills_gpu(router.target)) return "";
   const DType dtype = router.dtype();
   const std::int64_t small =
       (is_half(dtype) ? tuning::small_half_side_bytes : tuning::small_side_bytes) /
@@ -67,14 +76,18 @@ std::string_view Contraction::reason_for_kernel(const Router& router) const {
   if (k <= small && std::min(m, n) <= small) return "small matrices are multiplied in a kernel";
   if (k * tuning::short_inner_share <= small)
     return "a few products for each result are added in a kernel";
-  // A call of the library takes the host about 13 microseconds, and a kernel fuses what follows.
+  const bool fills_tiles = batch * m * n * tuning::tiled_most_slices >=
+                           std::int64_t{tuning::tiled_fewest_threads} * router.target.processors;
+  const double work = terms() * (is_complex(dtype) ? 4 : 1) *
+                      (real_type(dtype) == float64 ? tuning::float64_product_cost : 1);
+  if (is_repeated &&
+      work <= (fills_tiles ? tuning::quick_tiled_terms : tuning::quick_untiled_terms))
+    return "a kernel has finished before a call of the library would start";
   if (std::min(m, n) == 1 && terms() * static_cast<double>(itemsize(dtype)) <=
                                  0.5 * static_cast<double>(router.target.cache_bytes))
     return "a vector times a matrix that stays in cache is quicker in a kernel";
   // The library multiplies half types and TF32 on tensor cores, several times as fast.
   if (is_half(dtype) || router.has(may_use_tf32)) return "";
-  const bool fills_tiles = batch * m * n * tuning::tiled_most_slices >=
-                           std::int64_t{tuning::tiled_fewest_threads} * router.target.processors;
   const auto bytes = [&](std::int64_t side) {
     return side * static_cast<std::int64_t>(itemsize(dtype));
   };
@@ -90,9 +103,9 @@ std::string_view Contraction::reason_for_kernel(const Router& router) const {
   return "";
 }
 
-bool Contraction::suits_library(const Router& router) const {
+bool Contraction::suits_library(Router& router) const {
   if (std::min({m, n, k}) < tuning::shortest_library_side) return false;
-  if (router.target.gpu) return fills_gpu(router) && reason_for_kernel(router).empty();
+  if (router.target.gpu) return fills_gpu(router.target) && reason_for_kernel(router).empty();
   return static_cast<double>(m * n) * static_cast<double>(k) >= tuning::fewest_cpu_library_terms;
 }
 

@@ -1,5 +1,6 @@
 // Whether a product goes to the library or to a kernel. The rule is the same for `matmul(a, b)` and
-// for `sum(a[:, :, None] * b, 1)`, and looks only at the sizes and at what reads the result.
+// for `sum(a[:, :, None] * b, 1)`, and looks only at the sizes, at what reads the result, and at
+// whether there are many products.
 #pragma once
 
 #include <cstdint>
@@ -14,12 +15,12 @@ struct Contraction {
   std::int64_t batch, m, n, k;
 
   double terms() const;
-  /// With less work a launch takes most of the time, and the product stays as it was written.
-  bool fills_gpu(const Router& router) const;
-  /// Why a tiled kernel is quicker than cuBLAS; empty if it is not.
-  std::string_view reason_for_kernel(const Router& router) const;
+  /// With less work a launch takes most of the time, and a lone product stays as it was written.
+  bool fills_gpu(const Target& target) const;
+  /// Why a kernel is quicker than cuBLAS; empty if it is not.
+  std::string_view reason_for_kernel(Router& router) const;
   /// Whether a product that was written as a sum should go to the library.
-  bool suits_library(const Router& router) const;
+  bool suits_library(Router& router) const;
 };
 
 }  // namespace lazuli::graph

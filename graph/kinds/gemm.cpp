@@ -56,15 +56,16 @@ bool is_computed(const RoutedProgram& program, TermId id) {
 }
 
 /// Why a product is better as `sum(a * b)` in a kernel; empty if it is not.
-std::string_view reason_to_write_out(const Router& router) {
+std::string_view reason_to_write_out(Router& router) {
   const Shape& shape = router.shape();
   const std::int64_t m = shape[-2], n = shape[-1];
   const Contraction product{element_count(shape) / (m * n), m, n,
                             router.routed().shape(router.input(0))[-1]};
-  if (shape.size() == max_rank || product.terms() > static_cast<double>(max_elements) ||
-      !product.fills_gpu(router))
+  if (!router.target.gpu || !router.has(may_fuse) || shape.size() == max_rank ||
+      product.terms() > static_cast<double>(max_elements))
     return "";
-  if (std::min(m, n) == 1 && is_computed(router.routed(), router.input(n == 1 ? 0 : 1)))
+  if (std::min(m, n) == 1 && product.fills_gpu(router.target) &&
+      is_computed(router.routed(), router.input(n == 1 ? 0 : 1)))
     return "a matrix that multiplies a vector is not stored";
   return product.reason_for_kernel(router);
 }

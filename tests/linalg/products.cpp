@@ -82,6 +82,21 @@ TEST_CASE("half types accumulate in float32") {
   numpy.check();
 }
 
+TEST_CASE("a chain of small products has NumPy's value") {
+  ON_EACH_BACKEND();
+  const auto [dtype, rows] = GENERATE(
+      table<DType, int>({{float32, 1}, {float32, 70}, {float64, 5}, {complex64, 5}, {float16, 5}}));
+  Oracle numpy;
+  // Every sum is of small whole numbers, and so exact.
+  numpy.run(text("w = rng.permutation(np.eye(90) - np.eye(90, k=3)).astype('", dtype, "')"));
+  const Array w = numpy.value("w");
+  Array h = numpy.input("h", text("rng.integers(-9, 9, (", rows, ", 90)).astype(w.dtype)"));
+  for (int turn = 0; turn < 2; ++turn) h = matmul(matmul(h, w) + 1, w.T());
+  if (default_device() != Device::cpu()) CHECK(calls_of(StepKind::gemm, {h}) == 0);
+  numpy.expect(h, "((h @ w + 1) @ w.T @ w + 1) @ w.T", {.any_zero = true});
+  numpy.check();
+}
+
 TEST_CASE("transposes, adjoints and slices are arguments of one call, and not copies") {
   ON_EACH_BACKEND();
   Oracle numpy;

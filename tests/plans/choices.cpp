@@ -254,6 +254,21 @@ TEST_CASE("a product is routed by its sizes, whichever way it was written") {
   plan_of(written_out(17), {StepKind::gemm});
 }
 
+TEST_CASE("the products of a loop are kernels, unless each outlasts a call of the library") {
+  ON_PLANNED_H100();
+  const auto library_calls = [](const lz::Shape& state, int turns) {
+    Array h = stored(state);
+    const Array weights = stored({state[-1], state[-1]});
+    for (int turn = 0; turn < turns; ++turn) h = lz::tanh(lz::matmul(h, weights));
+    return std::ranges::count(lz::explain({h}).steps, StepKind::gemm, &lz::Step::kind);
+  };
+  CHECK(library_calls({100}, 10) == 0);
+  CHECK(library_calls({300, 300}, 10) == 0);
+  CHECK(library_calls({300, 300}, 1) == 1);
+  CHECK(library_calls({500, 500}, 10) == 10);
+  CHECK(library_calls({20, 150}, 10) == 0);
+}
+
 TEST_CASE("a reduction gets tiles where it reuses its inputs and fills the device") {
   ON_PLANNED_H100();
   const auto filter = [](std::int64_t length, std::int64_t step) {
