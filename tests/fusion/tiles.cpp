@@ -183,6 +183,17 @@ TEST_CASE("sums over all pairs run in tiles") {
   check(lz::min(m(lz::ellipsis, newaxis) + n, 1), "(m[..., None] + n).min(1)");
 }
 
+TEST_CASE("where results are scarce, many threads share each") {
+  ON_EACH_BACKEND();
+  TileCheck check;
+  const Array a = check.input("a", {TileCheck::enough(25), 3});
+  const Array b = check.input("b", {1201, 3});
+  const Array d = b - a(Slice{}, newaxis);
+  check(lz::sum(d * (lz::sum(d * d, 2, {.keepdims = true}) < 50), 1),
+        "((d := b - a[:, None]) * ((d * d).sum(2, keepdims=True) < 50)).sum(1)");
+  check(lz::argmax(a * b(Slice{}, newaxis), 0), "(a * b[:, None]).argmax(0)");
+}
+
 TEST_CASE("a sum of gathers holds its indices in a tile") {
   ON_EACH_BACKEND();
   TileCheck check;

@@ -62,6 +62,7 @@ TEST_CASE("scatters of every type, by every route", "[gpu]") {
     DYNAMIC_SECTION(dtype) {
       for (const Combine combine : {Combine::replace, Combine::add, Combine::min, Combine::max}) {
         check_scatters({{combine, dtype, 100, 1000001},
+                        {combine, dtype, 1500, 1000001},
                         {combine, dtype, 70000, 1000001},
                         {combine, dtype, 100000, 300, "(5,)"}});
       }

@@ -45,6 +45,15 @@ TEST_CASE("a scatter computes its own indices and values") {
   CHECK(passes_over(x, lz::scatter(lz::zeros(65536), bins, x, {.combine = lz::Combine::add})) == 2);
 }
 
+TEST_CASE("a scatter takes fewer blocks so that each can have a table") {
+  ON_PLANNED_H100();
+  const auto route = [](std::int64_t values) {
+    return lz::explain({lz::bincount(stored({values}, lz::int32), 4096)}).steps.at(1).route;
+  };
+  CHECK(mentions(route(3000000), "through a table"));
+  CHECK(mentions(route(1000000), "through a cache"));
+}
+
 TEST_CASE("a few values go into a large array with no pass over it") {
   ON_PLANNED_H100();
   Array table = stored({1 << 20, 64});

@@ -16,8 +16,12 @@ void choose_scatter_table(const Workload& work, ScatteredSchedule& schedule) {
   const std::int64_t step = schedule.span;
   const std::int64_t blocks =
       std::int64_t{work.target.processors} * tuning::scatter_blocks_per_processor;
-  const std::int64_t span = ceil_div(work.outer, blocks * step) * step;
-  // Clearing a table and adding it to the base must be small beside the block's values.
+  std::int64_t span = ceil_div(work.outer, blocks * step) * step;
+  // Clearing a table and adding it to the base must be small beside the block's values. Fewer
+  // blocks take more each, which pays while every multiprocessor has one.
+  const std::int64_t least_span = base.count * tuning::values_per_scatter_slot;
+  if (base.count <= room && least_span <= work.outer / work.target.processors)
+    span = std::max(span, ceil_div(least_span, step) * step);
   const std::int64_t worthwhile = span / tuning::values_per_scatter_slot;
   if (base.count <= std::min<std::int64_t>(room, worthwhile)) {
     schedule.table = Table::whole;

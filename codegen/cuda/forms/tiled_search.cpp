@@ -140,8 +140,11 @@ class TileSearch {
     if (trial_.loops.size() > 1 || rest > tuning::tiled_plain_terms) return;
     trial_.chunked = row[0];
     for (const AxisId axis : row) trial_.shares[axis].each = static_cast<int>(kernel_.extent(axis));
-    for (const int slices : {1, 4, tuning::tiled_most_slices}) {
+    for (const int slices : {1, 4, tuning::tiled_most_slices, tuning::tiled_scarce_slices}) {
       if (slices > 1 && trial_.across != 0) return;
+      if (slices > tuning::tiled_most_slices &&
+          kernel_.outer() >= std::int64_t{target_.processors} * tuning::tiled_scarce_slices)
+        return;
       for (const int each : {1, 4, 8, 16, 32, 64, 256}) {
         const bool is_too_long =
             each * rest > tuning::tiled_plain_terms || slices * each / 4 >= extent;
