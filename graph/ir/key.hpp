@@ -62,10 +62,14 @@ template <std::size_t I = 0>
 
 bool operator==(const Operation& a, const Operation& b);
 
+inline std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
+  return (std::rotl(hash, 23) ^ word) * 0x9e3779b97f4a7c15;
+}
+
 /// Its top bits are the best mixed.
 inline std::uint64_t hash_of(std::span<const std::uint64_t> words) {
   std::uint64_t hash = 0;
-  for (const std::uint64_t word : words) hash = (std::rotl(hash, 23) ^ word) * 0x9e3779b97f4a7c15;
+  for (const std::uint64_t word : words) hash = mixed(hash, word);
   return hash;
 }
 

@@ -12,7 +12,7 @@ constexpr std::size_t most_remembered = 1024;
 bool ends_statement(const Tape::Entry& entry) {
   const Node& node = *entry.node;
   return !entry.is_leaf && !node.inputs.empty() && !node.is_open() &&
-         (entry.marks & external) == 0 && node.loop_carried.load(std::memory_order_relaxed) &&
+         (entry.marks & external) == 0 && node.is_loop_carried() &&
          byte_count(node.operation) <= std::max(node.pinned_bytes, tuning::small_value_bytes);
 }
 

@@ -12,17 +12,18 @@ namespace lazuli::graph {
 namespace {
 
 constinit std::atomic<std::uint64_t> fill_clock = 0;
-constinit thread_local std::uint64_t latest_made = 0;
+constinit thread_local std::uint64_t latest_made = 0, evaluated_count = 0;
 
 struct Estimate {
   std::int32_t depth = 0;
   std::size_t pinned_bytes = 0;
   std::uint64_t newest_leaf = 0;
+  const Node* node = nullptr;
 };
 
 Estimate estimate_of(const Node& node) {
-  if (!node.is_evaluated()) return {node.depth, node.pinned_bytes, node.newest_leaf};
-  return {0, node.memory ? node.memory->bytes : 0, node.filled_at};
+  if (!node.is_evaluated()) return {node.depth, node.pinned_bytes, node.newest_leaf, &node};
+  return {0, node.memory ? node.memory->bytes : 0, node.filled_at, &node};
 }
 
 // Adding up the inputs would count shared memory once for each path to it, and the paths of a
@@ -44,6 +45,17 @@ Estimate estimate_of(const Node& node) {
   node.depth = total.depth + 1;
   node.pinned_bytes = total.pinned_bytes;
   node.newest_leaf = total.newest_leaf;
+
+  // The start of a chain may be a loop's set-up, which never comes again. It also spares short
+  // expressions the work.
+  node.began_at = evaluated_count;
+  node.lowest_rank = UINT64_MAX;
+  if (total.depth < tuning::least_loop_depth) return;
+  const Node& deepest = *total.node;
+  node.rank = deepest.rank.next(node.operation, deepest.is_loop_carried());
+  node.began_at = deepest.began_at;
+  if (total.depth >= tuning::least_ranked_depth)
+    node.lowest_rank = std::min(deepest.lowest_rank, deepest.rank.value(deepest.is_loop_carried()));
 }
 
 /// Whether that was the last reference. Nobody but the watch list can add to a last one, so it
@@ -85,7 +97,10 @@ Array finish(Node* node) {
   return detail::Access::adopt(node);
 }
 
+std::uint64_t evaluated_by_thread() { return evaluated_count; }
+
 void fill(Node& node, std::shared_ptr<Memory> memory) {
+  if (!node.inputs.empty()) ++evaluated_count;
   node.memory = std::move(memory);
   node.filled_at = fill_clock.fetch_add(1, std::memory_order_relaxed) + 1;
   node.evaluated.store(true, std::memory_order_release);

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "graph/ir/operation.hpp"
+#include "graph/lazy/cut_points.hpp"
 #include "lazuli/array.hpp"
 
 namespace lazuli::graph {
@@ -76,6 +77,9 @@ struct Node {
   std::size_t pinned_bytes = 0;   ///< the evaluated memory that it keeps alive
   std::uint64_t newest_leaf = 0;  ///< when the latest of that memory was filled
   std::uint64_t filled_at = 0;    ///< when this node was evaluated
+  Rank rank;
+  /// Of the longest chain beneath it: its lowest rank, and `evaluated_by_thread` when it began.
+  std::uint64_t lowest_rank = UINT64_MAX, began_at = 0;
 
   /// Set once evaluated, unless the node has no elements.
   std::shared_ptr<Memory> memory;
@@ -85,6 +89,8 @@ struct Node {
 
   bool is_open() const { return open_level != closed; }
   bool is_evaluated() const { return evaluated.load(std::memory_order_acquire); }
+  bool is_loop_carried() const { return loop_carried.load(std::memory_order_relaxed); }
+  bool is_cut_point() const { return rank.value(is_loop_carried()) <= lowest_rank; }
 };
 
 inline void retain(Node* node) { node->references.fetch_add(1, std::memory_order_relaxed); }
@@ -96,6 +102,10 @@ Array finish(Node* node);
 
 /// Sets the estimates of a node that no other thread can see yet, from its inputs.
 void estimate_growth(Node& node);
+
+/// How many lazy nodes this thread has given values. Once that changes, a chain may be shorter than
+/// its nodes' depths say.
+std::uint64_t evaluated_by_thread();
 
 /// Gives a node its value. It forgets its inputs, which the caller must release.
 void fill(Node& node, std::shared_ptr<Memory> memory);

@@ -14,8 +14,6 @@
 namespace lazuli::graph {
 namespace {
 
-bool is_loop_carried(const Node& node) { return node.loop_carried.load(std::memory_order_relaxed); }
-
 /// The memory that evaluating some nodes would free. `Node::pinned_bytes` is no substitute: it also
 /// counts memory that the program holds anyway.
 std::size_t bytes_freed_by(std::span<Node* const> roots) {
@@ -25,14 +23,32 @@ std::size_t bytes_freed_by(std::span<Node* const> roots) {
 
 // Rule 1: long chains.
 
+bool may_be_shorter(const Node& node) { return node.began_at != evaluated_by_thread(); }
+
 bool is_too_deep(const Node& node) {
   if (node.depth < tuning::depth_limit) return false;
   const std::size_t room =
       std::min(memory_limit(), seam::memory_bytes(node.device)) / tuning::oversized_share;
   if (byte_count(node.operation) > std::max(node.pinned_bytes, room))
     return node.depth >= tuning::oversized_depth_factor * tuning::depth_limit;
-  return is_loop_carried(node) ||
-         node.depth >= tuning::unassigned_depth_factor * tuning::depth_limit;
+  if (node.depth >= tuning::patient_depth_factor * tuning::depth_limit) return true;
+  if (!node.is_loop_carried() && node.depth < tuning::unassigned_depth_factor * tuning::depth_limit)
+    return false;
+  // What is left of a chain that has been cut, such as a running total, may have no cut point.
+  return node.is_cut_point() || may_be_shorter(node);
+}
+
+/// Gives a new node its true depth if most of its chain has been evaluated, and tells whether so.
+/// Otherwise each state of a loop but the one that was cut would seem too deep in every turn.
+bool correct_depth(Node& node) {
+  Node* const root = &node;
+  const seam::LockedTape locked = seam::lock_tape(node.device);
+  const std::int32_t depth = locked.tape.depth({&root, 1});
+  if (depth > tuning::depth_limit / 2) return false;
+  node.depth = depth;
+  node.began_at = evaluated_by_thread();
+  node.lowest_rank = UINT64_MAX;
+  return true;
 }
 
 /// This thread's latest look that found too little to free.
@@ -45,7 +61,7 @@ constinit thread_local Look latest_look;
 bool pins_too_much(Node* node) {
   const std::size_t limit = std::max(pinned_limit(), 2 * byte_count(node->operation));
   if (node->pinned_bytes <= limit) return false;
-  if (!is_loop_carried(*node) && node->depth < tuning::least_loop_depth) return false;
+  if (!node->is_loop_carried() && node->depth < tuning::least_loop_depth) return false;
   // A look walks the whole chain. Until more memory comes in, they grow rarer as it grows longer.
   if (node->newest_leaf == latest_look.newest_leaf && node->made_at < latest_look.good_until)
     return false;
@@ -58,7 +74,8 @@ bool pins_too_much(Node* node) {
 void cut_chains(Node& node) {
   for (Node* input : node.inputs) {
     if (input->is_evaluated()) continue;
-    const bool is_deep = is_too_deep(*input);
+    const bool is_deep = node.depth > tuning::depth_limit && is_too_deep(*input) &&
+                         !(may_be_shorter(*input) && correct_depth(node));
     if (!is_deep && !pins_too_much(input)) continue;
     if (is_logging()) {
       log("forced",
@@ -163,8 +180,8 @@ bool is_worth_keeping(const Node& node, std::size_t costly_bytes, Trigger trigge
     return true;
   const bool is_small = bytes <= std::max(node.pinned_bytes, tuning::small_value_bytes);
   if (node.operation.is_view())
-    return is_small && is_loop_carried(node) && node.depth >= tuning::long_view_chain;
-  return is_small || is_loop_carried(node) || node.depth >= tuning::long_chain;
+    return is_small && node.is_loop_carried() && node.depth >= tuning::long_view_chain;
+  return is_small || node.is_loop_carried() || node.depth >= tuning::long_chain;
 }
 
 bool stands_for_input(const Node& reader, const Node& input) {

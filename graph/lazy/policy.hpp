@@ -2,9 +2,7 @@
 // loop with no `eval` stays bounded in memory, in compilations and in repeated work.
 //
 // 1. A chain that grows too deep, or keeps too much memory alive, is evaluated: `u = u + f(u)`.
-//    It is cut at a value that was assigned over an older one, so each cut falls at the same place
-//    in the loop's body, and all the pieces share one plan. readers.hpp finds the rest of the
-//    state.
+//    cut_points.hpp says where, and readers.hpp finds the rest of the loop's state.
 // 2. Small results that keep large dropped arrays alive are evaluated:
 //    `sums.push_back(sum(array(frame)))`. No chain grows there, so rule 1 does not see them.
 // 3. An evaluation also stores some values that the program still holds, so as not to redo them.

@@ -1,6 +1,7 @@
 #include "graph/lazy/shifts.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 namespace lazuli::graph {
@@ -32,7 +33,12 @@ Shift shift_of_view(const kind::Strided& view, const Node& node) {
     if (view.source[axis] != no_axis)
       spans[view.source[axis]] += std::abs(view.steps[axis]) * (shape[axis] - 1);
   }
-  return shift_of_part(node.inputs[0]->operation.shape, view.started, node.values, spans);
+  const Node& input = *node.inputs[0];
+  const Shift shift = shift_of_part(input.operation.shape, view.started, node.values, spans);
+  const bool is_component =
+      shift == Shift::edge && !input.is_evaluated() && std::has_single_bit(view.started) &&
+      extent_of(input.operation.shape, view.started) <= tuning::most_components;
+  return is_component ? Shift::component : shift;
 }
 
 Shift shift_of_update(const kind::Region& region, const Node& node) {

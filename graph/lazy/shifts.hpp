@@ -13,6 +13,9 @@ enum class Shift : std::uint8_t {
   other,
   small,  ///< moves a large array by a few elements, as `roll(u, 1, 0)` or `u(Slice{2, {}})` does
   edge,   ///< reads or replaces a few rows at one end, as `u.at(0) = u(1)` does
+  /// Slices lazy work along an axis that holds components, as `(s + k)(all, 2)` does. See
+  /// graph/passes/components.hpp.
+  component,
 };
 
 inline bool has_starts(const Operation& operation) {

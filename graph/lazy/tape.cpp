@@ -40,7 +40,10 @@ void Tape::record(std::span<Node* const> roots, Trigger trigger) {
   *key_.data() = entries_.size();
   mark(trigger);
   repeats_.clear();
-  if (costly_again_ != 0) find_repeats();
+  if (costly_.size() > 1) {
+    std::ranges::sort(costly_);
+    if (std::ranges::adjacent_find(costly_) != costly_.end()) find_repeats();
+  }
   if (!constants_.empty()) keep_small_shifts();
   if (has_product_) add_zeros();
   write_constants();
@@ -59,19 +62,19 @@ inline std::uint64_t* Tape::key_end(std::size_t words) {
   std::uint64_t* const first = key_end(most_key_words + inputs.size());
   std::uint64_t* word = is_leaf ? write_type_key(operation, first) : write_key(operation, first);
   const bool is_costly_work = !is_leaf && is_costly(operation);
-  if (is_costly_work) {
-    const std::uint64_t bit = std::uint64_t{1} << (hash_of({first, word}) >> 58);
-    costly_again_ |= costly_ & bit;
-    costly_ |= bit;
-    has_product_ |= operation.is<kind::Gemm>();
-  }
   *first |= inputs.size() << 32;
   std::size_t costly_bytes = 0;
+  std::uint64_t outline = is_leaf ? entries_.size() : *first;
   for (const Node* input : inputs) {
     *word++ = static_cast<std::uint64_t>(input->position);
     Entry& source = entries_[input->position];
     ++source.readers;
     costly_bytes = std::max(costly_bytes, source.costly_bytes);
+    outline = mixed(outline, source.outline);
+  }
+  if (is_costly_work) {
+    costly_.push_back(mixed(outline, hash_of({first, word - inputs.size()})));
+    has_product_ |= operation.is<kind::Gemm>();
   }
   key_length_ += static_cast<std::size_t>(word - first);
   node->position = static_cast<std::int32_t>(entries_.size());
@@ -79,6 +82,7 @@ inline std::uint64_t* Tape::key_end(std::size_t words) {
   Entry& entry = entries_.emplace_back();
   entry.node = node;
   entry.is_leaf = is_leaf;
+  entry.outline = outline;
   entry.costly_bytes = is_costly_work ? byte_count(operation) : costly_bytes;
   node->recording = recording_;
 }
@@ -90,7 +94,7 @@ void Tape::flatten(std::span<Node* const> roots, std::uint8_t root_marks) {
   constants_.clear();
   key_length_ = 1;
   key_end(0);
-  costly_ = costly_again_ = 0;
+  costly_.clear();
   has_product_ = false;
   const std::uint64_t recording = ++recording_;
   for (Node* const root : roots) {
@@ -175,13 +179,16 @@ void Tape::find_repeats() {
 }
 
 void Tape::keep_small_shifts() {
-  int small = 0;
+  int small = 0, components = 0;
+  bool has_update = false;
   std::erase_if(constants_, [&](int id) {
     const Shift shift = shift_of(*entries_[id].node);
     small += shift == Shift::small ? 1 : 0;
+    components += shift == Shift::component ? 1 : 0;
+    has_update |= shift == Shift::edge && entries_[id].node->operation.is<kind::Update>();
     return shift == Shift::other;
   });
-  if (small < 2) constants_.clear();
+  if (small < 2 && !(components >= 2 && has_update)) constants_.clear();
 }
 
 /// A product's epilogue depends on which scalars are zero: see graph/kinds/epilogue.cpp.
@@ -222,6 +229,16 @@ Program Tape::program() const {
   }
   for (const Repeat& repeat : repeats_) program[repeat.entry].same_as = repeat.first;
   return checked("tape", std::move(program));
+}
+
+std::int32_t Tape::depth(std::span<Node* const> roots) {
+  flatten(roots, requested);
+  std::vector<std::int32_t> depths(entries_.size());
+  for (const Entry& entry : entries_) {
+    std::int32_t& own = depths[entry.node->position];
+    for (const Node* input : entry.node->inputs) own = std::max(own, depths[input->position] + 1);
+  }
+  return std::ranges::max(depths);
 }
 
 std::size_t Tape::orphaned_bytes(std::span<Node* const> roots) {

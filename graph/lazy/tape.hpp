@@ -28,6 +28,8 @@ class Tape {
     std::uint8_t marks = 0;
     /// The size of the largest costly value from which it is computed with cheap work alone.
     std::size_t costly_bytes = 0;
+    /// A rough hash of the work beneath it, which is the same for equal values.
+    std::uint64_t outline = 0;
     bool is_leaf = false;  ///< was evaluated already
     /// The program holds this value, or one that stands for it.
     bool is_wanted = false;
@@ -53,6 +55,8 @@ class Tape {
 
   /// The evaluated memory that only the lazy work beneath `roots` keeps alive. Overwrites the tape.
   std::size_t orphaned_bytes(std::span<Node* const> roots);
+  /// The longest chain of lazy work beneath `roots`. Overwrites the tape.
+  std::int32_t depth(std::span<Node* const> roots);
 
  private:
   struct Repeat {
@@ -79,8 +83,8 @@ class Tape {
   Kept large_values_kept_;
   std::vector<std::uint64_t> key_;
   std::size_t key_length_ = 0;
-  // The costly operations so far, each hashed to one of 64 bits, and those that came twice.
-  std::uint64_t costly_ = 0, costly_again_ = 0;
+  // The outline of each costly entry. If they all differ, there is no need to search for repeats.
+  std::vector<std::uint64_t> costly_;
 
   // Working space, kept for its capacity.
   std::vector<Node*> path_;

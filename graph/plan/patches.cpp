@@ -9,6 +9,15 @@ namespace {
 
 bool is_patch(const RoutedTerm& term) { return term.operation.is<kind::Patch>(); }
 
+/// Whether a patch's own kernel could run a phase of its value. What is shared is stored instead,
+/// as a lattice is before each of its planes is shifted.
+bool has_own_phase(const RoutedProgram& program, TermId value, std::span<const int> readers) {
+  if (program[value].row_hint.count == 0) return false;
+  while (readers[value] == 1 && program[value].operation.is_view())
+    value = program[value].inputs[0];
+  return readers[value] == 1;
+}
+
 }  // namespace
 
 RoutedProgram with_patches_early(RoutedProgram program) {
@@ -45,8 +54,9 @@ bool follows_like_patch(const RoutedProgram& program, const RoutedTerm& term,
   const auto is_one_or_all = [](std::int64_t own, std::int64_t all) {
     return own == 1 || own == all;
   };
-  return value.operation.shape == earlier.operation.shape && value.row_hint.count == 0 &&
-         earlier.row_hint.count == 0 &&
+  return value.operation.shape == earlier.operation.shape &&
+         !has_own_phase(program, term.inputs[1], readers) &&
+         !has_own_phase(program, base.inputs[1], readers) &&
          std::ranges::equal(value.operation.shape, term.operation.shape, is_one_or_all);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/passes/components.hpp"
 #include "graph/passes/cse.hpp"
 #include "graph/passes/expand_transforms.hpp"
 #include "graph/passes/lifetimes.hpp"
@@ -16,7 +17,8 @@ namespace lazuli::graph {
 
 Plan make_plan(Program program, const Target& target, int scratch_halvings) {
   Program merged = outline_loops(eliminate_common_subexpressions(std::move(program)));
-  const Program expanded = expand_transforms(std::move(merged), target, scratch_halvings);
+  const Program expanded =
+      expand_transforms(split_components(std::move(merged), target), target, scratch_halvings);
   RoutedProgram routed = route(expanded, target, scratch_halvings);
   if (routed.outputs.size() > 1) routed = reordered(routed, small_results_last(routed));
   routed = with_patches_early(std::move(routed));

@@ -3,6 +3,7 @@
 #include <random>
 #include <set>
 
+#include "graph/target.hpp"
 #include "tests/runtime/helpers.hpp"
 #include "tests/support/library_routes.hpp"
 #include "tests/support/scoped_options.hpp"
@@ -106,6 +107,43 @@ TEST_CASE("a loop with a branch compiles a few kernels in all") {
   }
   CHECK(is_all(x, expected));
   CHECK(kernels_loaded() <= 12);
+}
+
+TEST_CASE("the cuts of a loop fall at one place in its body") {
+  ON_EACH_LIBRARY_BACKEND();
+  start_afresh();
+  const auto add_ones = [](const Array& x) { return ((x + 2) * 1 - 3) / 1 + 2; };
+  SECTION("where nothing is assigned") {
+    Arrays states{filled(100, 0)};
+    for (int turn = 0; turn < 2000; ++turn) states.push_back(add_ones(states.back()));
+    CHECK(is_all(states.back(), 2000));
+  }
+  SECTION("where a turn is deeper than the limit, as a multigrid cycle is") {
+    const std::function<Array(Array)> cycle = [&](Array x) {
+      for (int pass = 0; pass < 5; ++pass) x = add_ones(x);
+      if (x.size() > 2) x = repeat(cycle(x(Slice{{}, {}, 2})), 2, 0);
+      for (int pass = 0; pass < 5; ++pass) x = add_ones(x);
+      return x;
+    };
+    Array x = filled(128, 0);
+    for (int turn = 0; turn < 30; ++turn) x = cycle(x);
+    CHECK(is_all(x, 30 * 7 * 10));
+  }
+  CHECK(stats().plans_built <= graph::tuning::plans_for_loop + 1);  // and one for the check
+}
+
+TEST_CASE("a state that is left behind by a cut is not evaluated in every turn") {
+  ON_EACH_LIBRARY_BACKEND();
+  start_afresh();
+  Array a = filled(100, 0), b = filled(100, 0);
+  constexpr int turns = 1000;
+  for (int turn = 0; turn < turns; ++turn) {
+    const Array change = (a - b) * 2 + 1;
+    a = a + change;
+    b = b + change;
+  }
+  CHECK(is_all(a + b, 2 * turns));
+  CHECK(stats().kernel_launches < turns / 5);
 }
 
 TEST_CASE("a loop of draws is cut into small kernels that repeat") {
