@@ -377,8 +377,9 @@ inline constexpr int most_resident_elements = 32;
 inline constexpr int longest_interleaved_row = 1024;
 /// Neighbouring strided rows in one thread. Each has a state of its own in registers.
 inline constexpr int most_rows_in_thread = 8;
-/// One block gets through this many elements in about the time that a second launch takes.
-inline constexpr std::int64_t unsplit_elements = 32768;
+/// One block gets through this many elements in about the time that a second launch takes, and
+/// through fewer where each has more than this many instructions.
+inline constexpr std::int64_t unsplit_elements = 32768, unsplit_instructions = 6;
 /// Blocks of `block_threads` that keep a multiprocessor's memory requests flowing.
 inline constexpr int blocks_to_fill = 4;
 /// A split row makes this many waves of blocks, so that the last wave's idle time matters little.

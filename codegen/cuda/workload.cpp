@@ -22,6 +22,13 @@ Workload::Workload(const Kernel& its_kernel, const graph::Target& its_target)
     if (rows.empty() ? kernel[id].varies(outer_axis) : kernel.varies_along_row(id))
       loaded_bytes += static_cast<std::int64_t>(itemsize(kernel[id].type));
   }
+  for (const ValueId id : kernel.live()) {
+    const Value& value = kernel[id];
+    if (value.is<Map>() && !rows.empty() && !kernel.varies_along_row(id)) continue;  // once a row
+    if (value.is<Map>()) instructions += info(value.as<Map>().op).cost;
+    if (value.is<Draw>()) instructions += tuning::draw_cost;
+    if (!value.is<Field, Literal>()) ++operations;
+  }
 }
 
 int Workload::vector_width(AxisId axis, bool may_be_ragged, bool is_moved_back) const {
@@ -51,15 +58,6 @@ int Workload::row_vector_width() const {
 }
 
 int Workload::groups_in_flight(int width) const {
-  std::int64_t instructions = 0;
-  std::int64_t operations = 0;
-  for (const ValueId id : kernel.live()) {
-    const Value& value = kernel[id];
-    if (value.is<Map>() && !rows.empty() && !kernel.varies_along_row(id)) continue;  // once a row
-    if (value.is<Map>()) instructions += info(value.as<Map>().op).cost;
-    if (value.is<Draw>()) instructions += tuning::draw_cost;
-    if (!value.is<Field, Literal>()) ++operations;
-  }
   const std::int64_t bytes = std::max(loaded_bytes, item_bytes);
   const bool is_compute_bound = instructions > tuning::instructions_per_byte * bytes;
   const std::int64_t wanted = tuning::flight_bytes / (bytes * width) * (is_compute_bound ? 2 : 1);

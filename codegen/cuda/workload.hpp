@@ -29,9 +29,10 @@ struct Workload {
   const graph::Target& target;
   std::vector<Traffic> traffic;
   std::vector<AxisId> rows;
-  std::int64_t outer;             ///< coordinates in one launch
-  std::int64_t item_bytes = 1;    ///< of the widest element in `traffic`
-  std::int64_t loaded_bytes = 0;  ///< for each element
+  std::int64_t outer;           ///< coordinates in one launch
+  std::int64_t item_bytes = 1;  ///< of the widest element in `traffic`
+  /// For each element. The instructions are those of its arithmetic.
+  std::int64_t loaded_bytes = 0, instructions = 0, operations = 0;
 
   /// The threads that put one full block on each multiprocessor.
   std::int64_t one_wave() const { return std::int64_t{target.processors} * gpu::most_threads; }

@@ -42,18 +42,17 @@ Estimate estimate_of(const Node& node) {
       total.pinned_bytes = std::max(total.pinned_bytes, branch.pinned_bytes);
     }
   }
-  node.depth = total.depth + 1;
+  node.set_depth(total.depth + 1, evaluated_count);
   node.pinned_bytes = total.pinned_bytes;
   node.newest_leaf = total.newest_leaf;
 
   // The start of a chain may be a loop's set-up, which never comes again. It also spares short
   // expressions the work.
-  node.began_at = evaluated_count;
   node.lowest_rank = UINT64_MAX;
   if (total.depth < tuning::least_loop_depth) return;
   const Node& deepest = *total.node;
   node.rank = deepest.rank.next(node.operation, deepest.is_loop_carried());
-  node.began_at = deepest.began_at;
+  node.set_depth(total.depth + 1, deepest.measured_at);
   if (total.depth >= tuning::least_ranked_depth)
     node.lowest_rank = std::min(deepest.lowest_rank, deepest.rank.value(deepest.is_loop_carried()));
 }

@@ -72,14 +72,15 @@ struct Node {
   /// If the lazy policy evaluated it: the operations that it has run, unasked, to get this far.
   std::int32_t forced_operations = 0;
 
-  // Estimates for the lazy policy, made when the node is.
-  std::int32_t depth = 0;         ///< the longest chain of unevaluated nodes
-  std::size_t pinned_bytes = 0;   ///< the evaluated memory that it keeps alive
-  std::uint64_t newest_leaf = 0;  ///< when the latest of that memory was filled
-  std::uint64_t filled_at = 0;    ///< when this node was evaluated
+  // Estimates for the lazy policy, made when the node is. The policy may correct the atomic ones.
+  std::atomic<std::int32_t> depth = 0;  ///< the longest chain of unevaluated nodes
+  std::size_t pinned_bytes = 0;         ///< the evaluated memory that it keeps alive
+  std::uint64_t newest_leaf = 0;        ///< when the latest of that memory was filled
+  std::uint64_t filled_at = 0;          ///< when this node was evaluated
   Rank rank;
-  /// Of the longest chain beneath it: its lowest rank, and `evaluated_by_thread` when it began.
-  std::uint64_t lowest_rank = UINT64_MAX, began_at = 0;
+  std::uint64_t lowest_rank = UINT64_MAX;  ///< of the longest chain beneath it
+  std::atomic<std::uint64_t> measured_at =
+      0;  ///< `evaluated_by_thread` when that chain was counted
 
   /// Set once evaluated, unless the node has no elements.
   std::shared_ptr<Memory> memory;
@@ -90,6 +91,10 @@ struct Node {
   bool is_open() const { return open_level != closed; }
   bool is_evaluated() const { return evaluated.load(std::memory_order_acquire); }
   bool is_loop_carried() const { return loop_carried.load(std::memory_order_relaxed); }
+  void set_depth(std::int32_t count, std::uint64_t time) {
+    depth.store(count, std::memory_order_relaxed);
+    measured_at.store(time, std::memory_order_relaxed);
+  }
   bool is_cut_point() const { return rank.value(is_loop_carried()) <= lowest_rank; }
 };
 

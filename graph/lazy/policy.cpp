@@ -23,7 +23,7 @@ std::size_t bytes_freed_by(std::span<Node* const> roots) {
 
 // Rule 1: long chains.
 
-bool may_be_shorter(const Node& node) { return node.began_at != evaluated_by_thread(); }
+bool may_be_shorter(const Node& node) { return node.measured_at != evaluated_by_thread(); }
 
 bool is_too_deep(const Node& node) {
   if (node.depth < tuning::depth_limit) return false;
@@ -38,16 +38,14 @@ bool is_too_deep(const Node& node) {
   return node.is_cut_point() || may_be_shorter(node);
 }
 
-/// Gives a new node its true depth if most of its chain has been evaluated, and tells whether so.
-/// Otherwise each state of a loop but the one that was cut would seem too deep in every turn.
-bool correct_depth(Node& node) {
-  Node* const root = &node;
-  const seam::LockedTape locked = seam::lock_tape(node.device);
-  const std::int32_t depth = locked.tape.depth({&root, 1});
-  if (depth > tuning::depth_limit / 2) return false;
-  node.depth = depth;
-  node.began_at = evaluated_by_thread();
-  node.lowest_rank = UINT64_MAX;
+/// Corrects the depths of a chain if most of it has been evaluated, and tells whether so. Otherwise
+/// each state of a loop but the one that was cut would seem too deep in every turn.
+bool correct_depths(Node* node) {
+  const seam::LockedTape locked = seam::lock_tape(node->device);
+  const std::vector<std::int32_t> depths = locked.tape.depths({&node, 1});
+  if (!depths.empty() && depths.back() > tuning::depth_limit / 2) return false;
+  for (const Tape::Entry& entry : locked.tape.entries())
+    entry.node->set_depth(depths[entry.node->position], evaluated_by_thread());
   return true;
 }
 
@@ -74,13 +72,16 @@ bool pins_too_much(Node* node) {
 void cut_chains(Node& node) {
   for (Node* input : node.inputs) {
     if (input->is_evaluated()) continue;
-    const bool is_deep = node.depth > tuning::depth_limit && is_too_deep(*input) &&
-                         !(may_be_shorter(*input) && correct_depth(node));
+    bool is_deep = is_too_deep(*input);
+    if (is_deep && may_be_shorter(*input) && correct_depths(input)) {
+      is_deep = false;
+      estimate_growth(node);
+    }
     if (!is_deep && !pins_too_much(input)) continue;
     if (is_logging()) {
       log("forced",
           text("evaluating ", input->operation.dtype, " ", input->operation.shape, ", which ",
-               is_deep ? text("ends a chain of ", input->depth, " operations")
+               is_deep ? text("ends a chain of ", input->depth.load(), " operations")
                        : "keeps " + byte_size(input->pinned_bytes) + " alive"));
     }
     seam::evaluate({&input, 1});

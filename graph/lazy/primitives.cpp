@@ -49,7 +49,7 @@ Array buffer(std::shared_ptr<Memory> memory, const Shape& shape, DType dtype, De
 
 Array scalar(const ElementBytes& value, DType dtype, Device device) {
   Node* node = new Node(kind::Scalar{}, dtype, {}, device);
-  node->depth = 1;
+  node->set_depth(1, 0);
   std::memcpy(node->values.data(), value.data(), value.size());
   return detail::Access::adopt(node);
 }

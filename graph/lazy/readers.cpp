@@ -12,9 +12,12 @@ namespace {
 struct Hold {
   std::int32_t first = INT32_MAX, last = -1;  ///< positions
   std::size_t largest_bytes = 0;
+  std::size_t bytes = 0;  ///< at least, since parts that may overlap are not added up
   std::int32_t readers = 0;
 
   void include(const Hold& other) {
+    const bool is_apart = other.first > last || other.last < first;
+    bytes = is_apart ? bytes + other.bytes : std::max(bytes, other.bytes);
     first = std::min(first, other.first);
     last = std::max(last, other.last);
     largest_bytes = std::max(largest_bytes, other.largest_bytes);
@@ -35,7 +38,8 @@ class HoldFinder {
         ++found->second.readers;
         hold.include(found->second);
       } else if (tape_.has(*input) && !input->is_evaluated()) {
-        hold.include({input->position, input->position, byte_count(input->operation)});
+        const std::size_t bytes = byte_count(input->operation);
+        hold.include({input->position, input->position, bytes, bytes});
       }
     }
     holds.emplace(node, hold);
@@ -72,7 +76,7 @@ std::vector<Array> held_readers(const Tape& tape) {
     };
     if ((is_small && std::ranges::any_of(node->inputs, is_larger)) ||
         (is_held && (hold.first < hold.last || node->depth >= tuning::least_loop_depth) &&
-         bytes <= 2 * hold.largest_bytes))
+         bytes <= 2 * hold.bytes))
       readers.push_back(x);
   }
   return readers;

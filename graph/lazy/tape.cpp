@@ -231,14 +231,15 @@ Program Tape::program() const {
   return checked("tape", std::move(program));
 }
 
-std::int32_t Tape::depth(std::span<Node* const> roots) {
+std::vector<std::int32_t> Tape::depths(std::span<Node* const> roots) {
   flatten(roots, requested);
   std::vector<std::int32_t> depths(entries_.size());
   for (const Entry& entry : entries_) {
     std::int32_t& own = depths[entry.node->position];
+    own = entry.is_leaf ? 0 : 1;
     for (const Node* input : entry.node->inputs) own = std::max(own, depths[input->position] + 1);
   }
-  return std::ranges::max(depths);
+  return depths;
 }
 
 std::size_t Tape::orphaned_bytes(std::span<Node* const> roots) {

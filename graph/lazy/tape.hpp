@@ -55,8 +55,8 @@ class Tape {
 
   /// The evaluated memory that only the lazy work beneath `roots` keeps alive. Overwrites the tape.
   std::size_t orphaned_bytes(std::span<Node* const> roots);
-  /// The longest chain of lazy work beneath `roots`. Overwrites the tape.
-  std::int32_t depth(std::span<Node* const> roots);
+  /// Overwrites the tape, and gives the longest chain of lazy work beneath each entry.
+  std::vector<std::int32_t> depths(std::span<Node* const> roots);
 
  private:
   struct Repeat {

@@ -198,11 +198,13 @@ class Fuser {
     int places = 0;
     double evaluations = 0;
     int cheap = tuning::cheap_arithmetic;
+    bool is_read_along_row = false;
     for (const auto& [task, reads] : demands_[id].reads) {
       const Space& space = tasks_[task].space;
       for (const Read& read : reads) {
         const VariableSet variables = space.indices.variables(read.position);
         ++places;
+        is_read_along_row |= space.row_of(variables) != nullptr;
         if (space.indices.reads_data(read.position)) cheap = tuning::cheap_lookup;
         evaluations +=
             static_cast<double>(variables == 0            ? 1
@@ -218,13 +220,17 @@ class Fuser {
     const int access_cost = tuning::memory_cost * (is_huge ? tuning::huge_value_penalty : 1);
     if ((places - 1) * cost > (places + 1) * access_cost) return true;
 
-    // Broadcast, as a window is over many rows: the extra computations, against one more launch. A
-    // value made from a row's reduction is computed only once a row in any case.
-    if (term.row_hint.count == term.size() || term.arithmetic < cheap) return false;
+    // Broadcast, as a window is over many rows: the extra computations, against one more launch.
+    const bool is_broadcast =
+        evaluations > tuning::broadcast_ratio * places * static_cast<double>(term.size());
+    if (!is_broadcast || term.arithmetic < cheap) return false;
+    // A value made from a row's reduction is computed only once a row. But `tanh(matmul(a, b))` may
+    // go along the rows of the next product. Its sums are then stored anyway, and it can take their
+    // place.
+    if (term.row_hint.count == term.size()) return is_read_along_row;
     const double launch_cost =
         target_.gpu ? tuning::launch_cost_on_gpu : tuning::launch_cost_on_cpu;
-    return evaluations > tuning::broadcast_ratio * places * static_cast<double>(term.size()) &&
-           evaluations * term.arithmetic > launch_cost;
+    return evaluations * term.arithmetic > launch_cost;
   }
 
   /// Sees to it that a term gets into memory.

@@ -52,6 +52,22 @@ TEST_CASE("nor does a log of elements keep states that are each small") {
   CHECK(peak < turns * size * sizeof(float) / 10);
 }
 
+TEST_CASE("a count of flags does not keep the flags of each turn") {
+  ON_EACH_LIBRARY_BACKEND();
+  constexpr std::int64_t size = 1 << 20;
+  Array x = filled(size, 0), count = zeros({size}, int64);
+  const std::size_t peak = peak_of([&] {
+    for (int turn = 0; turn < 400; ++turn) {
+      const Array is_inside = x < 300;
+      x = where(is_inside, x + 1, x);
+      count = count + is_inside.astype(int64);
+    }
+    eval(count);
+  });
+  CHECK(all(count == 300).item<bool>());
+  CHECK(peak <= 6 * size * sizeof(std::int64_t));
+}
+
 TEST_CASE("a sum of products holds few of them at once") {
   ON_EACH_LIBRARY_BACKEND();
   const Array b = copy(ones({80, 500}));

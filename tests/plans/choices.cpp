@@ -269,6 +269,21 @@ TEST_CASE("the products of a loop are kernels, unless each outlasts a call of th
   CHECK(library_calls({20, 150}, 10) == 0);
 }
 
+TEST_CASE("an activation is computed where its product is, and not in the next one") {
+  ON_PLANNED_H100();
+  const Array weights = stored({200, 200});
+  Array h = stored({200, 200});
+  for (int turn = 0; turn < 4; ++turn) h = lz::tanh(lz::matmul(h, weights));
+  for (const lz::Step& step : lz::explain({h}).steps) CHECK(mentions(step.summary, "sum, tanh"));
+}
+
+TEST_CASE("a row with much work for each element is split sooner") {
+  ON_PLANNED_H100();
+  const Array x = stored({20000});
+  CHECK(lz::explain({lz::sum(x * x)}).steps.size() == 1);
+  CHECK(lz::explain({lz::sum(lz::sqrt(x / (1 + x)))}).steps.size() == 2);
+}
+
 TEST_CASE("a reduction gets tiles where it reuses its inputs and fills the device") {
   ON_PLANNED_H100();
   const auto filter = [](std::int64_t length, std::int64_t step) {

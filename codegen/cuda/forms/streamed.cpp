@@ -20,8 +20,10 @@ void choose_parts(const Workload& work, StreamedSchedule& schedule) {
   const std::int64_t elements = length * std::min(block_rows, work.outer);
   const std::int64_t full = std::int64_t{work.target.processors} * tuning::blocks_to_fill *
                             block_threads / std::min(schedule.threads(), block_threads);
+  const std::int64_t unsplit = unsplit_elements * tuning::unsplit_instructions /
+                               std::max(work.instructions, tuning::unsplit_instructions);
   std::int64_t parts = 1;
-  if (can_split_rows(work.kernel) && blocks < full && elements > unsplit_elements) {
+  if (can_split_rows(work.kernel) && blocks < full && elements > unsplit) {
     // Once there is a second launch, even short parts are better than idle multiprocessors.
     const std::int64_t worthwhile =
         std::max(ceil_div(2 * elements, unsplit_elements), work.target.processors / blocks);

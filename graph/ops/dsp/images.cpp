@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "graph/ops/checks.hpp"
+#include "graph/ops/ordering.hpp"
 #include "graph/ops/scaling.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/dsp.hpp"
@@ -85,17 +86,19 @@ Array map_coordinates(const Array& x, const Array& coordinates) {
            shape_of(x));
   const DType dtype = library_type(type_of(x));
   const Array elements = flatten(cast(x, dtype));
-  std::vector<Array> corners{constant(0, int64, device_of(x))}, fractions;
+  const DType position = position_type(x.size());
+  std::vector<Array> corners{constant(0, position, device_of(x))}, fractions;
   Array is_inside = constant(true, boolean, device_of(x));
   for (int axis = 0; axis < x.ndim(); ++axis) {
     const Array place = cast(coordinates(axis), library_type(type_of(coordinates)));
     const std::int64_t end = x.shape(axis) - 1;
     rebind(is_inside, is_inside & (place >= 0) & (place <= end));
-    const Array below = cast(floor(place), int64);
+    const Array below = clip(cast(floor(place), position), 0, end);
+    const Array above = minimum(below + 1, end);
     fractions.push_back(cast(place - floor(place), real_type(dtype)));
     for (const Array& corner : std::exchange(corners, {})) {
-      for (const int step : {0, 1})
-        corners.push_back(corner * x.shape(axis) + clip(below + step, 0, end));
+      const Array row = corner * x.shape(axis);
+      corners.insert(corners.end(), {row + below, row + above});
     }
   }
   for (Array& corner : corners) rebind(corner, take(elements, corner));
