@@ -83,6 +83,10 @@ inline constexpr int huge_value_penalty = 8;
 inline constexpr int most_weight = 400;
 /// A segment leaves room for its loads and stores, and for what is computed twice.
 inline constexpr int segment_weight = 300;
+/// A draw takes about 20 ms to compile, and a loop's start, middle and end compile one after
+/// another. So from this many elements on, when more launches cost little, it weighs twice as much
+/// in a segment.
+inline constexpr std::int64_t long_draw = 1 << 20;
 inline constexpr int index_weight = 2;       ///< a view or an update: some index arithmetic
 inline constexpr int access_weight = 8;      ///< a load or a store: a pointer and its strides
 inline constexpr int phase_weight = 16;      ///< a reduction or a scan: shuffles and barriers

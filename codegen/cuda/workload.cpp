@@ -63,7 +63,9 @@ int Workload::groups_in_flight(int width) const {
   const std::int64_t wanted = tuning::flight_bytes / (bytes * width) * (is_compute_bound ? 2 : 1);
   const std::int64_t affordable = tuning::most_unrolled / (operations * width);
   const std::int64_t most = tuning::most_groups * (width == 1 && item_bytes < 4 ? 2 : 1);
-  const std::int64_t groups = std::clamp<std::int64_t>(std::min(wanted, affordable), 1, most);
+  // A draw's code is long, and several give a thread as much to overlap as more groups would.
+  const std::int64_t drawn = most / std::max<std::int64_t>(std::ssize(kernel.live<Draw>()), 1);
+  const std::int64_t groups = std::max<std::int64_t>(std::min({wanted, affordable, drawn}), 1);
   return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(groups)));
 }
 

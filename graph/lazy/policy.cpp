@@ -154,8 +154,9 @@ void limit_growth(Node& node) {
   const bool may_cut =
       node.depth > tuning::depth_limit || (node.depth > 1 && node.pinned_bytes > pinned_limit());
   const bool is_small = is_small_result(node);
-  if ((!may_cut && !is_small && !node.is_near_large) || node.is_open() || node.reads_file ||
-      is_tracing() || is_in_body())
+  const bool is_in_loop = watches_small_work && node.depth > 1;
+  if ((!may_cut && !is_small && !node.is_near_large && !is_in_loop) || node.is_open() ||
+      node.reads_file || is_tracing() || is_in_body())
     return;
   if (may_cut) cut_chains(node);
   if (is_small) count_small_result(node);
@@ -164,7 +165,7 @@ void limit_growth(Node& node) {
     return byte_count(input->operation) >=
            pinned_limit() / tuning::watched_share / static_cast<std::size_t>(node.depth);
   });
-  if (is_small || (node.is_near_large && can_hold_much)) watch(node, is_small);
+  if (is_small || is_in_loop || (node.is_near_large && can_hold_much)) watch(node, is_small);
 }
 
 // Rule 3: held values.

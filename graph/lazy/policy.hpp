@@ -39,10 +39,16 @@ inline bool is_large(const Node& node) {
 /// Rules 1 and 2, for a node that no other thread can see yet.
 void limit_growth(Node& node);
 
+/// Whether this thread's loop has left many held values behind a cut, as conjugate gradients leaves
+/// each direction for its solution. Work of any size is then watched, so that the next cut finds
+/// what holds them. Otherwise that is not worth its time for small arrays.
+inline constinit thread_local bool watches_small_work = false;
+
 /// A quick test that spares most new nodes the call of `limit_growth`.
 inline bool may_need_limiting(const Node& node) {
   return node.depth > tuning::depth_limit || node.pinned_bytes > tuning::least_pinned_limit ||
-         node.is_near_large || (node.depth > 1 && !node.operation.is<kind::Map>());
+         node.is_near_large || watches_small_work ||
+         (node.depth > 1 && !node.operation.is<kind::Map>());
 }
 
 /// Rule 3: whether to store a value that was not asked for, but that the program can still read.

@@ -12,8 +12,10 @@ void cut_into_segments(RoutedProgram& program) {
   int weight = 0;
   for (const RoutedTerm& term : program.terms) {
     is_value.push_back(!term.inputs.empty() && (term.is_stored() || !term.operation.is_view()));
-    weight_through.push_back(weight += term.is_stored() ? tuning::access_weight
-                                                        : term.operation.cost().weight);
+    const bool is_long_draw = term.operation.is<kind::Random>() && term.size() >= tuning::long_draw;
+    const int factor = is_long_draw ? 2 : 1;
+    weight += term.is_stored() ? tuning::access_weight : factor * term.operation.cost().weight;
+    weight_through.push_back(weight);
   }
   // What lives through a whole segment, such as a mask, is left to be stored or recomputed by its
   // cost.

@@ -65,6 +65,10 @@ class Evaluation {
   void record() {
     tape_.record(roots_, trigger_);
     const auto [count, bytes] = tape_.large_values_kept();
+    if (may_add_readers_) {
+      graph::watches_small_work =
+          request_.trigger == graph::Trigger::policy && count >= graph::tuning::many_kept_values;
+    }
     if (count == 0 || !may_add_readers_) return;
     std::size_t& recent = context_.recently_kept_bytes;
     recent += bytes;

@@ -68,6 +68,21 @@ TEST_CASE("a count of flags does not keep the flags of each turn") {
   CHECK(peak <= 6 * size * sizeof(std::int64_t));
 }
 
+TEST_CASE("a total of small states is evaluated with them") {
+  ON_EACH_LIBRARY_BACKEND();
+  constexpr std::int64_t size = 5000;
+  Array x = filled(size, 0), total = filled(size, 0);
+  const std::size_t peak = peak_of([&] {
+    for (int turn = 0; turn < 1000; ++turn) {
+      x = x + 1 / sum(x - x + 1) * size;
+      total += round(x);
+    }
+    eval(total);
+  });
+  CHECK(is_all(total, 1000 * 1001 / 2));
+  CHECK(peak <= 100 * size * sizeof(float));
+}
+
 TEST_CASE("a sum of products holds few of them at once") {
   ON_EACH_LIBRARY_BACKEND();
   const Array b = copy(ones({80, 500}));
