@@ -16,6 +16,7 @@
 #include "graph/plan/plan.hpp"
 #include "runtime/exec/backend.hpp"
 #include "runtime/exec/bindings.hpp"
+#include "runtime/exec/replays.hpp"
 
 namespace lazuli::runtime {
 
@@ -60,9 +61,6 @@ struct Concessions {
   bool has_no_epilogues = false;
 };
 
-/// What it takes to put some work into a graph of launches, from least to most.
-enum class Recording : std::uint8_t { of_launches, of_stream, impossible };
-
 struct Executable {
   graph::Plan plan;
   std::vector<std::vector<Action>> stages;
@@ -80,6 +78,7 @@ struct Executable {
   // The rest changes, under the evaluation lock.
   std::int64_t runs = 0;
   LaunchGraph launch_graph;
+  Replays replays;  ///< for runs that would rebind most of that
   /// The same work in smaller sub-batches, once memory has run short.
   std::shared_ptr<Executable> low_memory_variant;
 

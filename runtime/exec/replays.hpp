@@ -2,14 +2,18 @@
 // block first, so a steady loop sees only a few sets of addresses.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "runtime/exec/executable.hpp"
+#include "runtime/exec/bindings.hpp"
 
 namespace lazuli::runtime {
+
+/// What it takes to put some work into a graph of launches, from least to most.
+enum class Recording : std::uint8_t { of_launches, of_stream, impossible };
 
 class Replays {
  public:

@@ -76,6 +76,19 @@ class Runner {
     return true;
   }
 
+  /// For a run that `replay` has declined. A loop with many states gives each new memory in every
+  /// run, but soon comes back to the same few sets of addresses.
+  void replay_if_seen() {
+    std::vector<std::uint64_t> key;
+    for_each_kernel([&](const Action&, const KernelAction& kernel) {
+      key.insert(key.end(), kernel.words.begin(), kernel.words.end());
+    });
+    executable_.replays.run(backend_, key, Recording::of_launches, queue_, [&](const Queue& queue) {
+      const Bindings own{bindings_.values, bindings_.buffers, bindings_.scratch, queue};
+      Runner(context_, executable_, own).run_in_order(nullptr);
+    });
+  }
+
  private:
   template <class Visit>
   void for_each_kernel(Visit visit) {
@@ -249,10 +262,12 @@ void run(Context& context, Executable& executable, const Bindings& bindings,
          std::vector<Timings>* timings) {
   Runner runner(context, executable, bindings);
   const bool has_come_round = executable.runs++ > 0;
-  if (executable.suits_graph && has_come_round && timings == nullptr &&
-      !bindings.queue.is_recorded && runner.replay())
-    return;
-  runner.run_in_order(timings);
+  if (!executable.suits_graph || !has_come_round || timings != nullptr ||
+      bindings.queue.is_recorded) {
+    runner.run_in_order(timings);
+  } else if (!runner.replay()) {
+    runner.replay_if_seen();
+  }
 }
 
 }  // namespace lazuli::runtime

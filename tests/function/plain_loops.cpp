@@ -83,6 +83,18 @@ TEST_CASE("a total of small states is evaluated with them") {
   CHECK(peak <= 100 * size * sizeof(float));
 }
 
+TEST_CASE("states that take turns in memory are replayed with their own addresses and scalars") {
+  ON_EACH_BACKEND();
+  Arrays states;
+  for (int i = 0; i < 6; ++i) states.push_back(filled(100 << i, 0));
+  for (int turn = 0; turn < 60; ++turn) {
+    const Arrays old = states;  // or each would be written in place
+    for (Array& x : states) x = x + (turn % 25 == 24 ? 100 : 1);
+    eval(states);
+  }
+  for (const Array& x : states) CHECK(is_all(x, 58 + 200));
+}
+
 TEST_CASE("a sum of products holds few of them at once") {
   ON_EACH_LIBRARY_BACKEND();
   const Array b = copy(ones({80, 500}));
