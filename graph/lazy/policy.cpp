@@ -137,6 +137,30 @@ void sweep_small_results(Device device) {
   }
 }
 
+/// Results of different memory may share an older array, as `sum(a * b)` and `sum(a * c)` do, so
+/// that no group frees it. Such arrays add up slowly. Whenever free memory has fallen by another
+/// step, all the results are looked at together.
+void sweep_forgotten_results(Device device) {
+  static constinit thread_local std::size_t most_free = 0;
+  const std::size_t free = seam::free_bytes(device), step = pinned_limit() / 2;
+  most_free = std::max(most_free, free);
+  if (most_free - free <= step) return;
+  most_free = free;
+  std::vector<Array> results;
+  {
+    const seam::LockedTape locked = seam::lock_tape(device);
+    for (const Array& x : watched_since(device, 0)) {
+      if (is_small_result(*node_of(x))) results.push_back(x);
+    }
+  }
+  std::vector<Node*> nodes(results.size());
+  std::ranges::transform(results, nodes.begin(), node_of);
+  if (nodes.empty() || bytes_freed_by(nodes) <= step / 2) return;
+  log("forced", text("evaluating ", nodes.size(), " results, which share what they keep alive"));
+  // Together they would make a program that never comes again.
+  for (Node* const& node : nodes) seam::evaluate({&node, 1});
+}
+
 void count_small_result(const Node& node) {
   if (node.newest_leaf > latest_leaf) {
     latest_leaf = node.newest_leaf;
@@ -145,6 +169,7 @@ void count_small_result(const Node& node) {
   if (newly_pinned_bytes > pinned_limit()) {
     newly_pinned_bytes = 0;
     sweep_small_results(node.device);
+    sweep_forgotten_results(node.device);
   }
 }
 

@@ -95,6 +95,20 @@ TEST_CASE("states that take turns in memory are replayed with their own addresse
   for (const Array& x : states) CHECK(is_all(x, 58 + 200));
 }
 
+TEST_CASE("results that share a frame, and each have later data of their own, let it go") {
+  ON_EACH_LIBRARY_BACKEND();
+  constexpr std::int64_t size = 1 << 16;
+  start_afresh();
+  const ScopedOptions limit(with_room(20 * size * sizeof(float)));
+  Arrays log;
+  for (int turn = 0; turn < 200; ++turn) {
+    const Array frame = filled(size, 1);
+    for (const float gain : {2.0F, 3.0F}) log.push_back(sum(frame * array({gain})));
+  }
+  CHECK(log[398].item<float>() == 2 * size);
+  CHECK(log[1].item<float>() == 3 * size);
+}
+
 TEST_CASE("a sum of products holds few of them at once") {
   ON_EACH_LIBRARY_BACKEND();
   const Array b = copy(ones({80, 500}));

@@ -56,7 +56,7 @@ TEST_CASE("scatter combines repeated indices, and skips those out of range") {
                   {Combine::max, int8, 300000, 40}});
 }
 
-TEST_CASE("scatters of every type, by every route", "[gpu]") {
+TEST_CASE("scatters of every type, by every route", "[gpu][sweep]") {
   ON_EACH_BACKEND();
   for (const DType dtype : all_types) {
     DYNAMIC_SECTION(dtype) {

@@ -86,7 +86,7 @@ TEST_CASE("sorts take empty arrays and single elements") {
   check_top_k({{"(3, 4)", float32, 0}, {"(0, 4)", float32, 2}});
 }
 
-TEST_CASE("sorts of every type", "[gpu]") {
+TEST_CASE("sorts of every type", "[gpu][sweep]") {
   ON_EACH_BACKEND();
   for (const DType dtype : all_types) {
     DYNAMIC_SECTION(dtype) {
