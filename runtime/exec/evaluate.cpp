@@ -79,21 +79,22 @@ class Evaluation {
     add_readers();
   }
 
-  void add_readers() {
+  /// Tells whether there were any.
+  bool add_readers() {
     may_add_readers_ = false;
-    readers_ = graph::held_readers(tape_);
+    const std::size_t earlier = readers_.size();
+    for (Array& x : graph::held_readers(tape_)) readers_.push_back(std::move(x));
+    widened_roots_.clear();
     for (const Array& x : readers_) widened_roots_.push_back(graph::node_of(x));
-    widened_roots_.insert(widened_roots_.end(), roots_.begin(), roots_.end());
+    widened_roots_.insert(widened_roots_.end(), request_.roots.begin(), request_.roots.end());
     roots_ = widened_roots_;
     tape_.record(roots_, trigger_);
+    return readers_.size() > earlier;
   }
 
   /// Releases the lock. A half stores all that is held, so what holds it must be on the tape first.
   void evaluate_half(const std::vector<int>& entries) {
-    if (may_add_readers_) {
-      add_readers();
-      if (!readers_.empty()) return lock_.unlock();
-    }
+    if (may_add_readers_ && add_readers()) return lock_.unlock();
     evaluate_first(entries, false);
   }
 
@@ -121,7 +122,9 @@ class Evaluation {
     blocks_.clear();
     if (executable_ == nullptr && !request_.stops_before_running && request_.timings == nullptr) {
       if (context_.irregular_loops.should_step(tape_)) {
-        if (may_add_readers_) add_readers();
+        // Every statement is stored, so the work that readers bring needs its own readers too.
+        for (bool may_find = may_add_readers_ || !readers_.empty(); may_find;)
+          may_find = add_readers();
         return evaluate_first(graph::steps_of(tape_), true);
       }
     }

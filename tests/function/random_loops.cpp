@@ -136,4 +136,15 @@ TEST_CASE("a loop with no eval runs in twice the memory of one with, and compile
   CHECK(close(array(values), expected, {.rtol = 1e-9, .atol = 1e-9}));
 }
 
+TEST_CASE("a state that a cut takes in through another's reader brings its own log") {
+  const DeviceScope on_cpu(Device::cpu());
+  const RandomLoop loop(41);
+  REQUIRE(loop.description() == " 4(0,0) 9(1,1) maybe 6(1,0) 3(1,0) 8(0,0)");
+  start_afresh();
+  const std::size_t before = stats().bytes_in_use;
+  const std::vector<double> expected = loop.run(1000, true);
+  const ScopedOptions limit({.memory_limit = 2 * stats().peak_bytes_in_use - before});
+  CHECK(close(array(loop.run(1000, false)), expected, {.rtol = 1e-9, .atol = 1e-9}));
+}
+
 }  // namespace lazuli::test
