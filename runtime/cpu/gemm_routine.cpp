@@ -1,5 +1,6 @@
 // Matrix products through OpenBLAS's C interface.
 #include <algorithm>
+#include <array>
 #include <complex>
 
 #include "runtime/cpu/openblas.hpp"
@@ -21,6 +22,10 @@ constexpr int cblas_code(Read read) {
   if (read == Read::plain) return no_transpose;
   return read == Read::transposed ? transpose : conjugate_transpose;
 }
+
+/// A call of OpenBLAS takes as long as this many multiply-adds in plain loops, and longer while
+/// other threads wait for its lock.
+constexpr double most_looped_terms = 216;
 
 template <class T>
 class Product {
@@ -65,7 +70,9 @@ class Product {
     const Read read_b = call_.b.read;
     // `gemm` repacks its operands, which would double the cost of a product with a vector.
     const bool conjugates = read_a == Read::adjoint || read_b == Read::adjoint;
-    if (n_ == 1 && !conjugates) {
+    if (call_.batch > 1 && static_cast<double>(m_) * n_ * k_ <= most_looped_terms && !conjugates) {
+      multiply_in_loops(a, b, c);
+    } else if (n_ == 1 && !conjugates) {
       times_vector(a, a_pitch_, read_a != Read::plain, b, read_b == Read::plain ? b_pitch_ : 1, c);
     } else if (m_ == 1 && !conjugates) {
       times_vector(b, b_pitch_, read_b == Read::plain, a, read_a == Read::plain ? 1 : a_pitch_, c);
@@ -74,6 +81,23 @@ class Product {
     } else {
       gemm_(row_major, cblas_code(read_a), cblas_code(read_b), m_, n_, k_, T(1), a, a_pitch_, b,
             b_pitch_, T(0), c, n_);
+    }
+  }
+
+  void multiply_in_loops(const T* a, const T* b, T* c) const {
+    const auto steps = [](Read read, std::int64_t pitch) {
+      return read == Read::plain ? std::array<std::int64_t, 2>{pitch, 1}
+                                 : std::array<std::int64_t, 2>{1, pitch};
+    };
+    const auto [a_down, a_along] = steps(call_.a.read, a_pitch_);
+    const auto [b_down, b_along] = steps(call_.b.read, b_pitch_);
+    for (int row = 0; row < m_; ++row) {
+      for (int column = 0; column < n_; ++column) {
+        T sum = 0;
+        for (int i = 0; i < k_; ++i)
+          sum += a[row * a_down + i * a_along] * b[i * b_down + column * b_along];
+        *c++ = sum;
+      }
     }
   }
 

@@ -82,6 +82,17 @@ TEST_CASE("half types accumulate in float32") {
   numpy.check();
 }
 
+TEST_CASE("a batch of tiny matrices may be transposed or sliced") {
+  ON_EACH_LIBRARY_BACKEND();
+  Oracle numpy;
+  const Array x =
+      numpy.input("x", text("sample((7, 4, 5), '", GENERATE(float32, complex128), "')"));
+  const Array turned = swapaxes(x, 1, 2);
+  numpy.expect(matmul(x, turned), "x @ x.mT", like_a_product);
+  numpy.expect(matmul(turned, x(ellipsis, Slice{1, 4})), "x.mT @ x[..., 1:4]", like_a_product);
+  numpy.check();
+}
+
 TEST_CASE("a chain of small products has NumPy's value") {
   ON_EACH_BACKEND();
   const auto [dtype, rows] = GENERATE(

@@ -2,12 +2,14 @@
 
 #include <numeric>
 
+#include "graph/lazy/seam.hpp"
 #include "graph/ops/dsp/signals.hpp"
 #include "graph/ops/spectrum.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/dsp.hpp"
 #include "lazuli/elementwise.hpp"
 #include "lazuli/fft.hpp"
+#include "lazuli/linalg.hpp"
 #include "lazuli/rearrange.hpp"
 #include "lazuli/reduce.hpp"
 
@@ -45,6 +47,11 @@ Groups cheapest_groups(const graph::Resampling& rates, std::int64_t outputs, std
     if (groups.step > 0 && groups.cost(outputs) < best.cost(outputs)) best = groups;
   }
   return best;
+}
+
+/// From samples (signals, rounds, groups, width) and weights (groups, size, width).
+Array by_matrix_products(const Array& samples, const Array& weights) {
+  return swapaxes(matmul(swapaxes(samples, 1, 2), swapaxes(weights, 1, 2)), 1, 2);
 }
 
 }  // namespace
@@ -87,9 +94,14 @@ Array graph::polyphase(const Array& taps, const Array& x, int axis, const Resamp
         graph::iota(groups.width, device_of(x)) - (starts - with_unit_axes(group, 1) * groups.step);
     const Array shifted =
         period == 1 ? bank : where((tap >= 0) & (tap < depth), gather(bank, tap, 1), 0);
-    const Array grouped =
-        products(with_unit_axes(sliding_window(windows, groups.width, groups.step), 3),
-                 reshaped(shifted, {groups.count, groups.size, groups.width}));
+    const Array samples = sliding_window(windows, groups.width, groups.step);
+    const Array weights = reshaped(shifted, {groups.count, groups.size, groups.width});
+    // The CPU's kernels have no tiles. OpenBLAS has, but needs a copy of the windows.
+    const bool uses_library =
+        !seam::is_gpu(device_of(x)) && groups.size > 1 &&
+        groups.count * groups.width <= tuning::most_shared_window_factor * hop;
+    const Array grouped = uses_library ? by_matrix_products(samples, weights)
+                                       : products(with_unit_axes(samples, 3), weights);
     y = sliced(reshaped(grouped, {signal.shape(0), rounds, places.size()}), 2, 0, own);
   } else {
     y = products(take(sliding_window(windows, depth), squeeze(starts, 1), 2), bank);
