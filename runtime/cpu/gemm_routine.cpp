@@ -23,9 +23,9 @@ constexpr int cblas_code(Read read) {
   return read == Read::transposed ? transpose : conjugate_transpose;
 }
 
-/// A call of OpenBLAS takes as long as this many multiply-adds in plain loops, and longer while
-/// other threads wait for its lock.
-constexpr double most_looped_terms = 216;
+/// A call of OpenBLAS takes as long as this many real multiply-adds in plain loops, or a third as
+/// many complex ones, while another thread competes for its lock.
+constexpr double most_looped_terms = 800;
 
 template <class T>
 class Product {
@@ -70,7 +70,8 @@ class Product {
     const Read read_b = call_.b.read;
     // `gemm` repacks its operands, which would double the cost of a product with a vector.
     const bool conjugates = read_a == Read::adjoint || read_b == Read::adjoint;
-    if (call_.batch > 1 && static_cast<double>(m_) * n_ * k_ <= most_looped_terms && !conjugates) {
+    const double terms = static_cast<double>(m_) * n_ * k_ * (std::is_floating_point_v<T> ? 1 : 3);
+    if (call_.batch > 1 && terms <= most_looped_terms && !conjugates) {
       multiply_in_loops(a, b, c);
     } else if (n_ == 1 && !conjugates) {
       times_vector(a, a_pitch_, read_a != Read::plain, b, read_b == Read::plain ? b_pitch_ : 1, c);
