@@ -148,8 +148,7 @@ TracedFunction trace_function(const RandomBody& body, const Arrays& arguments, D
   if (roots.empty()) return traced;
 
   const Arrays constants = constants_to_store(roots);
-  std::vector<Node*> nodes(constants.size());
-  std::ranges::transform(constants, nodes.begin(), node_of);
+  const std::vector<Node*> nodes = nodes_of(constants);
   if (!nodes.empty()) seam::evaluate(nodes);
   record(traced, roots, placeholders, trace.made);
   return traced;

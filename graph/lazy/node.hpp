@@ -5,12 +5,14 @@
 // Nothing recurses over the graph.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "graph/ir/operation.hpp"
 #include "graph/lazy/cut_points.hpp"
@@ -79,8 +81,8 @@ struct Node {
   std::uint64_t filled_at = 0;          ///< when this node was evaluated
   Rank rank;
   std::uint64_t lowest_rank = UINT64_MAX;  ///< of the longest chain beneath it
-  std::atomic<std::uint64_t> measured_at =
-      0;  ///< `evaluated_by_thread` when that chain was counted
+  /// What `evaluated_by_thread` gave when that chain was counted.
+  std::atomic<std::uint64_t> measured_at = 0;
 
   /// Set once evaluated, unless the node has no elements.
   std::shared_ptr<Memory> memory;
@@ -154,6 +156,11 @@ struct Access {
 namespace lazuli::graph {
 
 inline Node* node_of(const Array& x) { return detail::Access::node(x); }
+inline std::vector<Node*> nodes_of(std::span<const Array> arrays) {
+  std::vector<Node*> nodes(arrays.size());
+  std::ranges::transform(arrays, nodes.begin(), node_of);
+  return nodes;
+}
 /// The shape without a copy; valid while `x` holds this value.
 inline const Shape& shape_of(const Array& x) { return node_of(x)->operation.shape; }
 

@@ -126,8 +126,7 @@ void sweep_small_results(Device device) {
     const seam::LockedTape locked = seam::lock_tape(device);
     return visit_small_results(device);
   }();
-  std::vector<Node*> nodes(results.size());
-  std::ranges::transform(results, nodes.begin(), node_of);
+  std::vector<Node*> nodes = nodes_of(results);
   const auto by_leaf = [](const Node* a, const Node* b) { return a->newest_leaf < b->newest_leaf; };
   std::stable_sort(nodes.begin(), nodes.end(), by_leaf);
   for (auto first = nodes.begin(); first != nodes.end();) {
@@ -153,8 +152,7 @@ void sweep_forgotten_results(Device device) {
       if (is_small_result(*node_of(x))) results.push_back(x);
     }
   }
-  std::vector<Node*> nodes(results.size());
-  std::ranges::transform(results, nodes.begin(), node_of);
+  std::vector<Node*> nodes = nodes_of(results);
   if (nodes.empty() || bytes_freed_by(nodes) <= step / 2) return;
   log("forced", text("evaluating ", nodes.size(), " results, which share what they keep alive"));
   // Together they would make a program that never comes again.

@@ -44,6 +44,11 @@ void limit_growth(Node& node);
 /// what holds them. Otherwise that is not worth its time for small arrays.
 inline constinit thread_local bool watches_small_work = false;
 
+/// For each evaluation, with the count of values that it would store only because they are held.
+inline void note_kept_values(int count, Trigger trigger) {
+  watches_small_work = trigger == Trigger::policy && count >= tuning::many_kept_values;
+}
+
 /// A quick test that spares most new nodes the call of `limit_growth`.
 inline bool may_need_limiting(const Node& node) {
   return node.depth > tuning::depth_limit || node.pinned_bytes > tuning::least_pinned_limit ||

@@ -65,10 +65,7 @@ class Evaluation {
   void record() {
     tape_.record(roots_, trigger_);
     const auto [count, bytes] = tape_.large_values_kept();
-    if (may_add_readers_) {
-      graph::watches_small_work =
-          request_.trigger == graph::Trigger::policy && count >= graph::tuning::many_kept_values;
-    }
+    if (may_add_readers_) graph::note_kept_values(count, request_.trigger);
     if (count == 0 || !may_add_readers_) return;
     std::size_t& recent = context_.recently_kept_bytes;
     recent += bytes;
@@ -84,8 +81,7 @@ class Evaluation {
     may_add_readers_ = false;
     const std::size_t earlier = readers_.size();
     for (Array& x : graph::held_readers(tape_)) readers_.push_back(std::move(x));
-    widened_roots_.clear();
-    for (const Array& x : readers_) widened_roots_.push_back(graph::node_of(x));
+    widened_roots_ = graph::nodes_of(readers_);
     widened_roots_.insert(widened_roots_.end(), request_.roots.begin(), request_.roots.end());
     roots_ = widened_roots_;
     tape_.record(roots_, trigger_);
