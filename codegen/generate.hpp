@@ -56,7 +56,8 @@ struct GeneratedKernel {
 };
 
 struct GeneratedTask {
-  std::vector<GeneratedKernel> kernels;  ///< more than one where rows are split
+  /// Several for split rows, nested reductions, a wavefront with its frame, or a radix sort.
+  std::vector<GeneratedKernel> kernels;
   std::size_t work_bytes = 0;
 };
 

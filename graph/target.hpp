@@ -1,5 +1,5 @@
-// What the planner and the schedules know of a device, and every number that was tuned by
-// measurement.
+// What the planner and the schedules know of a device, and the numbers that were tuned by
+// measurement, but for a few inside the schedules' searches.
 #pragma once
 
 #include <array>
@@ -137,6 +137,11 @@ inline constexpr double most_block_bytes = 128 << 10, largest_block_cost = 0.8;
 /// A sum over this many float32 taps, for each convolved axis, takes about as long as overlap-save.
 /// The CPU's figure is measured, and the GPU's is an estimate.
 inline constexpr std::int64_t most_direct_taps = 64, most_cpu_direct_taps = 8;
+/// `lfilter` sums over this many, though it takes longer, so that no output depends on a later
+/// sample.
+inline constexpr std::int64_t most_causal_taps = 256;
+/// It looks for up to this many poles. From about 90 on, the search fails for an echo's.
+inline constexpr std::int64_t most_found_poles = 64;
 /// Neighbouring outputs of a resampler share one window if that is up to this many times their own.
 /// Gathering a window for each takes about as long as so many products with zero.
 inline constexpr std::int64_t most_shared_window_factor = 4;
@@ -220,8 +225,8 @@ inline constexpr int unassigned_depth_factor = 2;
 inline constexpr int patient_depth_factor = 4;
 /// From this depth on, a node's rank tells of the loop alone, and not of what came before it.
 inline constexpr int least_ranked_depth = 40;
-/// It is 8 times as high for a value over 1/8 of the memory, which may have been meant never to
-/// exist.
+/// `depth_limit` is 8 times as high for a value over 1/8 of the memory, which may have been meant
+/// never to exist.
 inline constexpr int oversized_depth_factor = 8;
 inline constexpr std::size_t oversized_share = 8;
 /// Lazy work may keep a quarter of `memory_limit` alive, within these bounds. Less than the first
@@ -234,7 +239,8 @@ inline constexpr int least_loop_depth = 16;
 inline constexpr std::size_t least_memory_gain = 4;
 /// A value under this size takes little more than its nodes do, so nobody looks for what holds it.
 inline constexpr std::size_t least_counted_bytes = 4 << 10;
-/// Work on large arrays is watched once its depth times their size is this share of that memory.
+/// Work on large arrays is watched once its depth times their size is this share of what lazy work
+/// may keep alive.
 inline constexpr std::size_t watched_share = 32;
 /// An `eval` that would store this many large values unasked is going through a loop.
 inline constexpr int many_kept_values = 4;
@@ -262,7 +268,8 @@ inline constexpr int instructions_per_byte = 6;
 
 // Every GPU kernel.
 
-/// Enough warps to share a block's fixed costs, and few enough that several blocks fit at once.
+/// Enough warps to share a block's fixed costs, and few enough that several blocks fit at once. A
+/// power of two.
 inline constexpr int block_threads = 256;
 /// What a thread must have in flight to keep the memory busy.
 inline constexpr int flight_bytes = 64;
@@ -339,6 +346,7 @@ inline constexpr std::int64_t wavefront_elements_per_processor = 1 << 16;
 inline constexpr std::int64_t shortest_wavefront_side = 512;
 /// A thread's columns are one vector of float32. It loads this many rows early, and its loop is
 /// unrolled as often, so that the three rows of most stencils change places without being moved.
+/// The lanes are a power of two.
 inline constexpr int wavefront_lanes = 4, wavefront_rows_ahead = 3;
 /// The most registers for rows, with so many warps on a multiprocessor. Each leaves 52 to work in;
 /// with fewer, several fields spill.
@@ -484,7 +492,7 @@ inline constexpr double fft_idle_gain = 0.96;
 /// The elements of a matrix, or of its right-hand sides: what one warp holds of a resident row.
 inline constexpr int most_eliminated_elements = gpu::warp * most_resident_elements;
 /// A thread's rows of a matrix share each shuffle of the pivot row. But finding that row among them
-/// takes a select for each, so more than this gain nothing.
+/// takes a select for each, so more than this gain nothing. The kernels' limit is 4.
 inline constexpr int most_matrix_rows_in_thread = 3;
 /// The registers that those rows may fill while there are threads to spare.
 inline constexpr int matrix_words_in_thread = 48;
@@ -542,13 +550,16 @@ inline constexpr int radix_thread_bytes = 128;
 inline constexpr int radix_blocks_per_processor = 2;
 /// The blocks that count digits: enough to keep the memory busy, with few counts to scan.
 inline constexpr int radix_parts_per_processor = 4;
-/// Limits of the CPU's kernels are 64, 256 and 4096.
+/// On the CPU: the largest `k` that is selected without a sort, the longest row that is sorted by
+/// counting ranks, and the longest by a network. The kernels' limits are 64, 256 and 4096.
 inline constexpr std::int64_t most_cpu_selected = 64, longest_cpu_ranked_row = 64,
                               longest_cpu_network = 4096;
 
 /// A scatter's table leaves room for six blocks at a time on a multiprocessor of an H100. Registers
 /// may allow fewer, and twelve in all make whole waves of two, three, four or six.
 inline constexpr int scatter_table_bytes = 32 << 10, scatter_blocks_per_processor = 12;
+/// A block takes this many values for each slot of its table, so that clearing and adding the table
+/// costs little. One that only caches the base has at most 1024 slots.
 inline constexpr int values_per_scatter_slot = 4, most_scatter_cache_slots = 1024;
 /// A base of this many elements, and this many times as long as the indices, is not passed over.
 inline constexpr std::int64_t least_sparse_scatter = 1 << 18, sparse_scatter_ratio = 32;
@@ -565,7 +576,7 @@ inline constexpr std::int64_t cpu_task_elements = 32768;
 /// Tasks for each thread, so that they finish at about the same time.
 inline constexpr int cpu_tasks_per_thread = 4;
 /// A reduction's independent states along a row: two vectors of float32. Shorter rows would leave
-/// lanes idle, and are vectorised across.
+/// lanes idle, and are vectorised across. A power of two.
 inline constexpr int cpu_lanes = 16;
 /// Sliding windows up to this long spend much of their time merging lanes, so go across too.
 inline constexpr std::int64_t cpu_longest_window = 512;

@@ -1,4 +1,5 @@
-// A sweep is one unrolled walk over the elements that a thread holds. All forms are built of them.
+// A sweep is one unrolled walk over the elements that a thread holds. The tiled, stencil,
+// wavefront and frame forms print a `Point` at a time, and all others are built of sweeps.
 //
 // It is printed as up to three loops: all the loads, so that they are in flight together, then the
 // arithmetic, then the stores. Coordinates past the end are clamped, so every thread computes on

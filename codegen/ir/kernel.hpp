@@ -13,8 +13,9 @@
 //   %6 = divide (%3, %5)
 //   p1[%2] = %6
 //
-// Reductions, scans and transforms are phases: each needs a whole row of its operands. Extents,
-// strides and offsets stand here as numbers, and become arguments when the kernel is printed.
+// Reductions, scans, sorts, transforms, eliminations and histories are phases: each needs a whole
+// row of its operands. Extents, strides and offsets stand here as numbers, and become arguments
+// when the kernel is printed.
 #pragma once
 
 #include <array>

@@ -159,7 +159,10 @@ class Unroller {
       const std::optional<bool> second = truth(own.operands[1]);
       return first == true || second == false ? second : std::nullopt;
     }
-    if (own.as<Map>().op != graph::Op::equal || !source_[own.operands[0]].is_index()) return {};
+    // With 64-bit indices, a user's `arange` is an index too, and may be compared with anything.
+    const auto is_index = [this](ValueId operand) { return source_[operand].is_index(); };
+    if (own.as<Map>().op != graph::Op::equal || !std::ranges::all_of(own.operands, is_index))
+      return {};
     Linear difference = index(own.operands[0]);
     difference.add(index(own.operands[1]), -1);
     if (difference == Linear{}) return true;
@@ -211,7 +214,7 @@ class Unroller {
       if (loaded == none) loaded = tile_.kernel.add(own.what, own.type, {operand});
       return loaded;
     }
-    if (own.as<Map>().op == graph::Op::where) {
+    if (own.is<Map>() && own.as<Map>().op == graph::Op::where) {
       if (const std::optional<bool> is_true = truth(own.operands[0]))
         return value(own.operands[*is_true ? 1 : 2]);
     }

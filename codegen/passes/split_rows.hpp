@@ -2,9 +2,11 @@
 // part leaves its state in the task's work area, and a later kernel merges the states in a fixed
 // order, so the result does not depend on which block ran first.
 //
-//   sum(x)       parts: the sum of each part     finish: the sum of those
-//   cumsum(x)    totals: the sum of each part    seeds: their cumsum    parts: a cumsum from its
-//   seed
+//   sum(x)       parts:  the sum of each part
+//                finish: the sum of those
+//   cumsum(x)    totals: the sum of each part
+//                seeds:  their cumsum
+//                parts:  a cumsum of each part, from its seed
 #pragma once
 
 #include <cstddef>

@@ -138,8 +138,10 @@ Expr ValuePrinter::division(ValueId id, const Expr& dividend) {
       static_cast<int>(std::bit_width(static_cast<std::uint64_t>(how.divisor - 1))) - 1;
   const Expr multiplier = extent(
       stem + "_reciprocal", reciprocal(how.divisor, kernel_.index_type == int32 ? 32 : 64, shift));
+  // A coordinate within a tile is an `int`, even where indices have 64 bits.
+  const Expr wide = kernel_.index_type == int32 ? dividend : cast(index_type(), dividend);
   const Expr quotient = Expr("lz_quotient")(
-      dividend, multiplier, argument(int_type(), stem + "_shift", {{.number = shift}}));
+      wide, multiplier, argument(int_type(), stem + "_shift", {{.number = shift}}));
   return how.gives_remainder ? dividend - quotient * divisor() : quotient;
 }
 

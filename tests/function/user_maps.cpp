@@ -62,4 +62,16 @@ TEST_CASE("a user's function is checked before it is compiled") {
   CHECK_THROWS_WITH(apply("f", {"a"}), ContainsSubstring("1 parameters, but got 2 inputs"));
 }
 
+TEST_CASE("a user's function of a large array, and of its neighbours") {
+  ON_EACH_BACKEND();
+  Oracle numpy;
+  const Array x = numpy.input("x", "np.arange(1 << 18, dtype='int32').reshape(512, 512)");
+  const MapSource gap{.name = "gap", .parameters = {"a", "b"}, .body = "return a > b ? a - b : 7;"};
+  numpy.expect(map(gap, {x, x / 2}, int32), "np.where(x > 0, x / 2, 7).astype('int32')");
+  numpy.check();
+  numpy.run("a, b = np.roll(x, 1, 0), np.roll(x, -1, 1)");
+  numpy.expect(map(gap, {roll(x, 1, 0), roll(x, -1, 1)}, int32), "np.where(a > b, a - b, 7)");
+  numpy.check();
+}
+
 }  // namespace lazuli::test

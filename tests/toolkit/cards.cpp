@@ -193,3 +193,15 @@ TEST_CASE("each form fits other cards, and compiles for them") {
   }
 #endif
 }
+
+TEST_CASE("kernels with 64-bit indices are planned, and compile") {
+  const PlannedCard planned(other_cards().at(1));
+  PlannedCard::plan(lz::linspace(0, 1, 1 << 30));
+  const lz::Array repeated = lz::repeat(stored({8192, 16}), 4, 1);
+  CHECK_THAT(PlannedCard::plan(lz::sum(lz::abs(stored({8192, 1, 64}) - repeated), 2)),
+             ContainsSubstring("inputs in tiles"));
+#ifdef LAZULI_HAS_CUDA
+  const lz::runtime::cuda::Compiler compiler(80);
+  for (const std::string& source : planned.sources()) CHECK(!compiler.compile(source).empty());
+#endif
+}

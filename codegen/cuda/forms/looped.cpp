@@ -79,12 +79,10 @@ class LoopedEmitter {
   /// Makes the loads of `count` turns, and then takes those of them that there are.
   void take_turns(const Expr& first, int count) {
     const auto for_each_turn = [&](const std::function<void(Block&, const Expr&)>& build) {
-      const std::map<ValueId, Held> known = sweeps_.known;
       const Loop each = builder_.out().unrolled("ahead", count);
       printer_.set_turn(
           each.body.let(type_of(int64), "now", least(first + each.index, printer_.turns() - 1)));
       builder_.inside(each.body, [&] { build(each.body, each.index); });
-      sweeps_.known = known;
     };
     std::map<ValueId, Expr> loaded;
     for (const ValueId id : turns_.ahead)

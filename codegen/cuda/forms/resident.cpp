@@ -65,7 +65,6 @@ ResidentSchedule hold_across(const Workload& work) {
   schedule.across = std::min(std::max(tuning::block_threads / schedule.along, 2 * rows_in_sector),
                              gpu::most_threads / schedule.along);
   cover_rows(work, 1, schedule);
-  fit_combined_rows(work, schedule);
   return schedule;
 }
 

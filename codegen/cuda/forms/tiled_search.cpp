@@ -143,7 +143,8 @@ class TileSearch {
     for (const int slices : {1, 4, tuning::tiled_most_slices, tuning::tiled_scarce_slices}) {
       if (slices > 1 && trial_.across != 0) return;
       if (slices > tuning::tiled_most_slices &&
-          kernel_.outer() >= std::int64_t{target_.processors} * tuning::tiled_scarce_slices)
+          kernel_.extent_of(kernel_.axes_with(Axis::Role::outer)) >=
+              std::int64_t{target_.processors} * tuning::tiled_scarce_slices)
         return;
       for (const int each : {1, 4, 8, 16, 32, 64, 256}) {
         const bool is_too_long =

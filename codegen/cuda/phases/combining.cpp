@@ -63,7 +63,9 @@ Intake choose_intake(const Kernel& kernel, const RowSchedule& schedule, ValueId 
     if (combiner == Combiner::sum && itemsize(phase.type) == 8) return {Method::int_sum, narrow};
     if ((combiner == Combiner::min || combiner == Combiner::max) && narrow == phase.operands[0])
       return {Method::int_extreme, narrow};
+    // A thread with no element keeps a negative key, which an unsigned comparison would let win.
     if ((combiner == Combiner::argmin || combiner == Combiner::argmax) &&
+        (narrow == phase.operands[0] || graph::is_signed(kernel[phase.operands[0]].type)) &&
         kernel[phase.operands[1]].is<Coordinate>() && step <= 1 << distance_bits)
       return {Method::int_keys, narrow};
   }

@@ -1,4 +1,4 @@
-// `solve`, `inv` and `cholesky` of one small matrix in each row of a kernel.
+// `solve`, `inv`, `cholesky` and the pivots for `det`, of one small matrix in each row of a kernel.
 //
 // Sweeps bring elements in the order that suits memory, and the elimination wants whole rows of the
 // matrix in each thread. So the operands pass through shared memory, and the result is left there,

@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "graph/kinds/fft_lengths.hpp"
+
 namespace lazuli::codegen::cuda {
 namespace {
 
@@ -84,9 +86,7 @@ int bank_cycles(int threads, int banks, Address address) {
 }  // namespace
 
 bool is_packed(const Transform& transform) {
-  const bool is_real =
-      transform.op == graph::FftOp::real_forward || transform.op == graph::FftOp::real_inverse;
-  return is_real && transform.length % 2 == 0 && transform.length > 2;
+  return graph::is_real(transform.op) && transform.length % 2 == 0 && transform.length > 2;
 }
 
 FftSize fft_size(const Value& transform) {
