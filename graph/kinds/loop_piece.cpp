@@ -2,6 +2,7 @@
 // of the turn before. The states with the shape of the largest are cut, and the others stay whole.
 #include <algorithm>
 
+#include "graph/base/check.hpp"
 #include "graph/kinds/loop.hpp"
 #include "graph/ops/loops.hpp"
 #include "graph/partition/cutter.hpp"
@@ -15,6 +16,11 @@ class BodyCutter final : public Cutter {
       : Cutter(body, device), states_(states) {
     for (TermId state = 0; state < states; ++state) {
       if (body[state].size() > element_count(largest_)) largest_ = body.shape(state);
+    }
+    for (TermId id = 0; id < body.size(); ++id) {
+      const auto comes = [this](TermId input) { return comes_from_state_[input]; };
+      comes_from_state_.push_back(id < states ? body.shape(id) == largest_
+                                              : std::ranges::any_of(body[id].inputs, comes));
     }
   }
 
@@ -33,9 +39,14 @@ class BodyCutter final : public Cutter {
 
   /// Whether a turn takes only that part of the state.
   bool keeps_to(const Part& part) {
-    const Parts edges = trace(next_state(part)).edges;
+    const Needs needs = trace(next_state(part));
+    for (const auto& [id, parts] : needs.inner) {
+      for (const Part& own : parts) {
+        if (!own.is_whole() && moves_state(id, {own.axis, part.begin, part.end})) return false;
+      }
+    }
     std::vector<bool> is_whole(program_.terms.size());
-    for (const auto& [id, parts] : edges) {
+    for (const auto& [id, parts] : needs.edges) {
       if (id < states_ && parts != std::vector{part_for(id, part)}) return false;
       is_whole[id] = !program_[id].operation.is<Buffer>();
     }
@@ -57,8 +68,27 @@ class BodyCutter final : public Cutter {
   }
 
  private:
+  /// Whether a term may take an element of the state to another place along the axis. Each term is
+  /// asked by itself, since ranges that meet are merged, and `u[:-1]` would hide behind `u`.
+  bool moves_state(TermId id, const Part& part) {
+    if (!comes_from_state_[id]) return false;
+    const std::int64_t extent = program_.shape(id)[part.axis];
+    const std::optional<Parts> taken = part.end <= extent ? reads(id, part) : std::nullopt;
+    if (!taken) return true;
+    for (const auto& [input, parts] : *taken) {
+      for (const Part& own : parts) {
+        if (comes_from_state_[input] &&
+            (own.is_whole() || own.begin != part.begin || own.end != part.end ||
+             program_.shape(input)[own.axis] != extent))
+          return true;
+      }
+    }
+    return false;
+  }
+
   int states_;
   Shape largest_;
+  std::vector<bool> comes_from_state_;  // by term, of the states that are cut
 };
 
 }  // namespace
@@ -68,16 +98,21 @@ std::optional<Array> Loop::piece(const Cut& cut) const {
   const int own = result_index(cut.term), count = static_cast<int>(states);
   const Part part{cut.part.axis - (own < stacked ? 1 : 0), cut.part.begin, cut.part.end};
   BodyCutter cutter(body, count, cut.device);
-  // A flip needs all for all, but not the first for the first.
-  if (cutter.part_for(own, part).is_whole() || !cutter.keeps_to({part.axis, 0, 1}) ||
-      !cutter.keeps_to({part.axis, 0, body.shape(own)[part.axis]}))
-    return {};
+  if (cutter.part_for(own, part).is_whole()) return {};
+  // A flip needs all for all, and a clamped shift the first for the first.
+  const std::int64_t extent = body.shape(own)[part.axis], middle = extent / 2;
+  for (const auto& [begin, end] :
+       {std::pair<std::int64_t, std::int64_t>{0, 1}, {middle, middle + 1}, {0, extent}}) {
+    if (!cutter.keeps_to({part.axis, begin, end})) return {};
+  }
 
   Arrays& results = cut.loops[{&body, part.axis, part.begin, part.end}];
   if (!results.empty()) return results[own];
   const Cutter::Job job = cutter.next_state(part);
   const auto step = [&](const Array& turn, const Arrays& state) {
     const Take given = [&](TermId id, const Part& its_part) {
+      LAZULI_CHECK(id >= count || its_part == cutter.part_for(id, part),
+                   "a piece of a loop needs more of its state than it has");
       return id < count ? state[id] : id == count ? turn : cut.take(id - 1, its_part);
     };
     Next next{cutter.build(job, cutter.trace(job), [&](TermId id, const Part& its_part) {

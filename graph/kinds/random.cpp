@@ -34,6 +34,9 @@ LibraryCall LibraryRandom::call(Operands& operands) const {
 
 // The copy is what a kernel stores if it stores any, and not the whole draw.
 std::optional<Array> Random::piece(const Cut& cut) {
+  // Only the library draws these, and it cannot start at an element.
+  const auto* draw = std::get_if<Random>(&cut.term.operation.kind);
+  if (draw != nullptr && draw->op == RandomOp::poisson) return {};
   Arrays inputs;
   for (int i = 0; i < std::ssize(cut.term.inputs); ++i) inputs.push_back(cut.whole(i));
   return copied(part_of(remake(cut.term, inputs, cut.device)[0], cut.part));

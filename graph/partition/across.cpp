@@ -90,10 +90,14 @@ Arrays partial_result(const Cut& cut, const Across& way) {
   const Operation& operation = cut.term.operation;
   if (operation.is<kind::Reduce>()) return partial_reduction(cut, operation.as<kind::Reduce>());
   if (operation.is<kind::Scatter>()) return {partial_scatter(cut, operation.as<kind::Scatter>())};
-  const auto [axis, begin, end] = cut.part;
+  const int axis = cut.part.axis;
   if (operation.is<kind::Gemm>()) {
     const int last = axis + way.input;
-    return {widest(gemm(cut.take(0, {last, begin, end}), cut.take(1, {last - 1, begin, end})))};
+    // A part of a sum may overflow a half type where the whole does not.
+    const auto operand = [&](int i) {
+      return cast(cut.take(i, {last - i, cut.part.begin, cut.part.end}), widened(operation.dtype));
+    };
+    return {widest(gemm(operand(0), operand(1)))};
   }
   const auto& view = operation.as<kind::Strided>();
   Slicing moved{operation.shape, view.source, view.steps, cut.term.values};

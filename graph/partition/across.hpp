@@ -15,7 +15,7 @@ struct Across {
 /// position.
 std::vector<Across> ways_across(const Program& program, const Term& term);
 
-/// `cut.part` is of the input. Floating sums are float64 until they are finished.
+/// `cut.part` is of the input. Each piece is summed in its own type, and they merge in float64.
 Arrays partial_result(const Cut& cut, const Across& way);
 Arrays merged(const Term& term, const Arrays& earlier, const Arrays& later);
 Array finished(const Term& term, const Arrays& all);

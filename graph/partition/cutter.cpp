@@ -48,11 +48,10 @@ std::optional<Array> Cutter::piece(TermId id, const Part& part, const Take& take
   return remake(term, inputs, device_).at(static_cast<std::size_t>(result_index(term)));
 }
 
-std::optional<Parts> Cutter::reads(TermId id, int axis) {
+std::optional<Parts> Cutter::reads(TermId id, const Part& part) {
   const QuietTrace quiet(device_);
   Parts parts;
-  const bool has_rule =
-      piece(id, {axis, 0, program_.shape(id)[axis]}, noting_in(parts)).has_value();
+  const bool has_rule = piece(id, part, noting_in(parts)).has_value();
   loops_.clear();
   return has_rule ? std::optional(parts) : std::nullopt;
 }

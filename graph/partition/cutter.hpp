@@ -30,8 +30,11 @@ class Cutter {
   /// For a job: a part of a term from parts of its inputs, even if the term is an edge.
   std::optional<Array> piece(TermId id, const Part& part, const Take& take);
   Cut cut(TermId id, const Part& part, const Take& take);
-  /// What the term itself takes, for all of an axis. Unset if it has no rule.
-  std::optional<Parts> reads(TermId id, int axis);
+  /// What the term itself takes, for a part or for all of an axis. Unset if it has no rule.
+  std::optional<Parts> reads(TermId id, const Part& part);
+  std::optional<Parts> reads(TermId id, int axis) {
+    return reads(id, Part{axis, 0, program_.shape(id)[axis]});
+  }
 
  protected:
   virtual bool is_edge(TermId /*id*/, int /*axis*/) const { return false; }

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "graph/base/check.hpp"
 #include "graph/partition/carry.hpp"
 #include "lazuli/eval.hpp"
 #include "lazuli/rearrange.hpp"
@@ -17,7 +18,7 @@ constexpr double page_bytes = 4096;
 constexpr std::int64_t overlap_share = 8;
 
 /// A range of a few long rows that a reshape has laid end to end, as in `flatten` of a stereo
-/// recording. It takes the same columns of every row, if those are less than one whole row.
+/// recording. It takes the same columns of every row.
 std::optional<Array> piece_within_rows(const graph::Cut& cut) {
   const Shape &shape = cut.term.operation.shape, &input = cut.input_shape(0);
   const auto longest = static_cast<int>(std::ranges::max_element(input) - input.begin());
@@ -25,8 +26,10 @@ std::optional<Array> piece_within_rows(const graph::Cut& cut) {
                      unit = graph::dense_strides(input)[longest], length = unit * input[longest],
                      rows = cut.term.size() / length;
   const std::int64_t begin = cut.part.begin * own, end = cut.part.end * own;
-  if (rows == 1 || own * shape[cut.part.axis] != cut.term.size() || (end - begin) * rows >= length)
-    return {};
+  if (rows == 1 || own * shape[cut.part.axis] != cut.term.size()) return {};
+  if (end - begin > length)
+    return graph::part_of(graph::reshaped(cut.take(0, {longest, 0, input[longest]}), shape),
+                          cut.part);
   Arrays runs;
   for (std::int64_t at = begin; at < end; at += runs.back().size()) {
     const std::int64_t first = at % length, count = std::min(end - at, length - first);
@@ -56,7 +59,7 @@ Box PieceMaker::box_of(TermId file, const Part& part) const {
 
 std::optional<Array> PieceMaker::compute(TermId id, const graph::Cut& at) {
   if (graph::carries_along(at.term, at.part.axis)) return scanned(id, at);
-  if (at.term.operation.is<graph::kind::Reshape>() && at.input_shape(0).size() > 1) {
+  if (cuts_rows_ && at.term.operation.is<graph::kind::Reshape>() && at.input_shape(0).size() > 1) {
     if (std::optional<Array> piece = piece_within_rows(at)) return piece;
   }
   return graph::cut_piece(at);
@@ -91,7 +94,7 @@ void PieceMaker::catch_up(TermId id, const Part& part) {
   PieceMaker earlier(program_, values_, device_);
   earlier.budget = budget;
   earlier.has_skipped_ = has_skipped_ = true;
-  const Pass pass{id, {part.axis, 0, part.begin}};
+  const Pass pass{id, {part.axis, 0, part.begin}, {}, cuts_rows_};
   const std::int64_t length = earlier.fit({&pass, 1}, budget).length;
   for (std::vector<Arrays> unused(1); nearest() < part.begin;) {
     const std::int64_t begin = nearest();
@@ -103,10 +106,11 @@ void PieceMaker::catch_up(TermId id, const Part& part) {
 
 graph::Cutter::Job PieceMaker::job_for(std::span<const Pass> passes, std::int64_t begin,
                                        std::int64_t end, std::vector<std::size_t>* counts) {
+  cuts_rows_ = passes[0].cuts_rows;
   return [=, this](const graph::Take& take) {
     Arrays all;
     if (counts != nullptr) counts->clear();
-    for (const auto& [term, range, across] : passes) {
+    for (const auto& [term, range, across, cuts_rows] : passes) {
       const Part part{range.axis, range.begin + begin, range.begin + end};
       const Arrays own =
           across ? graph::partial_result(cut(term, part, take), *across) : Arrays{take(term, part)};
@@ -166,8 +170,11 @@ void PieceMaker::run(std::span<const Pass> passes, std::int64_t begin, std::int6
   mode_ = Mode::building;
   new_checkpoints_.clear();
   Arrays made = build(job, own, [this](TermId id, const Part& part) {
-    if (!is_edge(id, part.axis)) return graph::part_of(values_[id], part);
-    return loader_.load(source_of(values_[program_[id].inputs[0]]), box_of(id, part));
+    if (is_edge(id, part.axis))
+      return loader_.load(source_of(values_[program_[id].inputs[0]]), box_of(id, part));
+    LAZULI_CHECK(values_[id].shape() == program_.shape(id),
+                 "a piece needs a value that is not held");
+    return graph::part_of(values_[id], part);
   });
 
   std::vector<Arrays> next;

@@ -12,6 +12,9 @@ struct Pass {
   graph::TermId term;
   graph::Part range;
   std::optional<graph::Across> across{};
+  /// Whether a reshape that lays rows end to end takes columns of its input, and not whole rows.
+  /// Passes that run together agree in this.
+  bool cuts_rows = false;
 };
 
 /// Builds pieces from the files, and from the terms that are held whole.
@@ -54,6 +57,7 @@ class PieceMaker final : public graph::Cutter {
   const Arrays& values_;
   Loader loader_;
   Mode mode_ = Mode::from_start;
+  bool cuts_rows_ = false;
   std::map<graph::TermId, Checkpoints> checkpoints_, new_checkpoints_;
   bool has_skipped_ = false;  // then a scan may be read backwards, and keeps every checkpoint
 };

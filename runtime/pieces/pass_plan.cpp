@@ -62,9 +62,11 @@ PassPlan::PassPlan(const Arrays& roots, bool has_sink)
 
 void PassPlan::plan(TermId id, bool is_output) {
   const graph::Term& term = program()[id];
+  const auto* draw = std::get_if<graph::kind::Random>(&term.operation.kind);
+  const bool is_drawn_whole = draw != nullptr && draw->op == graph::RandomOp::poisson;
   // Other large values stay lazy, and may yet be fused away.
-  const bool is_held =
-      is_output || is_file(id) || !is_large(id) || term.operation.reuse() >= graph::Reuse::costly;
+  const bool is_held = is_output || is_drawn_whole || is_file(id) || !is_large(id) ||
+                       term.operation.reuse() >= graph::Reuse::costly;
   const bool is_heavy = is_large(id) || std::ranges::any_of(term.inputs, [this](TermId input) {
                           return is_large(input);
                         });
@@ -90,6 +92,8 @@ bool PassPlan::choose_pass(TermId id) {
   }
   for (const graph::Across& across : graph::ways_across(program(), program()[id]))
     ways.push_back({id, across.range, across});
+  for (std::size_t i = 0, count = ways.size(); i < count; ++i)
+    ways.emplace_back(Pass(ways[i])).cuts_rows = true;
   PieceMaker maker(program(), inputs(), device_);
   std::optional<std::tuple<bool, std::size_t, double>> best;
   for (const Pass& pass : ways) {

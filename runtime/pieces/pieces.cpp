@@ -37,14 +37,18 @@ class Streamer {
     std::multimap<int, TermId> by_level;
     for (const auto& [id, level] : plan.levels()) by_level.emplace(level, id);
     for (auto next = by_level.begin(); next != by_level.end();) {
-      std::map<std::int64_t, std::vector<Pass>> by_extent;
+      std::map<std::pair<std::int64_t, bool>, std::vector<Pass>> alike;
       std::vector<TermId> others;
       for (const int level = next->first; next != by_level.end() && next->first == level; ++next) {
-        const auto pass = plan.passes.find(next->second);
-        pass == plan.passes.end() ? others.push_back(next->second)
-                                  : by_extent[pass->second.range.size()].push_back(pass->second);
+        const auto found = plan.passes.find(next->second);
+        if (found == plan.passes.end()) {
+          others.push_back(next->second);
+          continue;
+        }
+        const Pass& pass = found->second;
+        alike[{pass.range.size(), pass.cuts_rows}].push_back(pass);
       }
-      for (const auto& [extent, together] : by_extent) run_passes(together);
+      for (const auto& [way, together] : alike) run_passes(together);
       for (const TermId id : others) make_whole(id);
     }
     Arrays results;

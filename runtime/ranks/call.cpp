@@ -238,8 +238,17 @@ class StageRunner final : public graph::Cutter {
 };
 
 void add_fingerprint(const graph::Program& program, std::string& text) {
-  text += to_string(program);
-  for (const graph::Term& term : program.terms) {
+  for (TermId id = 0; id < program.size(); ++id) {
+    const graph::Term& term = program[id];
+    // Each process numbers its users' functions in the order in which it meets them.
+    if (const auto* own = std::get_if<graph::kind::UserMap>(&term.operation.kind)) {
+      const graph::UserCode& code = graph::user_code(own->code);
+      for (const std::string& parameter : code.parameters) text += parameter + ' ';
+      text += graph::text(code.name, code.body, term.operation.dtype, term.operation.shape);
+      for (const TermId input : term.inputs) text += std::to_string(input) + ' ';
+      continue;
+    }
+    text += to_string(id, term);
     for (const std::int64_t value : term.values)
       text += term.operation.has_values() ? std::to_string(value) + ' ' : "";
     if (term.body && graph::result_index(term) == 0) add_fingerprint(*term.body, text);

@@ -180,4 +180,36 @@ TEST_CASE("an error or a disagreement reaches every rank, and they carry on") {
   CHECK(equal(mpi::call(scaled_by(1), {x})[0].local(), {512 * 512}));
 }
 
+TEST_CASE("a loop whose state moves along the cut axis is gathered") {
+  ON_EACH_LIBRARY_BACKEND();
+  const auto fixed_ends = [](const Array&, Arrays s) {
+    s[0].at(Slice{1, -1}) = 0.5 * (s[0](Slice{2, {}}) + s[0](Slice{0, -2}));
+    return s;
+  };
+  const auto upwind = [](const Array&, const Arrays& s) {
+    return Arrays{0.5 * (s[0] + pad(s[0], {{1, 0}})(Slice{0, -1}))};
+  };
+  check_on_ranks(
+      [&](const Arrays& in) {
+        return Arrays{fori_loop(3, in, fixed_ends)[0], fori_loop(3, in, upwind)[0]};
+      },
+      noise({12}, float64), 0);
+}
+
+TEST_CASE("ranks agree on a user's function, whatever others each has used") {
+  ON_EACH_LIBRARY_BACKEND();
+  const auto by = [](const std::string& body) {
+    return [body](const Arrays& in) {
+      return Arrays{map({.name = "own", .parameters = {"x"}, .body = body}, in, float64)};
+    };
+  };
+  const Array x = noise({12}, float64);
+  if (world().rank() == 0) by("return 5;")({x});
+  check_on_ranks(by("return x * 3;"), x, 0);
+  if (world().size() == 1) return;
+  REFUSED(mpi::call(compile(by(world().rank() == 0 ? "return 1;" : "return 2;")),
+                    {mpi::shard(x, 0, world())}),
+          "the ranks disagree");
+}
+
 }  // namespace lazuli::test
