@@ -5,39 +5,24 @@
 #include "graph/gradient/loop_gradient.hpp"
 
 namespace lazuli::graph {
-namespace {
 
-bool passes_gradient(const Operation& operation) {
-  const auto* map = std::get_if<kind::Map>(&operation.kind);
-  return is_inexact(operation.dtype) && (map == nullptr || map->op != Op::stop_gradient);
-}
-
-std::vector<bool> of_inputs(const Term& term, const std::vector<bool>& flags) {
-  std::vector<bool> own;
-  for (const TermId input : term.inputs) own.push_back(flags[input]);
-  return own;
-}
-
-}  // namespace
-
-Backward::Backward(const Program& program, Arrays inputs, std::vector<bool> is_active,
+Backward::Backward(const Program& program, Arrays inputs, const Marks& varying, const Marks& seeded,
                    Device device)
     : program_(program),
       input_count_(static_cast<TermId>(inputs.size())),
       values_(std::move(inputs)),
-      is_active_(std::move(is_active)) {
-  is_active_.resize(values_.size());
+      is_active_(active_terms(program, varying, seeded)) {
   for (TermId id = input_count_; id < program.size(); id += result_count(program[id])) {
     const Term& term = program[id];
-    const std::vector<bool> active = of_inputs(term, is_active_);
-    const bool depends = std::ranges::count(active, true) > 0;
-    if (depends && term.body && !term.operation.as<kind::Loop>().may_stop)
-      loops_[id] = std::make_shared<LoopGradient>(term, inputs_of(term, values_), active, device);
-    for (const Array& x : loops_.contains(id) ? loops_[id]->results()
-                                              : remake(term, inputs_of(term, values_), device)) {
-      is_active_.push_back(depends && passes_gradient(program.terms[values_.size()].operation));
-      values_.push_back(x);
+    const auto first = is_active_.begin() + id, last = first + result_count(term);
+    if (is_counted_loop(term) && std::find(first, last, true) != last) {
+      loops_[id] = std::make_shared<LoopGradient>(term, inputs_of(term, values_),
+                                                  marks_of_inputs(term, is_active_),
+                                                  Marks(first, last), device);
     }
+    for (const Array& x : loops_.contains(id) ? loops_[id]->results()
+                                              : remake(term, inputs_of(term, values_), device))
+      values_.push_back(x);
   }
 }
 
@@ -83,7 +68,7 @@ void Backward::pull_back(TermId id, const Collector& collect) {
                     inputs_of(term, values_),
                     {values_.begin() + id, values_.begin() + id + count},
                     own,
-                    of_inputs(term, is_active_),
+                    marks_of_inputs(term, is_active_),
                     [&](int input, const Array& part) {
                       if (is_gather || !is_taken(term.inputs[input], part))
                         add(term.inputs[input], part);

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include "graph/gradient/activity.hpp"
 #include "graph/gradient/pullback.hpp"
 #include "graph/passes/subgraph.hpp"
 
@@ -14,8 +15,9 @@ class LoopGradient;
 
 class Backward {
  public:
-  /// `is_active` says of each input whether its cotangent is wanted.
-  Backward(const Program& program, Arrays inputs, std::vector<bool> is_active, Device device);
+  /// The marks say which inputs' cotangents are wanted, and which results may be given one.
+  Backward(const Program& program, Arrays inputs, const Marks& varying, const Marks& seeded,
+           Device device);
 
   Arrays results() const;
 
@@ -34,7 +36,7 @@ class Backward {
   const Program& program_;
   TermId input_count_;
   Arrays values_;
-  std::vector<bool> is_active_;
+  Marks is_active_;
   std::map<TermId, std::shared_ptr<LoopGradient>> loops_;
   Cotangents cotangents_;
 };

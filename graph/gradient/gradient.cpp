@@ -4,6 +4,7 @@
 
 #include "graph/base/counted.hpp"
 #include "graph/gradient/backward.hpp"
+#include "graph/lazy/policy.hpp"
 #include "graph/ops/checks.hpp"
 
 namespace lazuli {
@@ -17,7 +18,8 @@ constinit thread_local int open_derivatives = 0;
 class Derivative {
  public:
   Derivative(std::string_view name, const Body& f, const Arrays& arguments)
-      : arguments_(arguments), trace_(device_for(name, f, arguments)) {
+      : arguments_(arguments), trace_(prepared_device(name, f, arguments)) {
+    trace_.watch_results();
     Arrays placeholders;
     for (const Array& x : arguments)
       placeholders.push_back(trace_.placeholder(x.shape(), x.dtype()));
@@ -26,10 +28,11 @@ class Derivative {
       if (!arguments.empty() && x.size() != 0) check_same_device(name, arguments[0], x);
     }
     subgraph_ = extract(placeholders, results);
-    std::vector<bool> is_active;
-    for (const Array& x : arguments) is_active.push_back(is_inexact(type_of(x)));
-    backward_ = std::make_unique<Backward>(subgraph_.program, subgraph_.inputs(arguments),
-                                           is_active, default_device());
+    Marks varying;
+    for (const Array& x : arguments) varying.push_back(is_inexact(type_of(x)));
+    varying.resize(arguments.size() + subgraph_.captured.size());
+    backward_ = std::make_unique<Backward>(subgraph_.program, subgraph_.inputs(arguments), varying,
+                                           Marks(results.size(), true), default_device());
   }
 
   Arrays results() const { return backward_->results(); }
@@ -43,10 +46,14 @@ class Derivative {
   }
 
  private:
-  static Device device_for(std::string_view name, const Body& f, const Arrays& arguments) {
+  /// Checks the arguments, and lets the lazy policy act before the trace stops it.
+  static Device prepared_device(std::string_view name, const Body& f, const Arrays& arguments) {
     if (!f) refuse(name, "the function is empty");
     for (const Array& x : arguments) check_same_device(name, arguments[0], x);
-    return arguments.empty() ? default_device() : device_of(arguments[0]);
+    const Device device = arguments.empty() ? default_device() : device_of(arguments[0]);
+    for (const Array& x : arguments) limit_chain(*node_of(x));
+    limit_small_results(device);
+    return device;
   }
 
   static Arrays traced(const Body& f, const Arrays& placeholders) {

@@ -27,15 +27,15 @@ Array blank_like(const Array& x) { return blank(x.shape(), type_of(x), device_of
 
 }  // namespace
 
-LoopGradient::LoopGradient(const Term& term, const Arrays& inputs,
-                           const std::vector<bool>& is_active, Device device)
+LoopGradient::LoopGradient(const Term& term, const Arrays& inputs, const Marks& active_inputs,
+                           const Marks& active_results, Device device)
     : term_(term),
       loop_(term.operation.as<kind::Loop>()),
       turns_(term.values[0]),
       device_(device),
       captured_(inputs) {
   first_ = split_off(captured_, static_cast<std::size_t>(loop_.states));
-  trace_turn(is_active);
+  trace_turn(active_inputs, active_states(term, active_inputs, active_results));
   choose_segments();
   const bool gives_results = segments_ > 0 && loop_.stacked == 0;
   results_ = gives_results ? forwards(last_checkpoint_, turn_number(segments_ * segment_),
@@ -43,24 +43,23 @@ LoopGradient::LoopGradient(const Term& term, const Arrays& inputs,
                            : remake(term, inputs, device);
 }
 
-void LoopGradient::trace_turn(const std::vector<bool>& is_active) {
+void LoopGradient::trace_turn(const Marks& active_inputs, const Marks& is_carried) {
   const QuietTrace trace(device_);
   const Program& body = *term_.body;
   const auto states = static_cast<int>(loop_.states);
   Arrays parameters;
   Cotangents seeds(first_.size());
-  std::vector<bool> active;
   Shape largest;
   for (int i = 0; i < states; ++i) {
     parameters.push_back(trace.placeholder(body.shape(i), body.dtype(i)));
-    active.push_back(is_inexact(body.dtype(i)));
-    if (active.back()) carried_.push_back(i);
+    if (is_carried[i]) carried_.push_back(i);
     if (body[i].size() > element_count(largest)) largest = body.shape(i);
   }
   parameters.push_back(trace.placeholder({}, int64));
+  Marks active = is_carried;
   active.push_back(false);
-  active.insert(active.end(), is_active.begin() + states, is_active.end());
-  Backward backward(body, joined(parameters, captured_), active, device_);
+  active.insert(active.end(), active_inputs.begin() + states, active_inputs.end());
+  Backward backward(body, joined(parameters, captured_), active, is_carried, device_);
   for (const int i : carried_)
     parameters.push_back(seeds[i].emplace(trace.placeholder(body.shape(i), body.dtype(i))));
 
@@ -93,7 +92,8 @@ void LoopGradient::trace_turn(const std::vector<bool>& is_active) {
   for (const int i : carried_) turn_results_.push_back(totals[i].value_or(zeros_like(first_[i])));
   const auto add_sum = [this](int input, const Array& part) {
     summed_.push_back(input);
-    turn_results_.push_back(part);
+    // In bfloat16, 256 + 1 is 256.
+    turn_results_.push_back(cast(part, widened(type_of(part))));
   };
   for (const auto& [input, part] : unsummed) add_sum(input, part);
   for (int id = states + 1; id < std::ssize(totals); ++id) {

@@ -11,8 +11,8 @@ namespace lazuli::graph {
 class LoopGradient {
  public:
   /// `term` is the loop's first result.
-  LoopGradient(const Term& term, const Arrays& inputs, const std::vector<bool>& is_active,
-               Device device);
+  LoopGradient(const Term& term, const Arrays& inputs, const Marks& active_inputs,
+               const Marks& active_results, Device device);
 
   const Arrays& results() const { return results_; }
   void pull_back(const Pullback& at) const;
@@ -24,7 +24,7 @@ class LoopGradient {
     bool is_by_turn;  ///< if not, the positions are stacked too
   };
 
-  void trace_turn(const std::vector<bool>& is_active);
+  void trace_turn(const Marks& active_inputs, const Marks& is_carried);
   void choose_segments();
   /// One turn forwards.
   Arrays advanced(Arrays state, const Array& turn) const;

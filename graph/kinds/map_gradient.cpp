@@ -47,7 +47,7 @@ std::optional<Array> slope_of(Op op, int i, const Arrays& operands, const Array&
     case Op::divide: return i == 0 ? 1 / b : -y / b;
     case Op::remainder: return i == 0 ? ones_like(y) : -floor_divide(a, b);
     case Op::fmod: return i == 0 ? ones_like(y) : round((y - a) / b);
-    case Op::pow: return i == 0 ? where(b == 0, 0, b * pow(a, b - 1)) : where(a == 0, 0, y * log(a));
+    case Op::pow: return i == 0 ? where((b == 0) & !isfinite(1 / a + a), 0, b * pow(a, b - 1)) : where(a == 0, 0, y * log(a));
     case Op::square: return 2 * a;
     case Op::copysign: return i == 0 ? std::optional(sign(a) * sign(y)) : std::nullopt;
     case Op::hypot: return or_zero(y, operands[i] / y);
@@ -106,7 +106,7 @@ std::optional<Array> cotangent_of(Op op, int i, const Pullback& at) {
     case Op::maximum: case Op::minimum: return where(is_chosen(x), where(is_chosen(at.inputs[1 - i]), 0.5 * g, g), 0);
     case Op::sign:
       if (!is_complex(type_of(x))) return {};
-      return chained(g - y * real(conj(y) * g), or_zero(x, 1 / abs(x)));
+      return chained(g - chained(cast(real(chained(g, conj(y))), type_of(y)), y), or_zero(x, 1 / abs(x)));
     default: break;
   }
   // clang-format on

@@ -28,6 +28,8 @@ Array times(const Array& turn, std::uint64_t factor) {
 
 bool is_in_body() { return innermost_body != nullptr; }
 
+bool BodyTrace::is_innermost_watched() { return is_in_body() && innermost_body->is_watched_; }
+
 BodyTrace::BodyTrace(Device device)
     : scope_(device), device_(device), outer_(innermost_body), level_(level_inside(outer_)) {
   innermost_body = this;

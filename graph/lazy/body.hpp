@@ -30,6 +30,10 @@ class BodyTrace {
   /// An array with no elements stands for itself.
   Array placeholder(const Shape& shape, DType dtype) const;
   std::int8_t level() const { return level_; }
+  /// For a trace whose nodes go to the user as they are, as a derivative's do. The lazy policy then
+  /// keeps track of them, unless a body round it is not so.
+  void watch_results() { is_watched_ = outer_ == nullptr || outer_->is_watched_; }
+  static bool is_innermost_watched();
 
   // A generator tells every open body of its draws, and is known by the address of its offset.
 
@@ -52,6 +56,7 @@ class BodyTrace {
   Device device_;
   BodyTrace* outer_;
   std::int8_t level_;
+  bool is_watched_ = false;
   std::int64_t draws_ = 0;
 };
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <utility>
 
-#include "graph/base/options.hpp"
 #include "graph/lazy/policy.hpp"
 #include "graph/lazy/watch_list.hpp"
 
@@ -80,8 +79,8 @@ void release(Node* node) noexcept {
 
 void estimate_growth(Node& node) { set_estimates(node); }
 
-Array finish(Node* node) {
-  node->operation.flags = current_flags();
+Array finish(Node* node, std::uint8_t flags) {
+  node->operation.flags = flags;
   node->reads_file = node->operation.is<kind::File>();
   std::uint64_t latest = latest_made;
   for (const Node* input : node->inputs) {

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "graph/base/options.hpp"
 #include "graph/ir/operation.hpp"
 #include "graph/lazy/cut_points.hpp"
 #include "lazuli/array.hpp"
@@ -66,7 +67,8 @@ struct Node {
     Node *earlier = nullptr, *later = nullptr;
     std::thread::id maker{};
   } watch;
-  /// Later than its inputs, and than all that its thread made before it.
+  /// Later than its inputs, and than all that its thread made before it; 0 for a scalar or a
+  /// buffer.
   std::uint64_t made_at = 0;
   /// Links the nodes that `release` has yet to free.
   Node* next_doomed = nullptr;
@@ -104,8 +106,8 @@ inline void retain(Node* node) { node->references.fetch_add(1, std::memory_order
 /// Drops one reference, and frees whatever that leaves unreachable.
 void release(Node* node) noexcept;
 
-/// Gives a new node the options in force and its estimates, and applies the lazy policy to it.
-Array finish(Node* node);
+/// Gives a new node its options and its estimates, and applies the lazy policy to it.
+Array finish(Node* node, std::uint8_t flags = current_flags());
 
 /// Sets the estimates of a node that no other thread can see yet, from its inputs.
 void estimate_growth(Node& node);

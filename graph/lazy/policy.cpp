@@ -69,24 +69,8 @@ bool pins_too_much(Node* node) {
   return false;
 }
 
-void cut_chains(Node& node) {
-  for (Node* input : node.inputs) {
-    if (input->is_evaluated()) continue;
-    bool is_deep = is_too_deep(*input);
-    if (is_deep && may_be_shorter(*input) && correct_depths(input)) {
-      is_deep = false;
-      estimate_growth(node);
-    }
-    if (!is_deep && !pins_too_much(input)) continue;
-    if (is_logging()) {
-      log("forced",
-          text("evaluating ", input->operation.dtype, " ", input->operation.shape, ", which ",
-               is_deep ? text("ends a chain of ", input->depth.load(), " operations")
-                       : "keeps " + byte_size(input->pinned_bytes) + " alive"));
-    }
-    seam::evaluate({&input, 1});
-    estimate_growth(node);
-  }
+bool may_evaluate(const Node& node) {
+  return !node.is_open() && !node.reads_file && !is_tracing() && !is_in_body();
 }
 
 // Rule 2: small results of large arrays.
@@ -100,6 +84,8 @@ bool is_small_result(const Node& node) {
   if (node.operation.is<kind::Map>()) return false;
   const std::size_t least = tuning::least_memory_gain * byte_count(node.operation);
   const bool pins = node.pinned_bytes > tuning::least_pinned_limit && node.pinned_bytes >= least;
+  // What its body reads is not among its inputs.
+  if (node.operation.is<kind::Loop>()) return pins;
   return std::ranges::any_of(node.inputs, [&](const Node* input) {
     const std::size_t bytes = byte_count(input->operation);
     // In a loop, the input may yet be stored.
@@ -164,14 +150,32 @@ void count_small_result(const Node& node) {
     latest_leaf = node.newest_leaf;
     newly_pinned_bytes += node.pinned_bytes;
   }
-  if (newly_pinned_bytes > pinned_limit()) {
-    newly_pinned_bytes = 0;
-    sweep_small_results(node.device);
-    sweep_forgotten_results(node.device);
-  }
+  limit_small_results(node.device);
 }
 
 }  // namespace
+
+bool limit_chain(Node& node) {
+  if (node.is_evaluated() || !may_evaluate(node)) return false;
+  Node* const root = &node;
+  const bool seems_deep = is_too_deep(node);
+  const bool is_deep = seems_deep && !(may_be_shorter(node) && correct_depths(root));
+  if (!is_deep && !pins_too_much(root)) return seems_deep;
+  if (is_logging()) {
+    log("forced", text("evaluating ", node.operation.dtype, " ", node.operation.shape, ", which ",
+                       is_deep ? text("ends a chain of ", node.depth.load(), " operations")
+                               : "keeps " + byte_size(node.pinned_bytes) + " alive"));
+  }
+  seam::evaluate({&root, 1});
+  return true;
+}
+
+void limit_small_results(Device device) {
+  if (newly_pinned_bytes <= pinned_limit() || is_tracing() || is_in_body()) return;
+  newly_pinned_bytes = 0;
+  sweep_small_results(device);
+  sweep_forgotten_results(device);
+}
 
 void limit_growth(Node& node) {
   const bool may_cut =
@@ -179,9 +183,11 @@ void limit_growth(Node& node) {
   const bool is_small = is_small_result(node);
   const bool is_in_loop = watches_small_work && node.depth > 1;
   if ((!may_cut && !is_small && !node.is_near_large && !is_in_loop) || node.is_open() ||
-      node.reads_file || is_tracing() || is_in_body())
+      node.reads_file || is_tracing() || (is_in_body() && !BodyTrace::is_innermost_watched()))
     return;
-  if (may_cut) cut_chains(node);
+  for (Node* input : node.inputs) {
+    if (may_cut && limit_chain(*input)) estimate_growth(node);
+  }
   if (is_small) count_small_result(node);
   // A short expression of middling arrays can hold little, and watching it would slow its launch.
   const bool can_hold_much = std::ranges::any_of(node.inputs, [&](const Node* input) {

@@ -39,6 +39,13 @@ inline bool is_large(const Node& node) {
 /// Rules 1 and 2, for a node that no other thread can see yet.
 void limit_growth(Node& node);
 
+// Nothing is evaluated unasked inside a traced body. What traces one applies the rules outside it.
+
+/// Rule 1, as if an operation were about to read `node`. Tells whether its depth has changed.
+bool limit_chain(Node& node);
+/// Rule 2, if it is due.
+void limit_small_results(Device device);
+
 /// Whether this thread's loop has left many held values behind a cut, as conjugate gradients leaves
 /// each direction for its solution. Work of any size is then watched, so that the next cut finds
 /// what holds them. Otherwise that is not worth its time for small arrays.

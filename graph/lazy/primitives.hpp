@@ -39,12 +39,13 @@ Array make_node(const K& kind, DType dtype, const Shape& shape, Device device, I
 /// The same, for a number of inputs that only the user knows.
 template <IsKind K>
 Array make_node_of_all(const K& kind, DType dtype, const Shape& shape, Device device,
-                       std::span<const Array> inputs, const Values& values = {}) {
+                       std::span<const Array> inputs, const Values& values = {},
+                       std::uint8_t flags = current_flags()) {
   if (element_count(shape) == 0) return buffer(nullptr, shape, dtype, device);
   auto* node = new Node(kind, dtype, shape, device, inputs.size());
   node->values = values;
   for (std::size_t i = 0; i < inputs.size(); ++i) retain(node->inputs[i] = node_of(inputs[i]));
-  return finish(node);
+  return finish(node, flags);
 }
 
 /// A node with several results, and an array for each.

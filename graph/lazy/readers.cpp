@@ -56,7 +56,7 @@ class HoldFinder {
 std::vector<Array> held_readers(const Tape& tape) {
   std::uint64_t since = UINT64_MAX;
   for (const Tape::Entry& entry : tape.entries()) {
-    if (!entry.is_leaf) since = std::min(since, entry.node->made_at);
+    if (!entry.node->inputs.empty()) since = std::min(since, entry.node->made_at);
   }
   const std::vector<Array> watched = watched_since(tape.entries()[0].node->device, since);
   HoldFinder finder(tape);

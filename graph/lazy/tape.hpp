@@ -4,8 +4,8 @@
 // has grown to size, and on a cache hit the tape is never turned into a `Program`.
 //
 // The key holds each entry's operation, inputs and marks, and which costly entries repeat earlier
-// ones. It holds no pointers, and no `Values` but a stencil's shifts, so `x * 2` and `y * 3` share
-// a plan.
+// ones. It holds no pointers, so `x * 2` and `y * 3` share a plan. Of `Values` it holds only a
+// stencil's shifts, the components that slices pick, and which scalars beside a product are 0.
 //
 // Every function here needs the device's evaluation lock.
 #pragma once

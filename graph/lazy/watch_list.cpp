@@ -31,6 +31,15 @@ bool try_retain(Node& node) {
   return count > 0;
 }
 
+/// A node that has left the list is its own neighbour.
+void unlink(WatchList& list, Node& node) {
+  Node::Watch& own = node.watch;
+  if (own.later == &node) return;
+  (own.later != nullptr ? own.later->watch.earlier : list.latest) = own.earlier;
+  if (own.earlier != nullptr) own.earlier->watch.later = own.later;
+  own.earlier = own.later = &node;
+}
+
 }  // namespace
 
 void watch(Node& node, bool is_small_result) {
@@ -48,10 +57,8 @@ void watch(Node& node, bool is_small_result) {
 void unwatch(Node& node) noexcept {
   WatchList& list = watch_list();
   const std::scoped_lock lock(list.mutex);
-  const Node::Watch& own = node.watch;
-  (own.later != nullptr ? own.later->watch.earlier : list.latest) = own.earlier;
-  if (own.earlier != nullptr) own.earlier->watch.later = own.later;
-  if (!node.operation.is<kind::Map>()) list.small_results.erase(own.ticket);
+  unlink(list, node);
+  if (!node.operation.is<kind::Map>()) list.small_results.erase(node.watch.ticket);
 }
 
 std::vector<Array> visit_small_results(Device device) {
@@ -80,8 +87,14 @@ std::vector<Array> watched_since(Device device, std::uint64_t made_at) {
   };
   // No array may be dropped under the lock, so all the room is found first.
   std::size_t count = 0;
-  for (const Node* node = list.latest; node != nullptr; node = node->watch.earlier, ++count) {
-    if (is_own(node) && node->made_at < made_at) break;
+  for (Node* next = list.latest; next != nullptr && !(is_own(next) && next->made_at < made_at);) {
+    Node& node = *std::exchange(next, next->watch.earlier);
+    // A long log of results would otherwise be walked again at every cut.
+    if (node.is_evaluated()) {
+      unlink(list, node);
+    } else {
+      ++count;
+    }
   }
   nodes.reserve(count);
   for (Node* node = list.latest; count-- > 0; node = node->watch.earlier) {

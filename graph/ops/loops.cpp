@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/lazy/body.hpp"
+#include "graph/lazy/policy.hpp"
 #include "graph/ops/checks.hpp"
 #include "graph/ops/loops.hpp"
 #include "graph/ops/promotion.hpp"
@@ -110,6 +111,11 @@ struct LoopMaker {
     // The loop binds its own placeholders, and stays open only to those of a body round it.
     Node& node = *node_of(loop);
     if (node.open_level >= node_of(turn)->open_level) node.open_level = Node::closed;
+    // The lazy policy passed over it while it was open. Several results are each a new node.
+    if (types.size() == 1 && !node.is_open()) {
+      if (may_need_limiting(node)) limit_growth(node);
+      limit_chain(node);
+    }
     for (std::size_t i = 0; i < types.size(); ++i) {
       all[carried[i]] = types.size() == 1 ? loop
                                           : make_node(kind::Result{i, offsets[i]}, types[i].dtype,

@@ -50,7 +50,8 @@ class Extractor {
     TermId term = none;
   };
 
-  /// Only a node that has no value yet may be looked into without the lock.
+  /// With parameters no lock is held, so only open nodes are looked into: nothing can evaluate
+  /// them.
   bool may_be_inside(const Node& node) const {
     return parameters_.empty() ? !node.is_evaluated() : node.is_open() && node.made_at > oldest_;
   }
@@ -206,10 +207,10 @@ Arrays inputs_of(const Term& term, const Arrays& values) {
 Array remake_as(const Term& term, const Shape& shape, const Arrays& inputs, Device device) {
   Array x = std::visit(
       [&](const auto& kind) {
-        return make_node_of_all(kind, term.operation.dtype, shape, device, inputs, term.values);
+        return make_node_of_all(kind, term.operation.dtype, shape, device, inputs, term.values,
+                                term.operation.flags);
       },
       term.operation.kind);
-  node_of(x)->operation.flags = term.operation.flags;
   // A compiled function round it moves each of its draws on for every call.
   if (term.operation.is<kind::RandomInLoop>())
     BodyTrace::after_draw(x, DrawPlace::block, static_cast<std::uint64_t>(term.values[1]));

@@ -1,4 +1,5 @@
 // C++ loops with no `eval`, and values that the program holds.
+#include <ctime>
 #include <numeric>
 #include <random>
 #include <set>
@@ -260,6 +261,65 @@ TEST_CASE("an index that is used many times is worked out once") {
   y = (y + 1) % 52;
   for (int turn = 0; turn < 40; ++turn) y = take(y, y, 0);
   CHECK(equal(y, (arange(52) + (std::int64_t{1} << 40)) % 52));
+}
+
+TEST_CASE("a loop that takes gradients, and logs its loss, keeps no old batches") {
+  ON_EACH_LIBRARY_BACKEND();
+  constexpr int size = 1 << 16, turns = 300;
+  const ScopedOptions limit(with_room(16 * mebibyte));
+  Array w = filled(size, 0), chained = w;
+  Arrays losses;
+  const bool evaluates = GENERATE(false, true);
+  for (int turn = 0; turn < turns; ++turn) {
+    const Array batch = filled(size, static_cast<float>(turn + 1));
+    const auto loss = [&](const Arrays& in) { return sum(square(in[0] - batch)) / 2; };
+    const auto [value, gradients] = value_and_grad(loss, {w});
+    w = w - gradients[0];
+    losses.push_back(value);
+    if (evaluates) eval(w);
+  }
+  CHECK(is_all(w, turns));
+  CHECK(std::ranges::all_of(losses, [](const Array& x) { return is_all(x, size / 2); }));
+  for (int turn = 0; turn < turns; ++turn) {
+    const Array batch = filled(size, -1);
+    chained = grad([&](const Arrays& in) { return sum(square(in[0] - batch)) / 2; }, {chained})[0];
+  }
+  CHECK(is_all(chained, turns));
+}
+
+TEST_CASE("nor does a loop round a fori_loop with one state") {
+  ON_EACH_LIBRARY_BACKEND();
+  constexpr int size = 1 << 16, turns = 300;
+  const ScopedOptions limit(with_room(16 * mebibyte));
+  Arrays state{filled(size, 0)}, log;
+  for (int turn = 0; turn < turns; ++turn) {
+    const Array frame = filled(size, 1);
+    state =
+        fori_loop(3, state, [&](const Array&, const Arrays& s) { return Arrays{s[0] + frame}; });
+  }
+  CHECK(is_all(state[0], 3 * turns));
+  for (int turn = 0; turn < turns; ++turn) {
+    const Array frame = filled(size, 1);
+    const auto step = [&](const Array&, const Arrays& s) { return Arrays{max(frame + s[0])}; };
+    log.push_back(fori_loop(3, {zeros({})}, step)[0]);
+  }
+  CHECK(std::ranges::all_of(log, [](const Array& x) { return is_all(x, 3); }));
+}
+
+TEST_CASE("a turn takes no longer for the results that were logged before it") {
+  const DeviceScope on_cpu(Device::cpu());
+  const Array gain = flip(filled(1024, 1));
+  Array u = filled(1024, 0);
+  Arrays log;
+  const auto time_of = [&](int turns) {
+    const std::clock_t start = std::clock();
+    for (int turn = 0; turn < turns; ++turn) log.push_back(sum(u = u * gain + 1));
+    return std::clock() - start;
+  };
+  time_of(1000);
+  const std::clock_t early = time_of(4000);
+  time_of(50000);
+  CHECK(time_of(4000) < 5 * early);
 }
 
 }  // namespace lazuli::test

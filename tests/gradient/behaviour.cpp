@@ -90,4 +90,19 @@ TEST_CASE("the two modes agree on the random programs") {
   }
 }
 
+TEST_CASE("a complex sign in a branch not taken, and a power of 0") {
+  ON_EACH_BACKEND();
+  const auto branch = [](const Arrays& in) {
+    return sum(where(in[0] > 0, real(sign(make_complex(sqrt(in[0]), 1))), 0));
+  };
+  CHECK(equal(grad(branch, {array({-1.0})})[0], {0}));
+  const auto power = [](const Arrays& in) { return pow(in[0], in[1]); };
+  for (const int first : {0, 1}) {
+    const auto slope = [&](const Arrays& in) { return grad(power, in)[first]; };
+    CHECK(close(grad(slope, {full({}, 2.0), full({}, 0.0)})[1 - first], {0.5}, {.rtol = 1e-15}));
+  }
+  const auto zeroth = [](const Arrays& in) { return sum(pow(in[0], zeros({3}, float64))); };
+  CHECK(equal(grad(zeroth, {array({0.0, 1e-320, HUGE_VAL})})[0], {0, 0, 0}));
+}
+
 }  // namespace lazuli::test

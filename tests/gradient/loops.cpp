@@ -52,4 +52,69 @@ TEST_CASE("draws in a loop are made again, and each call of a compiled gradient 
   }
 }
 
+TEST_CASE("a loop's gradient passes only through the states that matter") {
+  ON_EACH_LIBRARY_BACKEND();
+  const auto opaque = [](const Array& x) {
+    return map({.name = "opaque", .parameters = {"x"}, .body = "return x + 1;"}, {x}, float32);
+  };
+  const auto slope = [](const Arrays& first,
+                        const std::function<Arrays(const Array&, const Arrays&)>& step,
+                        const std::function<Array(const Array&, const Arrays&)>& loss) {
+    const auto f = [&](const Arrays& in) {
+      Arrays state = first;
+      state.insert(state.begin(), in[0]);
+      return sum(loss(in[0], fori_loop(2, state, [&](const Array&, const Arrays& s) {
+                        return step(in[0], s);
+                      })));
+    };
+    return grad(f, {ones({2, 2})})[0];
+  };
+  const auto first_result = [](const Array&, const Arrays& ends) { return ends[0]; };
+  const Array one = ones({2, 2});
+  const auto all_are = [](double value) { return std::vector(4, value); };
+  // A state that nothing reads, one that does not vary, and one that is singular.
+  CHECK(equal(slope(
+                  {one},
+                  [&](const Array&, const Arrays& s) {
+                    return Arrays{s[0] * 2, opaque(s[0])};
+                  },
+                  first_result),
+              all_are(4)));
+  CHECK(equal(slope(
+                  {one},
+                  [&](const Array&, const Arrays& s) {
+                    return Arrays{s[0] * s[1], opaque(s[1])};
+                  },
+                  first_result),
+              all_are(2)));
+  CHECK(equal(slope(
+                  {one},
+                  [](const Array&, const Arrays& s) {
+                    return Arrays{s[0] * 2, inv(s[0])};
+                  },
+                  first_result),
+              all_are(4)));
+  CHECK(equal(slope(
+                  {}, [&](const Array&, const Arrays& s) { return Arrays{opaque(s[0])}; },
+                  [](const Array& x, const Arrays& ends) { return x * stop_gradient(ends[0]); }),
+              all_are(3)));
+  // The last state varies only from the second turn on: it ends as 5 x.
+  CHECK(equal(slope(
+                  {one, one},
+                  [](const Array& x, const Arrays& s) {
+                    return Arrays{s[0], x, 5 * s[1]};
+                  },
+                  [](const Array&, const Arrays& ends) { return ends[2]; }),
+              all_are(5)));
+}
+
+TEST_CASE("the turns of a loop add to a half type's gradient in float32") {
+  ON_EACH_BACKEND();
+  const auto f = [](const Arrays& in) {
+    const auto step = [&](const Array&, const Arrays& s) { return Arrays{s[0] + in[0]}; };
+    return sum(fori_loop(1000, {zeros({3})}, step)[0]);
+  };
+  CHECK(equal(grad(f, {ones({3}, bfloat16)})[0], {1000, 1000, 1000}));
+}
+
 }  // namespace lazuli::test
