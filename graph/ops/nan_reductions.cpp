@@ -22,7 +22,7 @@ Array plain_reduction(std::string_view operation, Combiner op, double identity, 
   const bool is_extreme = op == Combiner::min || op == Combiner::max;
   if (info(op).takes_position) {
     const Array position = reduction(op, accumulable(nan_as(x, identity), type_of(x)));
-    return reduction.finish(position, reduction.chosen_type(options.dtype, int64));
+    return reduction.finish(position, reduction.chosen_position_type(options.dtype));
   }
   const DType dtype =
       reduction.chosen_type(options.dtype, is_extreme ? type_of(x) : sum_type(type_of(x)));

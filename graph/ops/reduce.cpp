@@ -31,12 +31,8 @@ Array of_truths(std::string_view operation, Combiner op, DType usual, const Arra
 Array of_positions(std::string_view operation, Combiner op, const Array& x, const Axes& axes,
                    const ReduceOptions& options) {
   const Reduction reduction(operation, x, axes, options.keepdims);
-  const DType dtype = reduction.chosen_type(options.dtype, int64);
   const Array positions = reduction(op, accumulable(x, type_of(x)));
-  if (!is_integer(dtype) || !fits(reduction.count() - 1, dtype)) {
-    refuse(operation, dtype, " cannot hold the positions of ", reduction.count(), " elements");
-  }
-  return reduction.finish(positions, dtype);
+  return reduction.finish(positions, reduction.chosen_position_type(options.dtype));
 }
 
 }  // namespace

@@ -34,6 +34,13 @@ DType Reduction::chosen_type(std::optional<DType> choice, DType otherwise) const
   return choice.value_or(otherwise);
 }
 
+DType Reduction::chosen_position_type(std::optional<DType> choice) const {
+  const DType dtype = chosen_type(choice, int64);
+  if (!is_integer(dtype) || !fits(count_ - 1, dtype))
+    refuse(operation_, dtype, " cannot hold the positions of ", count_, " elements");
+  return dtype;
+}
+
 Array Reduction::operator()(Combiner op, const Array& x) const {
   const bool has_identity = op == Combiner::sum || op == Combiner::prod;
   if (count_ == 0) {
@@ -41,8 +48,7 @@ Array Reduction::operator()(Combiner op, const Array& x) const {
     return identity(x, op == Combiner::prod);
   }
   if (axes_ == 0) {
-    const bool is_position = op == Combiner::argmin || op == Combiner::argmax;
-    return is_position ? filled(shape_of(x), 0, int64, device_of(x)) : x;
+    return info(op).takes_position ? filled(shape_of(x), 0, int64, device_of(x)) : x;
   }
   if (has_identity && type_of(x) == boolean)
     op = op == Combiner::sum ? Combiner::max : Combiner::min;

@@ -36,6 +36,8 @@ class Reduction {
   std::int64_t count() const { return count_; }
   /// The user's choice of type, checked, or else `otherwise`.
   DType chosen_type(std::optional<DType> choice, DType otherwise) const;
+  /// The same for positions, which the type must hold.
+  DType chosen_position_type(std::optional<DType> choice) const;
 
   /// Reduces an array of the input's shape and of any type but a half. The sum of booleans is their
   /// `or`, and the product their `and`. Refuses an empty axis where `op` has no identity.

@@ -4,6 +4,7 @@
 
 #include "graph/ops/apply.hpp"
 #include "graph/ops/checks.hpp"
+#include "graph/ops/ordering.hpp"
 #include "graph/ops/reduction.hpp"
 #include "graph/ops/searching.hpp"
 #include "graph/ops/views.hpp"
@@ -25,7 +26,7 @@ Array running(std::string_view operation, Combiner op, DType dtype, const Array&
 }  // namespace
 
 Array graph::nonzero_so_far(const Array& x) {
-  const DType dtype = element_count(shape_of(x)) <= INT32_MAX / 2 ? int32 : int64;
+  const DType dtype = position_type(x.size());
   return scan(Combiner::sum, cast(cast(flatten(x), boolean), dtype), 0);
 }
 

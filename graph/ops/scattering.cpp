@@ -172,7 +172,10 @@ Histogram histogram(const Array& x, std::int64_t bins, HistogramOptions options)
   const Array first = cast(low, dtype);
   // Data that are not finite have no range, and then nothing is counted.
   const Array last = cast(where(isfinite(high - low), high, NAN), dtype);
-  const Array place = (cast(values, working) - first) * cast(bins / (high - low), working);
+  // A power of two keeps both the distances and the reciprocal of the width in range.
+  const Array unit = cast(where(high - low < 1, 0x1p60, 0.25), working);
+  const Array place =
+      (cast(values, working) * unit - first * unit) * cast(bins / ((high - low) * unit), working);
   const Array nearest = minimum(cast(place + 0.5, bins <= INT32_MAX ? uint32 : uint64), bins - 1);
   const Array bin = nearest - (values < gather(edges, nearest, 0));
   const Array is_counted = (values >= first) & (values <= last);

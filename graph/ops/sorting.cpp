@@ -93,7 +93,11 @@ Array searchsorted(const Array& sorted, const Operand& values, Side side) {
     const bool is_low = values.scalar().value().real() < 0;
     return constant(is_low ? 0 : sorted.size(), int64, device_of(sorted));
   }
-  const DType dtype = result_type(sorted, values);
+  // As in NumPy, a number is not rounded to the array's type: 0.1f comes after 0.1.
+  const DType usual = result_type(sorted, values);
+  const DType dtype = values.is_array() || !is_inexact(usual)
+                          ? usual
+                          : promote(promote(usual, type_of(sorted)), values.scalar().dtype());
   const Array sought = converted("searchsorted", values, dtype, device_of(sorted));
   return cast(insertion_points(cast(sorted, dtype), sought, side), int64);
 }

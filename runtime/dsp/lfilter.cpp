@@ -1,8 +1,10 @@
 // A filter that is given as two polynomials. The numerator is a convolution. The denominator is
 // taken apart into its poles, since the powers of one large matrix would lose most of their digits.
+// A long one, such as an echo's, is taken a block of samples at a time.
 #include <algorithm>
 #include <complex>
 #include <limits>
+#include <optional>
 
 #include "graph/ops/dsp/signals.hpp"
 #include "graph/ops/spectrum.hpp"
@@ -10,6 +12,7 @@
 #include "lazuli/creation.hpp"
 #include "lazuli/dsp.hpp"
 #include "lazuli/elementwise.hpp"
+#include "lazuli/function.hpp"
 #include "lazuli/rearrange.hpp"
 #include "lazuli/reduce.hpp"
 
@@ -18,10 +21,11 @@ namespace {
 
 using namespace graph;
 using Precise = std::complex<long double>;
+using Coefficients = std::vector<std::complex<double>>;
 
 /// One root of a polynomial whose highest coefficient comes first, by Laguerre's method. From 0 it
 /// finds a small one, and dividing those out first is stable.
-Precise small_root(const std::vector<Precise>& polynomial) {
+std::optional<Precise> small_root(const std::vector<Precise>& polynomial) {
   constexpr int most_steps = 1000;
   const auto degree = static_cast<long double>(polynomial.size() - 1);
   Precise z = 0;
@@ -42,7 +46,7 @@ Precise small_root(const std::vector<Precise>& polynomial) {
     const Precise move = larger == 0.0L ? std::polar(1.0L, 1.0L * step) : degree / larger;
     z -= step % 10 == 0 ? move * (1.0L / (2 + step / 10 % 7)) : move;
   }
-  refuse("lfilter", "the poles of a could not be found; are its coefficients finite?");
+  return {};
 }
 
 /// Whether a real polynomial vanishes at `x`, but for rounding.
@@ -56,8 +60,7 @@ bool is_root(const std::vector<Precise>& polynomial, long double x) {
 }
 
 /// Sections that divide by `a`. Those of a real `a` are real.
-Array sections_of_poles(const Array& a) {
-  const std::vector<std::complex<double>> given = a.to_vector<std::complex<double>>();
+std::optional<Array> sections_of_poles(const Array& a, const Coefficients& given) {
   std::vector<Precise> polynomial(given.begin(), given.end()), poles, paired;
   const bool is_real = !is_complex(type_of(a));
   const auto divide_out = [&](Precise pole, std::vector<Precise>& list) {
@@ -66,7 +69,9 @@ Array sections_of_poles(const Array& a) {
     list.push_back(pole);
   };
   while (polynomial.size() > 1) {
-    const Precise pole = small_root(polynomial);
+    const std::optional<Precise> found = small_root(polynomial);
+    if (!found) return {};
+    const Precise pole = *found;
     if (!is_real || polynomial.size() == 2 || is_root(polynomial, pole.real())) {
       divide_out(is_real ? pole.real() : pole, poles);
       continue;
@@ -91,11 +96,71 @@ Array as_section(const Array& b, const Array& a) {
   return with_rank(concatenate({resized(b, 0, 3), resized(a, 0, 3)}), 2);
 }
 
+/// The convolution where all the taps meet samples. Sums keep it causal: a transform would spread a
+/// NaN, or the rounding of a huge sample, to earlier outputs.
+Array through_taps(const Array& x, const Array& taps, int axis) {
+  if (taps.size() <= tuning::most_causal_taps && x.ndim() < max_rank)
+    return sum(sliding_window(x, taps.size(), 1, axis) * flip(taps, 0), -1);
+  return convolve(x, reshaped(taps, along_axis(x.ndim(), axis, taps.size())), Mode::valid, axis);
+}
+
+/// What the last `order` values have yet to add to the samples after them.
+Array owed(const Array& values, const Array& coefficients, int axis, std::int64_t order) {
+  const Array latest =
+      sliced(pad(values, {{order, 0}}, {.axes = axis}), axis, values.shape(axis), order);
+  return through_taps(pad(latest, {{0, order - 1}}, {.axes = axis}),
+                      sliced(resized(coefficients, 0, order + 1), 0, 1, order), axis);
+}
+
+/// The first `count` outputs of 1 over `a`, for an impulse.
+Array impulse_response(const Array& a, const Coefficients& given, std::size_t count) {
+  std::vector<std::size_t> lags;  // an echo has few
+  for (std::size_t lag = 1; lag < given.size(); ++lag) {
+    if (given[lag] != 0.0) lags.push_back(lag);
+  }
+  std::vector<Precise> response(count);
+  response[0] = 1;
+  for (std::size_t i = 1; i < count; ++i) {
+    for (auto lag = lags.begin(); lag != lags.end() && *lag <= i; ++lag)
+      response[i] -= Precise(given[*lag]) * response[i - *lag];
+  }
+  const DeviceScope scope(device_of(a));
+  return cast(array(Coefficients(response.begin(), response.end())), type_of(a));
+}
+
+/// Within a block, dividing by `a` is a convolution with its impulse response. The block before
+/// adds what it owes.
+Array divided_by_blocks(const Array& x, const Array& a, const Coefficients& given, int axis) {
+  const std::int64_t order = a.size() - 1, length = x.shape(axis);
+  const std::int64_t block = std::min(std::max(order, tuning::most_causal_taps), length);
+  const std::int64_t blocks = (length - 1) / block + 1, signals = x.size() / length;
+  const Array response = impulse_response(a, given, static_cast<std::size_t>(block));
+  const Array turned = moveaxis(x, axis, -1);
+  const Array rows =
+      reshaped(resized(turned, x.ndim() - 1, blocks * block), {signals, blocks, block});
+  const auto step = [&](const Arrays& before, const Arrays& samples) {
+    const Array driven = samples[0] - resized(owed(before[0], a, 1, order), 1, block);
+    return Arrays{through_taps(pad(driven, {{block - 1, 0}}, {.axes = 1}), response, 1)};
+  };
+  const Array silence = filled({signals, block}, 0, type_of(x), device_of(x));
+  const Array y = swapaxes(lazuli::scan(step, {silence}, {swapaxes(rows, 0, 1)})[0], 0, 1);
+  return moveaxis(
+      reshaped(sliced(reshaped(y, {signals, blocks * block}), 1, 0, length), turned.shape()), -1,
+      axis);
+}
+
 /// `x` over the polynomial `a`, which starts with 1.
 Array divided(const Array& x, const Array& a, int axis) {
   if (a.size() == 1) return x;
-  const Array sections = a.size() > 3 ? sections_of_poles(a) : as_section(sliced(a, 0, 0, 1), a);
-  return sosfilt(sections, x, {.axis = axis}).output;
+  if (a.size() <= 3) return sosfilt(as_section(sliced(a, 0, 0, 1), a), x, {.axis = axis}).output;
+  const auto given = a.to_vector<std::complex<double>>();
+  if (!std::ranges::all_of(given,
+                           [](std::complex<double> c) { return std::isfinite(std::abs(c)); }))
+    refuse("lfilter", "a must be finite, and a[0] must not be 0");
+  const auto sections =
+      a.size() - 1 <= tuning::most_found_poles ? sections_of_poles(a, given) : std::nullopt;
+  return sections ? sosfilt(*sections, x, {.axis = axis}).output
+                  : divided_by_blocks(x, a, given, axis);
 }
 
 }  // namespace
@@ -122,25 +187,16 @@ Filtered lfilter(const Array& b, const Array& a, const Array& x, FilterOptions o
 
   const Array lead = in_precision(sliced(a, 0, 0, 1), wide);
   const Array top = in_precision(b, wide) / lead, bottom = in_precision(a, wide) / lead;
-  const auto along = [&](const Array& vector) {
-    return reshaped(vector, along_axis(x.ndim(), axis, vector.size()));
-  };
   const Array signal = cast(x, wide);
-  Array driven =
-      convolve(pad(signal, {{b.size() - 1, 0}}, {.axes = axis}), along(top), Mode::valid, axis);
+  Array driven = through_taps(pad(signal, {{b.size() - 1, 0}}, {.axes = axis}), top, axis);
   if (options.state && order > 0) rebind(driven, driven + resized(state, axis, length));
   const Array y = divided(driven, bottom, axis);
   if (order == 0) return {cast(y, dtype), cast(state, dtype)};
 
   // The state is what the last inputs and outputs have yet to add, with what is left of the first
   // state.
-  const auto owed = [&](const Array& values, const Array& coefficients) {
-    const Array latest = pad(sliced(pad(values, {{order, 0}}, {.axes = axis}), axis, length, order),
-                             {{0, order - 1}}, {.axes = axis});
-    return convolve(latest, along(sliced(resized(coefficients, 0, order + 1), 0, 1, order)),
-                    Mode::valid, axis);
-  };
-  Array next = a.size() == 1 ? owed(signal, top) : owed(signal, top) - owed(y, bottom);
+  Array next = owed(signal, top, axis, order);
+  if (a.size() > 1) rebind(next, next - owed(y, bottom, axis, order));
   if (length < order)
     rebind(next, next + resized(sliced(state, axis, length, order - length), axis, order));
   return {cast(y, dtype), cast(next, dtype)};

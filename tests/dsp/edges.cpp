@@ -77,4 +77,69 @@ TEST_CASE("an empty batch of signals, and segments with gaps between them") {
   scipy.check();
 }
 
+TEST_CASE("no output of lfilter depends on a later sample") {
+  ON_EACH_LIBRARY_BACKEND();
+  Oracle scipy;
+  scipy.run("x = sample(400, float); x[200] = np.nan");
+  const Array x = scipy.value("x");
+  for (const char* design :
+       {"scipy.signal.butter(4, 0.2)", "scipy.signal.firwin(99, 0.2), np.ones(1)"}) {
+    scipy.run(text("b, a = ", design));
+    scipy.expect(dsp::lfilter(scipy.value("b"), scipy.value("a"), x).output,
+                 "scipy.signal.lfilter(b, a, x)", {.ulps = 256, .floor = 1});
+  }
+  scipy.check();
+}
+
+TEST_CASE("lfilter takes echoes and plucked strings of any delay") {
+  ON_EACH_LIBRARY_BACKEND();
+  const auto [delay, length, dtype] =
+      GENERATE(table<int, int, const char*>({{65, 700, "float64"},
+                                             {441, 2000, "float64"},
+                                             {441, 300, "float64"},
+                                             {100, 600, "complex128"}}));
+  CAPTURE(delay, length, dtype);
+  constexpr Match match{.ulps = 64, .of_largest = true, .any_zero = true};
+  Oracle scipy;
+  const Array x = scipy.input("x", text("sample((", length, ", 2), '", dtype, "')"));
+  const Array first = scipy.input("first", text("sample((", delay, ", 2), '", dtype, "')"));
+  const Array b = scipy.input("b", "np.array([1, 0.5])");
+  for (const char* taps : {"a[-1] = -1", "a[-2:] = -0.99", "a[1], a[-1] = -0.4, -1.3"}) {
+    scipy.run(text("a = np.zeros(", delay + 1, ", x.dtype); a[0] = 2; ", taps));
+    scipy.run("y, last = scipy.signal.lfilter(b, a, x, 0, first)");
+    const auto [y, last] = dsp::lfilter(b, scipy.value("a"), x, {.axis = 0, .state = first});
+    scipy.expect(y, "y", match);
+    scipy.expect(last, "last", match);
+  }
+  scipy.check();
+  REFUSED(dsp::lfilter(b, array({0.0, 1.0, 0.1, 0.1}), x), "a[0] must not be 0");
+}
+
+TEST_CASE("segments of 256 are not taken for granted") {
+  ON_EACH_LIBRARY_BACKEND();
+  const Array brief = noise({100}, float64), x = noise({2048}, float64);
+  CHECK(relative_error(dsp::istft(dsp::stft(brief)), brief) < 1e-14);
+  const Array spectra = dsp::stft(x, {.nperseg = 512});
+  REFUSED(dsp::istft(spectra), "257 bins need nperseg = 512, or nfft = 512");
+  CHECK(relative_error(dsp::istft(spectra, {.nperseg = 512}), x) < 1e-14);
+  REFUSED(dsp::periodogram(ones({256}), {.window = ones({100})}), "the window has 100 samples");
+}
+
+TEST_CASE("a spiral, an empty batch, signals of two ranks, and flat images") {
+  ON_EACH_LIBRARY_BACKEND();
+  Oracle scipy;
+  const Array x = scipy.input("x", "sample((3, 128), 'float32')");
+  scipy.expect(dsp::czt(x, {.w = std::polar(0.998, -0.05)}),
+               "np.complex64(scipy.signal.czt(x, w=0.998 * np.exp(-0.05j)))",
+               {.ulps = 4, .of_largest = true});
+  scipy.expect(dsp::csd(x, x(0), {.nperseg = 32}).power, "scipy.signal.csd(x, x[0], nperseg=32)[1]",
+               {.ulps = 16, .of_largest = true, .any_zero = true});
+  scipy.check();
+  CHECK(dsp::czt(zeros({0, 40}), {.m = 7}).shape() == Shape{0, 7});
+  const Array levels = broadcast_to(arange(256, uint8), {8, 256});
+  for (const double sigma : {0.7, 1.0, 3.0})
+    CHECK(equal(dsp::gaussian_filter(levels, sigma, 0), levels));
+  CHECK(equal(dsp::uniform_filter(array({true, true, true, false}), 3), {1, 1, 0, 0}));
+}
+
 }  // namespace lazuli::test

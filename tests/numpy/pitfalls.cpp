@@ -103,5 +103,28 @@ TEST_CASE("a float32 product keeps all its bits") {
   CHECK(equal(matmul(eye(256), matrix), matrix));
 }
 
+TEST_CASE("the position of the extreme of narrow integers that were widened") {
+  ON_EACH_BACKEND();
+  const DType wide = GENERATE(int32, uint32, uint64);
+  const Array x = (arange(20001) == 2).astype(uint8), y = 1 - x;
+  eval(x, y);
+  CHECK(equal(argmax(x.astype(wide)), {2}));
+  CHECK(equal(argmin(y.astype(wide)), {2}));
+}
+
+TEST_CASE("searches, bins and determinants do not round or overflow on the way") {
+  ON_EACH_BACKEND();
+  CHECK(equal(searchsorted(array({0.1F, 0.2F}), 0.1, Side::right), {0}));
+  CHECK(equal(searchsorted(array({0.1F, 0.2F}), 0.1F, Side::right), {1}));
+  CHECK(equal(searchsorted(array({1 << 24, (1 << 24) + 1}), 0x1p24F, Side::right), {1}));
+  for (const double width : {1e-39, 3e36}) {
+    const Array middles = ((arange(-100, 100) + 0.5) * width).astype(float32);
+    const Histogram found = histogram(middles, 200, {.range = {{-100 * width, 100 * width}}});
+    CHECK(equal(found.counts, std::vector(200, 1)));
+  }
+  CHECK(close(det(eye(4) * array({1e200, 1e200, 1e-200, 1e-200})), {1.0}, {.rtol = 1e-15}));
+  REFUSED(nanargmax(ones({300}), {}, {.dtype = uint8}), "cannot hold the positions of 300");
+}
+
 }  // namespace
 }  // namespace lazuli::test

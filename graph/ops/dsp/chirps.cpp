@@ -32,7 +32,11 @@ Array czt(const Array& x, CztOptions options) {
   if (!std::isfinite(std::abs(start) + std::abs(step)))
     refuse("czt", "a and w must be finite, and not 0");
 
-  const DType dtype = complex_type(library_type(type_of(x)));
+  const DType result = complex_type(library_type(type_of(x)));
+  if (x.size() == 0) return blank(with_extent(x.shape(), axis, m), result, device_of(x));
+  // Off the unit circle the chirp grows, and the convolution loses digits by as much.
+  const auto longest = static_cast<double>(std::max(n, m));
+  const DType dtype = std::abs(step.real()) * longest * longest > 1 ? complex128 : result;
   const auto counting = [&](std::int64_t from, std::int64_t count) {
     const Array k = cast(graph::iota(count, device_of(x)) + from, float64);
     return reshaped(k, along_axis(x.ndim(), axis, count));
@@ -41,8 +45,9 @@ Array czt(const Array& x, CztOptions options) {
   const Array sample = counting(0, n);
   const Array turned = cast(x, dtype) * cast(exp(half_square(sample) - sample * start), dtype);
   const Array kernel = cast(exp(-half_square(counting(1 - n, n + m - 1))), dtype);
-  return fftconvolve(turned, kernel, Mode::valid, axis) *
-         cast(exp(half_square(counting(0, m))), dtype);
+  return cast(fftconvolve(turned, kernel, Mode::valid, axis) *
+                  cast(exp(half_square(counting(0, m))), dtype),
+              result);
 }
 
 }  // namespace lazuli::dsp

@@ -29,6 +29,14 @@ void check_size(std::string_view name, std::int64_t size) {
   check_shape(name, {size});
 }
 
+/// Towards zero, but a sum that misses a whole number only by rounding counts as that number. A
+/// flat image then stays as it is.
+Array truncated(const Array& y) {
+  const Array nearest = round(y);
+  const double slack = type_of(y) == float64 ? 0x1p-49 : 0x1p-20;
+  return where(abs(y - nearest) <= slack * abs(y), nearest, trunc(y));
+}
+
 /// Applies `combine` to the neighbours along each axis in turn. As in SciPy, each result has the
 /// type of `x`.
 Array separable(std::string_view name, Array x, std::int64_t size, const Axes& axes,
@@ -36,8 +44,11 @@ Array separable(std::string_view name, Array x, std::int64_t size, const Axes& a
   checked_new_axis(name, 0, shape_of(x));
   const AxisList list = checked_axes(name, axes, shape_of(x));
   if (x.size() == 0 || size == 1) return x;
-  for (const int axis : list)
-    rebind(x, cast(combine(neighbours(cast(x, library_type(type_of(x))), axis, size)), type_of(x)));
+  const DType dtype = type_of(x);
+  for (const int axis : list) {
+    const Array y = combine(neighbours(cast(x, library_type(dtype)), axis, size));
+    rebind(x, cast(is_inexact(dtype) ? y : truncated(y), dtype));
+  }
   return x;
 }
 

@@ -138,13 +138,15 @@ std::optional<Array> empty_power(std::string_view name, const Array& x, int axis
 std::pair<Estimate, Estimate> estimates_of(std::string_view name, const Array& x, const Array& y,
                                            const SpectrumOptions& options) {
   check_same_device(name, x, y);
-  if (x.ndim() != y.ndim())
+  if (x.ndim() != y.ndim() && options.axis >= 0)
     refuse(name, "shapes ", shape_of(x), " and ", shape_of(y),
-           " must have the same number of axes");
-  const int axis = signal_axis(name, x, options.axis);
+           " differ in their number of axes, so the axis must be counted from the end");
+  const int own = signal_axis(name, x, options.axis),
+            other = checked_axis(name, options.axis, shape_of(y));
+  const int rank = std::max(x.ndim(), y.ndim());
   const auto extended_to_both = [&](const Array& signal) {
-    return resized(cast(signal, promote(type_of(x), type_of(y))), axis,
-                   std::max(x.shape(axis), y.shape(axis)));
+    return resized(with_rank(cast(signal, promote(type_of(x), type_of(y))), rank),
+                   own + rank - x.ndim(), std::max(x.shape(own), y.shape(other)));
   };
   const Array first = extended_to_both(x), second = extended_to_both(y);
   broadcast_shapes(name, shape_of(first), shape_of(second));
@@ -178,6 +180,9 @@ Spectrum periodogram(const Array& x, PeriodogramOptions options) {
   const int axis = checked_axis("periodogram", options.axis, shape_of(x));
   const std::int64_t size =
       std::clamp<std::int64_t>(options.nfft.value_or(INT64_MAX), 1, x.shape(axis));
+  if (const auto* given = std::get_if<Array>(&options.window);
+      given != nullptr && given->size() != size)
+    refuse("periodogram", "the window has ", given->size(), " samples, but the signal has ", size);
   const Estimate estimate("periodogram", sliced(x, axis, 0, size),
                           {.fs = options.fs,
                            .window = std::move(options.window),

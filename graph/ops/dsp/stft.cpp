@@ -13,7 +13,25 @@
 #include "lazuli/reduce.hpp"
 
 namespace lazuli::dsp {
+namespace {
+
 using namespace graph;
+
+/// SciPy's `istft` takes an unset `nperseg` from the bins. Here the default cannot be told from a
+/// given 256, so spectra that could be of either kind are refused.
+std::int64_t segment_length(const StftOptions& options, std::int64_t bins) {
+  const std::int64_t usual = StftOptions{}.nperseg, inferred = 2 * (bins - 1);
+  if (options.nperseg != usual || options.nfft || std::holds_alternative<Array>(options.window) ||
+      bins == usual || bins == 1)
+    return options.nperseg;
+  if (inferred > usual) {
+    refuse("istft", bins, " bins need nperseg = ", inferred, ", or nfft = ", inferred,
+           " if segments of ", usual, " were padded");
+  }
+  return inferred;
+}
+
+}  // namespace
 
 Array stft(const Array& x, StftOptions options) {
   check_min_rank("stft", shape_of(x), 1);
@@ -38,7 +56,8 @@ Array istft(const Array& spectra, StftOptions options) {
   const std::int64_t bins = spectra.shape(-2), count = spectra.shape(-1);
   if (bins == 0 || count == 0) refuse("istft", "shape ", shape_of(spectra), " has no spectra");
   const Array rows = swapaxes(cast(spectra, complex_type(library_type(type_of(spectra)))), -1, -2);
-  const Array window = segment_window("istft", options.window, options.nperseg, rows, max_elements);
+  const Array window =
+      segment_window("istft", options.window, segment_length(options, bins), rows, max_elements);
   const std::int64_t size = window.size();
   const std::int64_t nfft =
       options.nfft.value_or(bins == size || 2 * bins - 1 == size ? size : 2 * (bins - 1));

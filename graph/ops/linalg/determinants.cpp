@@ -8,6 +8,7 @@
 #include "graph/ops/scaling.hpp"
 #include "graph/ops/views.hpp"
 #include "lazuli/elementwise.hpp"
+#include "lazuli/function.hpp"
 #include "lazuli/linalg.hpp"
 #include "lazuli/reduce.hpp"
 
@@ -82,11 +83,14 @@ Array row_order(const Array& swaps, std::int64_t rows) {
 
 Array det(const Array& x) {
   const Pivots pivots = pivots_of("det", x);
-  // Four float32 pivots cannot leave the range of float64.
+  // Four float32 pivots cannot leave the range of float64. Wider ones need `prod`, which keeps the
+  // exponent apart.
   const DType dtype = type_of(pivots.pieces[0]);
+  const Arrays factors =
+      real_type(dtype) == float64 ? Arrays{concatenate(pivots.pieces, -1)} : pivots.pieces;
   const ReduceOptions wide{.keepdims = true, .dtype = promote(dtype, float64)};
   Array product = where(pivots.is_odd, -1.0, 1.0);
-  for (const Array& piece : pivots.pieces) rebind(product, product * prod(piece, -1, wide));
+  for (const Array& piece : factors) rebind(product, product * prod(piece, -1, wide));
   return squeeze(cast(product + 0, dtype), -1);  // adding 0 makes -0 into 0
 }
 
