@@ -1,5 +1,5 @@
-// Monte Carlo prices and Greeks of European and Asian calls, against their closed forms. The paths
-// are drawn inside the kernels that read them, and never stored.
+// Monte Carlo prices and Greeks of European and Asian calls, against their closed forms. For the
+// prices, the paths are drawn inside the kernels that read them, and never stored.
 #include <cmath>
 #include <iostream>
 #include <lazuli/lazuli.hpp>

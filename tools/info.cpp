@@ -54,7 +54,7 @@ std::vector<Part> parts() {
        }},
       {"solvers", "libopenblas", "libcusolver.",
        [=] {
-         return holds(inv(matrix()), {0.5, 0, 0, 0.25});
+         return holds(eigvalsh(matrix()), {2, 4});
        }},
       {"random", "", "libcurand.",
        [] { return Generator(42).bits({4}).to_vector<unsigned>()[0] == 0x9ceaf053; }},

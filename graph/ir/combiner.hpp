@@ -30,7 +30,7 @@ enum class Combiner : std::uint8_t {
   argmax,
   mean,  ///< of floating or complex elements
   norm,  ///< the 2-norm of those
-  // The last two for float32, as one sum in float64, whose range needs no care. See `on_cpu`.
+  // `mean` and `norm` of float32, as one sum in float64, whose range needs no care. See `on_cpu`.
   wide_mean,
   wide_norm,
   affine,  ///< composes the steps of a linear recurrence: see graph/kinds/recurrence.hpp

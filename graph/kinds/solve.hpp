@@ -1,5 +1,5 @@
-// `solve`, `inv` and `cholesky`. Small matrices are eliminated inside a kernel, and the rest go to
-// the library.
+// `solve`, `solve_triangular`, `inv`, `cholesky` and the pivots for `det`. Small matrices are
+// eliminated inside a kernel, and the rest go to the library.
 #pragma once
 
 #include "graph/kinds/kind.hpp"
@@ -15,8 +15,9 @@ inline std::string_view name_of(SolveOp op) {
 
 namespace kind {
 
-/// Its inputs are the square matrices and, for `solve`, the right-hand sides, both of its own
-/// dtype. Their batches broadcast. A matrix that is not finite, or has no factors, gives NaN.
+/// Its inputs are the square matrices and, for `solve` and `triangular`, the right-hand sides, both
+/// of its own dtype. Their batches broadcast. A matrix that is not finite, or has no factors, gives
+/// NaN.
 struct Solve {
   SolveOp op;
 

@@ -1,4 +1,4 @@
-// The simplest kinds with no inputs, from which expressions start.
+// The simplest kinds from which expressions start.
 #pragma once
 
 #include "graph/kinds/kind.hpp"

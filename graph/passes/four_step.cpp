@@ -14,16 +14,9 @@
 namespace lazuli::graph {
 namespace {
 
-/// `shape` with `count` axes from `axis` on replaced by `extents`.
-Shape spliced(const Shape& shape, int axis, int count, const std::vector<std::int64_t>& extents) {
-  std::vector<std::int64_t> all(shape.begin(), shape.begin() + axis);
-  all.insert(all.end(), extents.begin(), extents.end());
-  all.insert(all.end(), shape.begin() + axis + count, shape.end());
-  return Shape(all);
-}
-
-Array spliced(const Array& x, int axis, int count, const std::vector<std::int64_t>& extents) {
-  return reshaped(x, spliced(x.shape(), axis, count, extents));
+/// `x` with `count` axes from `axis` on reshaped to `extents`.
+Array regrouped(const Array& x, int axis, int count, const std::vector<std::int64_t>& extents) {
+  return reshaped(x, spliced(x.shape(), axis, count, Shape(extents)));
 }
 
 }  // namespace
@@ -96,7 +89,7 @@ Array FourStep::forward(const Array& signal) const {
   Array x = signal;
   for (int level = 0; level + 1 < levels(); ++level) {
     const int axis = row.axis + level;
-    x = spliced(x, axis, 1, {factors_[level], x.shape(axis) / factors_[level]});
+    x = regrouped(x, axis, 1, {factors_[level], x.shape(axis) / factors_[level]});
     if (!row.is_real && !is_complex(x.dtype())) {
       x = twiddled(whole_columns(x), level, -1);
       continue;
@@ -113,7 +106,7 @@ Array FourStep::inverse(const Array& spectrum) const {
     const int axis = row.axis + level;
     const bool is_last = level == levels() - 1;
     x = add_phase(rewriter_, is_last ? x : twiddled(x, level, 1), row_at(level), false, role_);
-    if (!is_last) x = spliced(x, axis, 2, {x.shape(axis) * x.shape(axis + 1)});
+    if (!is_last) x = regrouped(x, axis, 2, {x.shape(axis) * x.shape(axis + 1)});
   }
   return x;
 }
@@ -130,14 +123,14 @@ Array FourStep::transposed(const Array& x) const {
   const Array aligned = with_unit_axes(x, 0, rank - x.ndim());
   if (aligned.shape(row.axis) == 1) return with_unit_axes(aligned, row.axis, levels() - 1);
   const Array whole = row.is_real ? mirrored_to(aligned, row.axis, row.length) : aligned;
-  const Array all = reversed(spliced(whole, row.axis, 1, {factors_.rbegin(), factors_.rend()}));
+  const Array all = reversed(regrouped(whole, row.axis, 1, {factors_.rbegin(), factors_.rend()}));
   return row.is_real ? sliced(all, row.axis, 0, factors_[0] / 2 + 1) : all;
 }
 
 Array FourStep::ordered(const Array& spectrum) const {
   const Array digits = reversed(spectrum);
   const std::int64_t rest = row.length / factors_[0], kept = spectrum.shape(row.axis);
-  Array flat = spliced(digits, row.axis, levels(), {rest * kept});
+  Array flat = regrouped(digits, row.axis, levels(), {rest * kept});
   if (!row.is_real) return flat;
   const Array bin = iota(row.length / 2 + 1, spectrum.device());
   const Array held = where(bin % factors_[0] < kept, bin, row.length - bin);
@@ -149,7 +142,7 @@ Array FourStep::ordered(const Array& spectrum) const {
 Shape FourStep::transposed_shape(const Shape& shape) const {
   std::vector<std::int64_t> extents = factors_;
   if (row.is_real) extents[0] = extents[0] / 2 + 1;
-  return spliced(shape, row.axis, 1, extents);
+  return spliced(shape, row.axis, 1, Shape(extents));
 }
 
 AxisMask FourStep::transposed_axes(AxisMask axes) const {

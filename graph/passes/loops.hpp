@@ -3,9 +3,9 @@
 //
 //   %0 = buffer                          %0 = buffer           body:
 //   %1 = placeholder                     %1 = buffer             %0 = buffer (input 0)
-//   %2 = placeholder (the turn)          %2 = map[exp] %1        %1 = buffer (input 1)
-//   %3 = buffer                   ->     %3 = loop %0 %2         %2 = map[multiply] %0 %1
-//   %4 = map[exp] %3
+//   %2 = placeholder (the turn)          %2 = map[exp] %1        %1 = scalar (the turn)
+//   %3 = buffer                   ->     %3 = loop %0 %2         %2 = buffer (input 1)
+//   %4 = map[exp] %3                                             %3 = map[multiply] %0 %2
 //   %5 = map[multiply] %1 %4
 //   %6 = loop %0 %1 %2 %5
 #pragma once

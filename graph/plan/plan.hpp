@@ -1,5 +1,5 @@
 // The planner: from a tape's program to a plan. Each pass has a header that shows what it does, and
-// LAZULI_DUMP=tape,cse,route,fuse,stages,buffers prints what each has made.
+// LAZULI_DUMP=all prints what each has made.
 #pragma once
 
 #include "graph/plan/buffers.hpp"

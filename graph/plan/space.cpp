@@ -169,13 +169,12 @@ void Space::partition(VariableSet outer) {
   if (!row.empty()) rows_.push_back(row);
 }
 
-bool Space::make_outer(VariableSet variables, std::int64_t longest_row) {
-  if (is_partitioned_ || extent(set_of(first_) & ~variables) > longest_row) return false;
-  if (hinted_rows_ != 0 && hinted_rows_ != extent(variables)) return false;
+void Space::make_outer(VariableSet variables, std::int64_t longest_row) {
+  if (is_partitioned_ || extent(set_of(first_) & ~variables) > longest_row) return;
+  if (hinted_rows_ != 0 && hinted_rows_ != extent(variables)) return;
   partition(variables);
   longest_row_ = longest_row;
   is_resident_ = true;
-  return true;
 }
 
 bool Space::admit(const RoutedProgram& program, TermId phase, std::span<const Read> reads,

@@ -94,7 +94,7 @@ class Space {
   /// Takes in a history, whose position is as yet that of any one read, if the loops suit it.
   bool add_history(History history, const Shape& shape);
   /// Makes `variables` the outer ones, if that is undecided and the rest make a row that fits.
-  bool make_outer(VariableSet variables, std::int64_t longest_row);
+  void make_outer(VariableSet variables, std::int64_t longest_row);
   /// Where an admitted phase reads an input. Its inputs may differ only along its own axes.
   Position phase_input(const RoutedProgram& program, TermId phase, Position at, int which = 0);
 

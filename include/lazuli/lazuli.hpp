@@ -1,4 +1,4 @@
-// All of Lazuli. DLPack exchange is apart, in lazuli/dlpack.hpp.
+// All of Lazuli but lazuli/dlpack.hpp and lazuli/mpi.hpp.
 #pragma once
 
 #include "lazuli/array.hpp"

@@ -45,9 +45,13 @@ bool write_directly(const std::vector<Output>& outputs) {
   }
   // Making one copy may have cut a long chain, and evaluated the others with it.
   if (std::ranges::any_of(roots, &Node::is_evaluated)) return false;
-  return runtime::evaluate({.roots = roots,
-                            .trigger = graph::Trigger::eval_into,
-                            .destinations = destinations}) != nullptr;
+  try {
+    return runtime::evaluate({.roots = roots,
+                              .trigger = graph::Trigger::eval_into,
+                              .destinations = destinations}) != nullptr;
+  } catch (const OutOfMemory&) {
+    return false;  // an ordinary evaluation can go a piece at a time
+  }
 }
 
 void write_by_copying(const std::vector<Output>& outputs) {

@@ -84,10 +84,12 @@ Array wrap(const void* data, const Shape& shape, DType dtype, Device device, Wra
   const Span span = span_of(shape, options.strides);
   const std::size_t width = itemsize(dtype);
 
+  // Whatever fills the memory is on the current stream, so other streams must follow this point.
+  // It refuses a stream that is being captured, and so comes before `release` is handed over.
+  runtime::Work work(context.streams, false);
   auto storage = context.pool.borrow(static_cast<const std::byte*>(data) - span.first * width,
                                      span.count * width, std::move(options.release));
-  // Whatever fills the memory is on the current stream, so other streams must follow this point.
-  runtime::Work(context.streams, false).writes(*storage);
+  work.writes(*storage);
   if (span.is_row_major) return graph::buffer(std::move(storage), shape, dtype, device);
   return strided_view(graph::buffer(std::move(storage), {span.count}, dtype, device), shape,
                       options.strides, span.first);

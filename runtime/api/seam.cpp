@@ -1,4 +1,5 @@
-// The runtime's side of graph/lazy/seam.hpp. `choose_default_device` is in device.cpp.
+// The runtime's side of graph/lazy/seam.hpp. `choose_default_device` is in device.cpp, and
+// `flatnonzero` in queries.cpp.
 #include "graph/lazy/seam.hpp"
 
 #include "runtime/exec/context.hpp"

@@ -19,16 +19,6 @@ using runtime::Context;
 using runtime::finished;
 using runtime::Storage;
 
-std::shared_ptr<Storage> allocate(Context& context, std::size_t bytes) {
-  try {
-    return context.pool.allocate(bytes);
-  } catch (const OutOfMemory&) {
-    // Library plans and loaded kernels hold device memory that the pool does not see.
-    clear_caches();
-    return context.pool.allocate(bytes);
-  }
-}
-
 Array upload_to(Device device, const void* values, const Shape& shape, DType dtype) {
   const auto bytes = static_cast<std::size_t>(graph::element_count(shape)) * itemsize(dtype);
   if (bytes == 0) return graph::buffer(nullptr, shape, dtype, device);

@@ -22,7 +22,6 @@ class PlanCache {
 
   static constexpr std::size_t capacity = 2048;
 
-  std::size_t size() const { return entries_.size(); }
   /// Null on a miss.
   std::shared_ptr<Executable> find(Key key);
   /// Replaces any plan with the same key. `weight` is its share of the cache's capacity.

@@ -98,12 +98,8 @@ class CpuBackend final : public Backend {
   std::string compile(const codegen::Source& source) override {
     return c_compiler().compile(source.text);
   }
-  LoadedKernel load(const std::string& binary, const codegen::Source& source) override {
-    auto kernel = std::make_shared<Kernel>(binary);
-    if (!source.table.empty()) {
-      copy_bytes(kernel->module.symbol("lz_table"), source.table.data(), source.table.size());
-    }
-    return kernel;
+  LoadedKernel load(const std::string& binary, const codegen::Source& /*source*/) override {
+    return std::make_shared<Kernel>(binary);
   }
   void launch(const Launch& launch, Stream /*stream*/) override {
     const Kernel::Entry entry = static_cast<const Kernel*>(launch.kernel)->entry;

@@ -13,7 +13,6 @@ namespace lazuli::runtime::cuda {
 struct Driver {
   SharedLibrary library;
 
-  LAZULI_IMPORT(cuInit);
   LAZULI_IMPORT(cuDriverGetVersion);
   LAZULI_IMPORT(cuGetErrorName);
   LAZULI_IMPORT(cuGetErrorString);

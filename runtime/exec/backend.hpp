@@ -1,4 +1,4 @@
-// What the runtime needs of a device: the library's only virtual interface.
+// What the runtime needs of a device.
 //
 // Any thread may call any function. Failures throw `DeviceError`, or `OutOfMemory` where memory ran
 // short. A backend without streams does its work before it returns, and its events are null.

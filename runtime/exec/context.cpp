@@ -14,6 +14,16 @@ runtime::Context::Context(std::unique_ptr<Backend> device_backend)
       pool(*backend, streams),
       kernels(*backend) {}
 
+std::shared_ptr<runtime::Storage> runtime::allocate(Context& context, std::size_t bytes) {
+  try {
+    return context.pool.allocate(bytes);
+  } catch (const OutOfMemory&) {
+    // Library plans and loaded kernels hold device memory that the pool does not see.
+    clear_caches();
+    return context.pool.allocate(bytes);
+  }
+}
+
 void synchronize() {
   // One device's failure must not leave the others running.
   std::exception_ptr failure;

@@ -30,7 +30,8 @@ struct Context {
   KernelCache kernels;
   Counters counters{};
 
-  /// Guards this device's nodes and what follows. Never held while compiling or waiting.
+  /// Guards this device's nodes and what follows. Never held while compiling. It is held while the
+  /// CPU computes, and while a `while_loop` or a library waits.
   std::mutex evaluation;
   PlanCache plans;
   graph::IrregularLoops irregular_loops;
@@ -42,6 +43,9 @@ struct Context {
   std::vector<std::byte*> addresses;
   std::vector<graph::Node*> former_inputs;
 };
+
+/// From the pool, if need be after clearing the caches. It must not hold the evaluation lock.
+std::shared_ptr<Storage> allocate(Context& context, std::size_t bytes);
 
 Context& context_of(Device device);
 /// The contexts that have been made so far.

@@ -87,7 +87,7 @@ void Signature::run(Procedure& procedure, const Storage* scratch, const Queue& q
 Arrays Signature::call(const Arrays& arguments, Generator* generator) {
   std::optional<Procedure>& procedure = variant_for(arguments).procedure;
   const auto allocate = [this](std::size_t bytes) {
-    return bytes == 0 ? nullptr : context_.pool.allocate(bytes);
+    return bytes == 0 ? nullptr : runtime::allocate(context_, bytes);
   };
   Arrays results;
   results.reserve(traced_.results.size());
@@ -135,7 +135,7 @@ void Signature::reserve(std::shared_ptr<Storage>& block, std::size_t bytes, bool
   const std::scoped_lock lock(planning_);
   if (block != nullptr) return;
   if (is_capturing) refuse_first_call_under_capture();
-  block = context_.pool.allocate(bytes);
+  block = allocate(context_, bytes);
 }
 
 void Signature::call_into(const std::vector<Destination>& results, const Arrays& arguments,

@@ -5,6 +5,7 @@
 
 #include "graph/base/options.hpp"
 #include "graph/base/text.hpp"
+#include "graph/lazy/body.hpp"
 
 namespace lazuli::runtime {
 namespace {
@@ -242,6 +243,8 @@ std::shared_ptr<Storage> MemoryPool::borrow(const void* data, std::size_t bytes,
 }
 
 void MemoryPool::return_loans() {
+  // What a `release` did with Lazuli would be traced as part of the body.
+  if (graph::is_in_body()) return;
   std::unique_lock lock(mutex_);
   for (const Loan& loan : returns_) streams_.watch(loan);
   streams_.poll();

@@ -208,4 +208,16 @@ TEST_CASE("a function is recorded into the caller's graph", "[gpu]") {
 }
 #endif
 
+TEST_CASE("wrapped memory is not released inside another function's trace") {
+  const DeviceScope on_cpu(Device::cpu());
+  const std::vector<float> values(4, 1);
+  Generator generator(1);
+  const auto draws = [&] { eval(generator.normal({4})); };
+  eval(wrap(values.data(), {4}, float32, Device::cpu(), {.release = draws}).reshape({4}));
+  const Function f = compile([](const Arrays& in) { return Arrays{in[0] * array({2.0F})}; });
+  CHECK(equal(f({ones({2})})[0], {2, 2}));
+  synchronize();
+  CHECK(generator.offset() == 4);
+}
+
 }  // namespace lazuli::test

@@ -227,6 +227,7 @@ TEST_CASE("what cannot be cut, and does not fit, is named") {
   const Array x = open_npy(folder / "x.npy");
   CHECK_THROWS_SAYING(eval(max(abs(fft(x)))), OutOfMemory,
                       "fft: complex64 (524288,) cannot be computed a piece");
+  CHECK_THROWS_SAYING(eval(sum(x + Generator(1).poisson(x.shape()))), OutOfMemory, "poisson");
   CHECK_THROWS_SAYING(eval(x + 1), OutOfMemory, "save_npy would write it");
   CHECK(equal(sum(x), {1 << 19}));
   CHECK(explain({sum(x)}).steps[0].bytes_read == 2 << 20);
@@ -246,6 +247,71 @@ TEST_CASE("lazy values and host arrays that do not fit are cut too") {
   const Array on_host = ramps().to(Device::cpu());
   const ScopedOptions limit(with_room(1 << 20));
   CHECK(equal(peaks(on_host.to(default_device())), std::vector{expected}));
+}
+
+TEST_CASE("work along rows is flattened, however short the last piece") {
+  ON_EACH_LIBRARY_BACKEND();
+  const Shape shape = GENERATE(Shape{9, 3641}, Shape{32, 2048});
+  check_in_pieces(
+      [](const Arrays& in) -> Arrays {
+        const Array& x = in[0];
+        return {flatten(x - mean(x, 1, {.keepdims = true})), flatten(sort(x)),
+                flatten(abs(rfft(x)))};
+      },
+      noise(shape, float64), 1 << 19);
+  check_in_pieces(
+      [](const Arrays& in) { return Arrays{flatten(in[0] - mean(in[0], 1, {.keepdims = true}))}; },
+      noise({2, 100003}, float64), 1 << 19);
+}
+
+TEST_CASE("a loop is not cut along an axis on which its state moves") {
+  ON_EACH_LIBRARY_BACKEND();
+  const std::vector<std::function<Array(const Array&)>> steps{
+      [](Array u) {
+        u.at(Slice{1, -1}) = 0.5 * (u(Slice{2, {}}) + u(Slice{0, -2}));
+        return u;
+      },
+      [](const Array& u) {
+        return u + pad(u, {{1, 0}}, {.axes = 0})(Slice{0, -1});
+      },
+      [](const Array& u) {
+        return u + pad(u, {{1, 0}}, {.mode = PadMode::edge, .axes = 0})(Slice{0, -1});
+      },
+      [](const Array& u) { return u + roll(flip(u, 0), 1, 0); },
+      [](Array u) {
+        u.at(7) = u(3);
+        return u;
+      }};
+  for (const auto& step : steps) {
+    const Body loop = [&](const Arrays& in) {
+      return fori_loop(3, in, [&](const Array&, const Arrays& s) { return Arrays{step(s[0])}; });
+    };
+    check_in_pieces(loop, noise({600, 512}, float64), 1 << 20);
+    const TemporaryFolder folder;
+    save_npy(folder / "x.npy", ones({1 << 19}));
+    const ScopedOptions limit(with_room(1 << 20));
+    CHECK_THROWS_SAYING(save_npy(folder / "y.npy", loop({open_npy(folder / "x.npy")})[0]),
+                        OutOfMemory, "loop");
+  }
+}
+
+TEST_CASE("a part of a product may overflow a half type") {
+  ON_EACH_LIBRARY_BACKEND();
+  constexpr std::int64_t count = 400000;
+  const TemporaryFolder folder;
+  save_npy(folder / "x.npy", where(arange(count) < count / 2, 8, -8).astype(float16));
+  const ScopedOptions limit(with_room(1 << 19));
+  const Array x = open_npy(folder / "x.npy");
+  CHECK(equal(matmul(x, abs(x)), {0}));
+}
+
+TEST_CASE("eval_into goes a piece at a time too") {
+  ON_EACH_LIBRARY_BACKEND();
+  const Array x = copy(reshape(arange(256 * 1024), {256, 1024}));
+  const Array out = copy(zeros({256}, int64));
+  const ScopedOptions limit(with_room(600 << 10));
+  eval_into({const_cast<void*>(out.data()), {256}, int64}, max(sort(-x) + sort(x + 1), 1));
+  CHECK(equal(out, std::vector(256, 1024)));
 }
 
 }  // namespace lazuli::test

@@ -29,6 +29,7 @@ struct Filtered {
 Filtered lfilter(const Array& b, const Array& a, const Array& x, FilterOptions options = {});
 Filtered sosfilt(const Array& sections, const Array& x, FilterOptions options = {});
 // Forwards and then backwards, so with no delay.
+/// It waits for `a`, as `lfilter` does.
 Array filtfilt(const Array& b, const Array& a, const Array& x, int axis = -1);
 /// It waits for `sections`.
 Array sosfiltfilt(const Array& sections, const Array& x, int axis = -1);
