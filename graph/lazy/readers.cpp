@@ -56,7 +56,10 @@ class HoldFinder {
 std::vector<Array> held_readers(const Tape& tape) {
   std::uint64_t since = UINT64_MAX;
   for (const Tape::Entry& entry : tape.entries()) {
-    if (!entry.node->inputs.empty()) since = std::min(since, entry.node->made_at);
+    const Node& node = *entry.node;
+    // Lazy work from before a loop, such as a view of its weights, is on the tape of every cut.
+    const bool is_set_up = node.computed && node.depth < tuning::least_loop_depth;
+    if (!node.inputs.empty() && !is_set_up) since = std::min(since, node.made_at);
   }
   const std::vector<Array> watched = watched_since(tape.entries()[0].node->device, since);
   HoldFinder finder(tape);

@@ -311,15 +311,19 @@ TEST_CASE("a turn takes no longer for the results that were logged before it") {
   const Array gain = flip(filled(1024, 1));
   Array u = filled(1024, 0);
   Arrays log;
-  const auto time_of = [&](int turns) {
-    const std::clock_t start = std::clock();
-    for (int turn = 0; turn < turns; ++turn) log.push_back(sum(u = u * gain + 1));
-    return std::clock() - start;
+  // The least processor time for 1000 turns, which other programs cannot lengthen by much.
+  const auto best_of = [&](int rounds) {
+    std::clock_t best = std::numeric_limits<std::clock_t>::max();
+    for (int round = 0; round < rounds; ++round) {
+      const std::clock_t start = std::clock();
+      for (int turn = 0; turn < 1000; ++turn) log.push_back(sum(u = u * gain + 1));
+      best = std::min(best, std::clock() - start);
+    }
+    return best;
   };
-  time_of(1000);
-  const std::clock_t early = time_of(4000);
-  time_of(50000);
-  CHECK(time_of(4000) < 5 * early);
+  const std::clock_t early = best_of(10);
+  best_of(90);
+  CHECK(best_of(10) < 4 * early);
 }
 
 }  // namespace lazuli::test
