@@ -246,6 +246,9 @@ inline constexpr std::size_t watched_share = 32;
 inline constexpr int many_kept_values = 4;
 /// The plans that a regular loop needs: for its start, its end, and one or two for the rest.
 inline constexpr int plans_for_loop = 4;
+/// Short stretches whose statements have each been in this many plans get their own only once they
+/// have been seen so many times.
+inline constexpr int plans_for_statement = 8, sightings_before_plan = 8;
 /// A small result is looked at this many times, so that many long-lived ones cost linear time.
 inline constexpr int most_watch_visits = 4;
 /// A held value this small is stored on its second computation, whatever it was computed from.

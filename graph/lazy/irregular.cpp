@@ -33,9 +33,22 @@ std::vector<std::uint64_t> statements_of(const Tape& tape) {
 
 }  // namespace
 
-bool IrregularLoops::should_step(const Tape& tape) {
+bool IrregularLoops::should_step_short(const Tape& tape) {
+  if (plans_of_statement_.size() >= most_remembered) plans_of_statement_.clear();
+  if (sightings_of_key_.size() == most_remembered) sightings_of_key_.clear();
+  bool are_all_known = true;
+  for (const std::uint64_t statement : statements_of(tape)) {
+    int& plans = plans_of_statement_[statement];
+    are_all_known = are_all_known && plans == tuning::plans_for_statement;
+    plans = std::min(plans + 1, tuning::plans_for_statement);
+  }
+  return are_all_known && ++sightings_of_key_[hash_of(tape.key())] < tuning::sightings_before_plan;
+}
+
+bool IrregularLoops::should_step(const Tape& tape, Trigger trigger) {
   const std::ptrdiff_t count = std::ranges::count_if(tape.entries(), ends_statement);
-  if (count < tuning::least_loop_depth) return false;
+  if (count < tuning::least_loop_depth)
+    return count > 1 && trigger == Trigger::policy && should_step_short(tape);
   const std::vector<std::uint64_t> statements = statements_of(tape);
   if (2 * std::ssize(statements) > count) return false;
 

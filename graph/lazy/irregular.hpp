@@ -9,6 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "graph/lazy/policy.hpp"
 #include "graph/lazy/tape.hpp"
 
 namespace lazuli::graph {
@@ -16,12 +17,17 @@ namespace lazuli::graph {
 class IrregularLoops {
  public:
   /// For a tape that has no plan: whether to do without.
-  bool should_step(const Tape& tape);
+  bool should_step(const Tape& tape, Trigger trigger);
 
  private:
+  bool should_step_short(const Tape& tape);
+
   /// A loop is known by the set of its statements.
   std::unordered_map<std::uint64_t, int> plans_of_loop_;
   std::unordered_set<std::uint64_t> stepped_keys_;
+  /// Where memory is short, so are the stretches. Each has only some of its loop's statements, and
+  /// may come round again by chance.
+  std::unordered_map<std::uint64_t, int> plans_of_statement_, sightings_of_key_;
 };
 
 /// The entries to evaluate one by one.

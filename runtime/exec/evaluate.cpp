@@ -117,7 +117,7 @@ class Evaluation {
   void take_slow_path() {
     blocks_.clear();
     if (executable_ == nullptr && !request_.stops_before_running && request_.timings == nullptr) {
-      if (context_.irregular_loops.should_step(tape_)) {
+      if (context_.irregular_loops.should_step(tape_, request_.trigger)) {
         // Every statement is stored, so the work that readers bring needs its own readers too.
         for (bool may_find = may_add_readers_ || !readers_.empty(); may_find;)
           may_find = add_readers();

@@ -147,4 +147,16 @@ TEST_CASE("a state that a cut takes in through another's reader brings its own l
   CHECK(close(array(loop.run(1000, false)), expected, {.rtol = 1e-9, .atol = 1e-9}));
 }
 
+TEST_CASE("short stretches of a loop with branches do not each get a plan") {
+  const DeviceScope on_cpu(Device::cpu());
+  const RandomLoop loop(57);
+  start_afresh();
+  const std::size_t before = stats().bytes_in_use;
+  const std::vector<double> expected = loop.run(1000, true);
+  const ScopedOptions limit({.memory_limit = 2 * stats().peak_bytes_in_use - before});
+  start_afresh();
+  CHECK(close(array(loop.run(1000, false)), expected, {.rtol = 1e-9, .atol = 1e-9}));
+  CHECK(kernels_loaded() <= 70);
+}
+
 }  // namespace lazuli::test
