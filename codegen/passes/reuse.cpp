@@ -58,7 +58,7 @@ class ReuseFinder {
       const std::int64_t unit = std::gcd(of_outer, of_row) * (of_outer < 0 ? -1 : 1);
       const std::int64_t step = of_outer / unit, dilation = of_row / unit;
       const bool overlaps = std::abs(dilation) == 1
-                                ? step < kernel_.extent(row)
+                                ? step < std::min<std::int64_t>(kernel_.extent(row), INT32_MAX)
                                 : step == 1 && std::abs(dilation) <= tuning::tiled_most_dilation;
       const TileSide side{outer, row, static_cast<int>(step), static_cast<int>(dilation)};
       if (!overlaps || side != found.value_or(side)) return {};

@@ -98,6 +98,10 @@ LaneAnalysis::LaneAnalysis(const Kernel& kernel, const LaneGroup& group)
       counting_{Lanes::consecutive, group.is_moved_back ? 1 : group.width},
       facts_(kernel.values.size()) {
   for (const ValueId id : kernel.live()) facts_[id] = facts_of(kernel, kernel[id]);
+  // A state that the body of a loop never reads is a load that no store needs. It has lanes too.
+  for (ValueId id = 0; id < std::ssize(facts_); ++id) {
+    if (kernel[id].is<Load>()) facts_[id] = facts_of(kernel, kernel[id]);
+  }
 }
 
 /// Known only where no multiple of the divisor falls inside a group.

@@ -273,4 +273,32 @@ TEST_CASE("a loop's mistakes are named") {
   CHECK_THROWS_WITH(explain({escaped}), ContainsSubstring("has no value"));
 }
 
+TEST_CASE("a state that the body never reads is stored, where a thread has several elements") {
+  ON_EACH_BACKEND();
+  const std::int64_t size = is_emulated() ? 1 << 14 : 1 << 20;
+  Oracle numpy;
+  const Array x = numpy.input("x", text("np.arange(", size, ", dtype='float32') % 9 - 4"));
+  const auto keeps_last = [](const Array&, const Arrays& s) { return Arrays{s[0] * 2, s[0]}; };
+  numpy.expect(fori_loop(3, {x, x}, keeps_last)[1], "x * 4");
+  const auto gives = [](const Arrays& s, const Arrays& row) {
+    return Arrays{s[0] + row[0], s[0] * 3};
+  };
+  numpy.expect(scan(gives, {x, x}, {broadcast_to(x, {2, size})})[1], "np.stack([x * 3, x * 6])");
+  const auto along_rows = [](const Array&, const Arrays& s) {
+    return Arrays{s[0] + max(s[0], 1, {.keepdims = true}), s[0]};
+  };
+  const Array rows = x(Slice{0, 512}).reshape({8, 64});
+  numpy.expect(fori_loop(2, {rows, rows}, along_rows)[1], "x[:512].reshape(8, 64) + 4");
+  // The gradient keeps a history, and the filter its outputs.
+  const auto fourth_power = [](const Arrays& in) {
+    return sum(
+        fori_loop(2, in, [](const Array&, const Arrays& s) { return Arrays{s[0] * s[0]}; })[0]);
+  };
+  numpy.expect(grad(fourth_power, {x})[0], "4 * x ** 3", {.any_zero = true});
+  const Array running = array({{1.0, 0.0, 0.0, 1.0, -1.0, 0.0}});
+  numpy.expect(dsp::sosfilt(running, broadcast_to(x, {5, size}), {.axis = 0}).output,
+               "np.broadcast_to(x, (5, x.size)).cumsum(0)", {.any_zero = true});
+  numpy.check();
+}
+
 }  // namespace lazuli::test

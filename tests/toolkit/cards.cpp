@@ -205,3 +205,10 @@ TEST_CASE("kernels with 64-bit indices are planned, and compile") {
   for (const std::string& source : planned.sources()) CHECK(!compiler.compile(source).empty());
 #endif
 }
+
+TEST_CASE("long windows that are far apart still fit") {
+  const PlannedCard planned(other_cards().at(1));
+  const lz::Array windows =
+      lz::sliding_window(stored({3'000'000'000}, lz::uint8), 2'000'000, 1'000'000);
+  PlannedCard::plan(lz::sum(lz::expand_dims(windows, 1) > stored({1000, 1}, lz::uint8), 2));
+}

@@ -188,6 +188,14 @@ class TileSearch {
   }
 
   void consider() {
+    // With windows this far apart a tile cannot fit, and its size might overflow.
+    for (const Tile& tile : trial_.tiles) {
+      for (const TileSide& side : tile.sides) {
+        if (std::int64_t{side.step} * (trial_.shares[side.axis].length() - 1) >
+            gpu::plain_shared_bytes)
+          return;
+      }
+    }
     if (trial_.threads() < tuning::block_threads / 4) return;
     const double time = estimate();
     if (time < least_) {
