@@ -92,8 +92,10 @@ bool PassPlan::choose_pass(TermId id) {
   }
   for (const graph::Across& across : graph::ways_across(program(), program()[id]))
     ways.push_back({id, across.range, across});
-  for (std::size_t i = 0, count = ways.size(); i < count; ++i)
-    ways.emplace_back(Pass(ways[i])).cuts_rows = true;
+  for (std::size_t i = 0, count = ways.size(); i < count; ++i) {
+    ways.push_back(ways[i]);
+    ways.back().cuts_rows = true;
+  }
   PieceMaker maker(program(), inputs(), device_);
   std::optional<std::tuple<bool, std::size_t, double>> best;
   for (const Pass& pass : ways) {
