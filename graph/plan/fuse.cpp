@@ -223,14 +223,17 @@ class Fuser {
     // Broadcast, as a window is over many rows: the extra computations, against one more launch.
     const bool is_broadcast =
         evaluations > tuning::broadcast_ratio * places * static_cast<double>(term.size());
-    if (!is_broadcast || term.arithmetic < cheap) return false;
+    // The CPU has no tiles, so it would test a padding's bounds again at each tap of a window.
+    const bool tests_bounds = !target_.gpu && term.operation.is<kind::Update>() && !is_huge;
+    const int arithmetic = term.arithmetic + (tests_bounds ? tuning::cheap_arithmetic : 0);
+    if (!is_broadcast || arithmetic < cheap) return false;
     // A value made from a row's reduction is computed only once a row. But `tanh(matmul(a, b))` may
     // go along the rows of the next product. Its sums are then stored anyway, and it can take their
     // place.
     if (term.row_hint.count == term.size()) return is_read_along_row;
     const double launch_cost =
         target_.gpu ? tuning::launch_cost_on_gpu : tuning::launch_cost_on_cpu;
-    return evaluations * term.arithmetic > launch_cost;
+    return evaluations * arithmetic > launch_cost;
   }
 
   /// Sees to it that a term gets into memory.

@@ -298,6 +298,21 @@ TEST_CASE("a reduction gets tiles where it reuses its inputs and fills the devic
   CHECK(mentions(plan_of(few_long_rows, {kernel, kernel})[0].route, "rows streamed"));
 }
 
+TEST_CASE("the CPU stores a padding that many taps read, and a GPU puts it in a tile") {
+  const auto filter = [](const Array& x, const Array& taps) {
+    return lz::sum(lz::sliding_window(lz::pad(x, {{63, 0}}), 64) * taps, 1);
+  };
+  {
+    const lz::DeviceScope scope(lz::Device::cpu());
+    const Array x = lz::copy(lz::ones({1 << 14})), taps = lz::copy(lz::ones({64}));
+    plan_of(filter(x, taps), {kernel, kernel});
+    plan_of(filter(x(Slice{0, 100}), taps), {kernel});
+    CHECK(equal(filter(x, taps), lz::minimum(lz::arange(1 << 14, lz::float32) + 1, 64)));
+  }
+  ON_PLANNED_H100();
+  plan_of(filter(stored({1 << 24}), stored({64})), {kernel});
+}
+
 TEST_CASE("a product takes the work after it, where that saves a pass") {
   ON_PLANNED_H100();
   constexpr StepKind gemm = StepKind::gemm;
