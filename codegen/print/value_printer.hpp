@@ -1,10 +1,9 @@
 // Prints one value of a kernel at a time, and collects the arguments that the text refers to.
 //
 // Extents, strides and offsets become arguments, but for a stride of 1 or -1 and an offset of 0:
-// `i * 2048 + r` is printed as
-// `i * a.index_3_stride_0 + r`. So the text depends on a kernel's structure and not on its sizes,
-// and one compiled kernel serves many shapes. Names are given in order of first use, for the same
-// reason.
+// `i * 2048 + r` is printed as `i * a.index_3_stride_0 + r`. So the text depends on a kernel's
+// structure and not on its sizes, and one compiled kernel serves many shapes. Names are given in
+// order of first use, for the same reason.
 #pragma once
 
 #include <map>

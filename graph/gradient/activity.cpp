@@ -37,10 +37,10 @@ Marks varying_states(const Term& loop, Marks inputs) {
 
 /// Of a loop's inputs, which start with its states.
 Marks wanted_inputs(const Term& loop, Marks states) {
-  Marks terms = wanted_terms(*loop.body, states);
-  for (Marks before = states;; terms = wanted_terms(*loop.body, before = states)) {
+  Marks terms;
+  for (Marks before; before != states;) {
+    terms = wanted_terms(*loop.body, before = states);
     for (std::size_t i = 0; i < states.size(); ++i) states[i] = states[i] || terms[i];
-    if (states == before) break;
   }
   for (std::size_t i = states.size(); i < loop.inputs.size(); ++i) states.push_back(terms[i + 1]);
   return states;

@@ -22,11 +22,12 @@
 
 namespace lazuli::graph {
 
-struct Pullback;  // graph/gradient/pullback.hpp
-struct Cut;       // graph/partition/cut.hpp
-class Router;     // graph/passes/route.hpp
-struct ReadSite;  // graph/plan/reads.hpp
-class Operands;   // graph/plan/operands.hpp
+struct Operation;  // graph/ir/operation.hpp
+struct Pullback;   // graph/gradient/pullback.hpp
+struct Cut;        // graph/partition/cut.hpp
+class Router;      // graph/passes/route.hpp
+struct ReadSite;   // graph/plan/reads.hpp
+class Operands;    // graph/plan/operands.hpp
 
 /// How an operation joins a kernel.
 enum class Fusion : std::uint8_t {

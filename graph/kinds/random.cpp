@@ -32,11 +32,13 @@ LibraryCall LibraryRandom::call(Operands& operands) const {
   return RandomCall{op, philox_blocks(operands.operation())};
 }
 
+bool Random::is_drawn_whole(const Operation& operation) {
+  return operation.is<Random>() && operation.as<Random>().op == RandomOp::poisson;
+}
+
 // The copy is what a kernel stores if it stores any, and not the whole draw.
 std::optional<Array> Random::piece(const Cut& cut) {
-  // Only the library draws these, and it cannot start at an element.
-  const auto* draw = std::get_if<Random>(&cut.term.operation.kind);
-  if (draw != nullptr && draw->op == RandomOp::poisson) return {};
+  if (is_drawn_whole(cut.term.operation)) return {};
   Arrays inputs;
   for (int i = 0; i < std::ssize(cut.term.inputs); ++i) inputs.push_back(cut.whole(i));
   return copied(part_of(remake(cut.term, inputs, cut.device)[0], cut.part));

@@ -16,6 +16,8 @@ struct Random {
   static Cost cost() { return {tuning::draw_cost, tuning::draw_weight}; }
   TermId route(Router& router) const;
   static std::optional<Array> piece(const Cut& cut);
+  /// Only the library draws from Poisson's distribution, and it cannot start at an element.
+  static bool is_drawn_whole(const Operation& operation);
 };
 
 /// A draw in a loop's body. Its input, a uint64 with no axes, is added to the first block.

@@ -62,10 +62,9 @@ PassPlan::PassPlan(const Arrays& roots, bool has_sink)
 
 void PassPlan::plan(TermId id, bool is_output) {
   const graph::Term& term = program()[id];
-  const auto* draw = std::get_if<graph::kind::Random>(&term.operation.kind);
-  const bool is_drawn_whole = draw != nullptr && draw->op == graph::RandomOp::poisson;
   // Other large values stay lazy, and may yet be fused away.
-  const bool is_held = is_output || is_drawn_whole || is_file(id) || !is_large(id) ||
+  const bool is_held = is_output || graph::kind::Random::is_drawn_whole(term.operation) ||
+                       is_file(id) || !is_large(id) ||
                        term.operation.reuse() >= graph::Reuse::costly;
   const bool is_heavy = is_large(id) || std::ranges::any_of(term.inputs, [this](TermId input) {
                           return is_large(input);
