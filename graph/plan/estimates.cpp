@@ -131,6 +131,12 @@ void estimate(RoutedTerm& term, const RoutedProgram& program, const Target& targ
   }
 }
 
+bool repeats_elements(const RoutedProgram& program, TermId id) {
+  TermId source = id;
+  while (program[source].operation.is_view()) source = program[source].inputs[0];
+  return program[id].size() > program[source].size();
+}
+
 bool reads_only_reused(const RoutedProgram& program, TermId id) {
   std::vector<TermId> pending{id};
   bool reads_any = false;

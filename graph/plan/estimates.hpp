@@ -24,4 +24,7 @@ std::int64_t longest_resident_row(const Target& target, DType dtype, bool is_con
 std::int64_t longest_resident_row(const Target& target, const Term& phase,
                                   const RoutedProgram& program);
 
+/// Whether a term is a view, such as of overlapping windows, that is larger than what it shows.
+bool repeats_elements(const RoutedProgram& program, TermId id);
+
 }  // namespace lazuli::graph

@@ -224,7 +224,8 @@ class Fuser {
     const bool is_broadcast =
         evaluations > tuning::broadcast_ratio * places * static_cast<double>(term.size());
     // The CPU has no tiles, so it would test a padding's bounds again at each tap of a window.
-    const bool tests_bounds = !target_.gpu && term.operation.is<kind::Update>() && !is_huge;
+    const bool tests_bounds = !target_.gpu && term.operation.is<kind::Update>() && !is_huge &&
+                              !repeats_elements(program_, term.inputs[1]);
     const int arithmetic = term.arithmetic + (tests_bounds ? tuning::cheap_arithmetic : 0);
     if (!is_broadcast || arithmetic < cheap) return false;
     // A value made from a row's reduction is computed only once a row. But `tanh(matmul(a, b))` may

@@ -108,12 +108,14 @@ Array convolved_by_spectra(const Array& a, const Array& b, const Convolution& pl
 }
 
 Array convolved_directly(Array signal, Array taps, Convolution plan) {
+  // All the padding comes before any window, so that it is small enough to be stored.
+  for (const int axis : plan.axes)
+    rebind(signal, pad(signal, taps.shape(axis) - 1, {.axes = axis}));
   std::vector<int> windows;
   for (const int axis : plan.axes) {
     auto& [start, count] = plan.kept[axis];
     const std::int64_t size = taps.shape(axis);
-    const Array padded = pad(signal, size - 1, {.axes = axis});
-    rebind(signal, sliding_window(sliced(padded, axis, std::exchange(start, 0), count + size - 1),
+    rebind(signal, sliding_window(sliced(signal, axis, std::exchange(start, 0), count + size - 1),
                                   size, 1, axis));
     rebind(taps, sliding_window(flip(taps, axis), size, 1, axis));
     windows.push_back(signal.ndim() - 1);
