@@ -309,7 +309,8 @@ TEST_CASE("the CPU stores a padding that many taps read, and a GPU puts it in a 
     plan_of(filter(x(Slice{0, 100}), taps), {kernel});
     // Windows are not stored, even where they are padded.
     const Array padded = lz::pad(lz::sliding_window(x, 64), {{7, 0}}, {.axes = 0});
-    plan_of(lz::sum(lz::abs(lz::sliding_window(padded, 8, 1, 0)), {1, 2}), {kernel});
+    const Array sums = lz::sum(lz::abs(lz::sliding_window(padded, 8, 1, 0)), {1, 2});
+    CHECK(lz::explain({sums}).peak_bytes < padded.size() * sizeof(float));
     const Array image = lz::copy(lz::ones({512, 512})), box = lz::copy(lz::ones({4, 4}));
     CHECK(lz::explain({lz::dsp::convolve(image, box, lz::dsp::Mode::same)}).peak_bytes < 3 << 20);
     CHECK(equal(filter(x, taps), lz::minimum(lz::arange(1 << 14, lz::float32) + 1, 64)));
