@@ -58,7 +58,9 @@ std::vector<Array> held_readers(const Tape& tape) {
   for (const Tape::Entry& entry : tape.entries()) {
     const Node& node = *entry.node;
     // Lazy work from before a loop, such as a view of its weights, is on the tape of every cut.
-    const bool is_set_up = node.computed && node.depth < tuning::least_loop_depth;
+    // A loop's first turns are as shallow, but are about to be stored, so their readers count.
+    const bool is_set_up =
+        node.computed && node.depth < tuning::least_loop_depth && entry.marks == 0;
     if (!node.inputs.empty() && !is_set_up) since = std::min(since, node.made_at);
   }
   const std::vector<Array> watched = watched_since(tape.entries()[0].node->device, since);

@@ -147,6 +147,23 @@ TEST_CASE("a state that a cut takes in through another's reader brings its own l
   CHECK(close(array(loop.run(1000, false)), expected, {.rtol = 1e-9, .atol = 1e-9}));
 }
 
+TEST_CASE("a chain that is read again brings the log of its first turns") {
+  ON_EACH_BACKEND();
+  Array x = noise({side, side}, float64);
+  const double start = sum(x).item<double>();
+  Arrays log;
+  for (int turn = 0; turn < 30; ++turn) {
+    x = 0.5 * x;
+    log.push_back(sum(x));
+  }
+  const std::size_t before = stats().bytes_in_use;
+  const ScopedOptions limit({.memory_limit = before + 6 * state_bytes});
+  synchronize(max(x));
+  synchronize(min(x));
+  CHECK(stats().bytes_in_use <= before + 2 * state_bytes);
+  CHECK(log[3].item<double>() == Approx(start / 16));
+}
+
 TEST_CASE("short stretches of a loop with branches do not each get a plan") {
   const DeviceScope on_cpu(Device::cpu());
   const RandomLoop loop(57);
