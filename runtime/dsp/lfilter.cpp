@@ -1,9 +1,10 @@
 // A filter that is given as two polynomials. The numerator is a convolution. The denominator is
 // taken apart into its poles, since the powers of one large matrix would lose most of their digits.
-// A long one, such as an echo's, is taken a block of samples at a time.
+// A long one, such as a plucked string's, is taken a block of samples at a time.
 #include <algorithm>
 #include <complex>
 #include <limits>
+#include <numeric>
 #include <optional>
 
 #include "graph/ops/dsp/signals.hpp"
@@ -112,12 +113,18 @@ Array owed(const Array& values, const Array& coefficients, int axis, std::int64_
                       sliced(resized(coefficients, 0, order + 1), 0, 1, order), axis);
 }
 
-/// The first `count` outputs of 1 over `a`, for an impulse.
-Array impulse_response(const Array& a, const Coefficients& given, std::size_t count) {
-  std::vector<std::size_t> lags;  // an echo has few
+/// The delays after which an output comes back.
+std::vector<std::size_t> lags_of(const Coefficients& given) {
+  std::vector<std::size_t> lags;
   for (std::size_t lag = 1; lag < given.size(); ++lag) {
     if (given[lag] != 0.0) lags.push_back(lag);
   }
+  return lags;
+}
+
+/// The first `count` outputs of 1 over `a`, for an impulse.
+Array impulse_response(const Array& a, const Coefficients& given, std::size_t count) {
+  const std::vector<std::size_t> lags = lags_of(given);
   std::vector<Precise> response(count);
   response[0] = 1;
   for (std::size_t i = 1; i < count; ++i) {
@@ -150,6 +157,19 @@ Array divided_by_blocks(const Array& x, const Array& a, const Coefficients& give
 }
 
 /// `x` over the polynomial `a`, which starts with 1.
+Array divided(const Array& x, const Array& a, int axis);
+
+/// If every lag is a multiple of `step`, as an echo's is, then samples that are `step` apart make
+/// signals of their own, with a short filter.
+Array divided_by_phases(const Array& x, const Array& a, std::int64_t step, int axis) {
+  const std::int64_t length = x.shape(axis), rounds = (length - 1) / step + 1;
+  const Array whole_rounds = resized(x, axis, rounds * step);
+  const std::int64_t before = element_count(axes_between(shape_of(x), 0, axis));
+  const Array y = divided(whole_rounds.reshape({before, rounds, -1}),
+                          sliced(a, 0, 0, (a.size() - 1) / step + 1, step), 1);
+  return sliced(reshaped(y, whole_rounds.shape()), axis, 0, length);
+}
+
 Array divided(const Array& x, const Array& a, int axis) {
   if (a.size() == 1) return x;
   if (a.size() <= 3) return sosfilt(as_section(sliced(a, 0, 0, 1), a), x, {.axis = axis}).output;
@@ -157,6 +177,10 @@ Array divided(const Array& x, const Array& a, int axis) {
   if (!std::ranges::all_of(given,
                            [](std::complex<double> c) { return std::isfinite(std::abs(c)); }))
     refuse("lfilter", "a must be finite, and a[0] must not be 0");
+  std::size_t step = 0;
+  for (const std::size_t lag : lags_of(given)) step = std::gcd(step, lag);
+  if (step == 0) return x;
+  if (step > 1) return divided_by_phases(x, a, static_cast<std::int64_t>(step), axis);
   const auto sections =
       a.size() - 1 <= tuning::most_found_poles ? sections_of_poles(a, given) : std::nullopt;
   return sections ? sosfilt(*sections, x, {.axis = axis}).output

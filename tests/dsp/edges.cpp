@@ -104,7 +104,8 @@ TEST_CASE("lfilter takes echoes and plucked strings of any delay") {
   const Array x = scipy.input("x", text("sample((", length, ", 2), '", dtype, "')"));
   const Array first = scipy.input("first", text("sample((", delay, ", 2), '", dtype, "')"));
   const Array b = scipy.input("b", "np.array([1, 0.5])");
-  for (const char* taps : {"a[-1] = -1", "a[-2:] = -0.99", "a[1], a[-1] = -0.4, -1.3"}) {
+  for (const char* taps :
+       {"a[-1] = -1", "a[-2:] = -0.99", "a[1], a[-1] = -0.4, -1.3", "a[7:43:7] = 0.2", "pass"}) {
     scipy.run(text("a = np.zeros(", delay + 1, ", x.dtype); a[0] = 2; ", taps));
     scipy.run("y, last = scipy.signal.lfilter(b, a, x, 0, first)");
     const auto [y, last] = dsp::lfilter(b, scipy.value("a"), x, {.axis = 0, .state = first});
