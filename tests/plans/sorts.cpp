@@ -50,8 +50,8 @@ TEST_CASE("a scatter takes fewer blocks so that each can have a table") {
   const auto route = [](std::int64_t values) {
     return lz::explain({lz::bincount(stored({values}, lz::int32), 4096)}).steps.at(1).route;
   };
-  CHECK(mentions(route(3000000), "through a table"));
-  CHECK(mentions(route(1000000), "through a cache"));
+  CHECK(mentions(route(600000), "through a table"));
+  CHECK(mentions(route(500000), "through a cache"));
 }
 
 TEST_CASE("a few values go into a large array with no pass over it") {

@@ -18,12 +18,16 @@ void choose_scatter_table(const Workload& work, ScatteredSchedule& schedule) {
       std::int64_t{work.target.processors} * tuning::scatter_blocks_per_processor;
   std::int64_t span = ceil_div(work.outer, blocks * step) * step;
   // Clearing a table and adding it to the base must be small beside the block's values. Fewer
-  // blocks take more each, which pays while every multiprocessor has one.
-  const std::int64_t least_span = base.count * tuning::values_per_scatter_slot;
-  if (base.count <= room && least_span <= work.outer / work.target.processors)
-    span = std::max(span, ceil_div(least_span, step) * step);
+  // blocks take more each, which pays while every multiprocessor has one. Even with one value a
+  // slot, a table beats a cache, past which a common index would go straight to the base.
+  const std::int64_t share = work.outer / work.target.processors;
+  const bool is_shared_out = base.count <= std::min<std::int64_t>(room, share);
+  if (is_shared_out) {
+    const std::int64_t wanted = std::min(base.count * tuning::values_per_scatter_slot, share);
+    span = std::max(span, ceil_div(wanted, step) * step);
+  }
   const std::int64_t worthwhile = span / tuning::values_per_scatter_slot;
-  if (base.count <= std::min<std::int64_t>(room, worthwhile)) {
+  if (is_shared_out || base.count <= std::min<std::int64_t>(room, worthwhile)) {
     schedule.table = Table::whole;
     schedule.slots = power_of_two(base.count, room);
     schedule.copies = power_of_two(std::min(worthwhile / base.count, std::int64_t{gpu::warp}),
