@@ -201,6 +201,18 @@ inline constexpr std::int64_t longest_reduced_float32 = 256, longest_reduced_flo
 /// A large matrix times so few columns is bound by reading it, and cuBLAS takes two to four times
 /// as long. It is as slow where both sides are this short and the inner extent is long.
 inline constexpr std::int64_t few_columns_bytes = 32, short_sides_bytes = 64;
+/// Sums of products are cut into parts if they are this long, and a multiprocessor has no more than
+/// this many. With 4 results that gains nothing, and with 12000 it halves the time.
+inline constexpr std::int64_t shortest_parted_sum = 16384, parted_results_per_processor = 256;
+/// The sums of parts to aim for. With a third as many, a product of 64 x 64 results takes half as
+/// long again, since its parts are then too long to add in plain arithmetic.
+inline constexpr std::int64_t partial_sums_per_processor = 20480;
+/// A sum over several axes has a part for each line along the last, if that is this long. A line is
+/// cut further only where this many parts of it are wanted.
+inline constexpr std::int64_t shortest_part = 64, fewest_parts = 8;
+/// Windows that overlap this many times are read from tiles, and not copied for the library, by as
+/// many columns as a small matrix has. Patches of 64 x 3 x 3 take as long either way at 64 columns.
+inline constexpr double least_window_overlap = 8;
 /// The shortest side of a sum of broadcast products that is worth a call to the library.
 inline constexpr std::int64_t shortest_library_side = 8;
 /// On the CPU, a call for each matrix takes as long as this many multiply-adds in a kernel.
@@ -553,6 +565,8 @@ inline constexpr int radix_thread_bytes = 128;
 inline constexpr int radix_blocks_per_processor = 2;
 /// The blocks that count digits: enough to keep the memory busy, with few counts to scan.
 inline constexpr int radix_parts_per_processor = 4;
+/// One thread adds up a digit's counts in this many parts, and a warp in more.
+inline constexpr std::int64_t most_serial_radix_parts = 8;
 /// On the CPU: the largest `k` that is selected without a sort, the longest row that is sorted by
 /// counting ranks, and the longest by a network. The kernels' limits are 64, 256 and 4096.
 inline constexpr std::int64_t most_cpu_selected = 64, longest_cpu_ranked_row = 64,

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "graph/base/dtypes.hpp"
+#include "graph/kinds/long_sums.hpp"
 #include "graph/passes/route.hpp"
 
 namespace lazuli::graph {
@@ -58,6 +59,11 @@ std::vector<bool> has_many_products(const Program& program) {
 
 }  // namespace
 
+std::int64_t small_side(DType dtype) {
+  return (is_half(dtype) ? tuning::small_half_side_bytes : tuning::small_side_bytes) /
+         static_cast<std::int64_t>(itemsize(dtype));
+}
+
 double Contraction::terms() const {
   return static_cast<double>(batch * m * n) * static_cast<double>(k);
 }
@@ -70,9 +76,7 @@ std::string_view Contraction::reason_for_kernel(Router& router) const {
   const bool is_repeated = router.analysis(has_many_products)[router.id()];
   if (!is_repeated && !fills_gpu(router.target)) return "";
   const DType dtype = router.dtype();
-  const std::int64_t small =
-      (is_half(dtype) ? tuning::small_half_side_bytes : tuning::small_side_bytes) /
-      static_cast<std::int64_t>(itemsize(dtype));
+  const std::int64_t small = small_side(dtype);
   if (k <= small && std::min(m, n) <= small) return "small matrices are multiplied in a kernel";
   if (k * tuning::short_inner_share <= small)
     return "a few products for each result are added in a kernel";
@@ -94,6 +98,8 @@ std::string_view Contraction::reason_for_kernel(Router& router) const {
   if (std::min(m, n) > 1 && ((fills_tiles && bytes(std::min(m, n)) <= tuning::few_columns_bytes) ||
                              bytes(std::max(m, n)) <= tuning::short_sides_bytes))
     return "a product with few columns is bound by memory";
+  if (std::min(m, n) > 1 && m * n <= small * small && suits_parts(router.target, batch * m * n, k))
+    return "the library is slow at a few long sums";
   const std::int64_t longest = real_type(dtype) == float32 ? tuning::longest_reduced_float32
                                                            : tuning::longest_reduced_float64;
   const bool outgrows_cache =

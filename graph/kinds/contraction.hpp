@@ -23,4 +23,7 @@ struct Contraction {
   bool suits_library(Router& router) const;
 };
 
+/// The longest side of a matrix on which cuBLAS's large tiles would be mostly wasted.
+std::int64_t small_side(DType dtype);
+
 }  // namespace lazuli::graph

@@ -8,6 +8,8 @@
 
 #include "graph/gradient/pullback.hpp"
 #include "graph/kinds/contraction.hpp"
+#include "graph/kinds/long_sums.hpp"
+#include "graph/kinds/windowed.hpp"
 #include "graph/ops/checks.hpp"
 #include "graph/partition/cut.hpp"
 #include "graph/passes/route.hpp"
@@ -55,6 +57,25 @@ bool is_computed(const RoutedProgram& program, TermId id) {
   return !program[id].is_stored() && program[id].operation.fusion() == Fusion::pointwise;
 }
 
+/// Which operand is made of windows that overlap, or `none`.
+int windowed_operand(const Router& router) {
+  for (const int i : {0, 1}) {
+    if (window_overlap(router.routed(), router.input(i)) > 1) return i;
+  }
+  return none;
+}
+
+/// The library needs a copy of each window. That pays where many columns then read it, or where
+/// the windows share little.
+bool is_quicker_from_windows(const Router& router, const Contraction& product) {
+  const int windowed = windowed_operand(router);
+  if (windowed == none || !product.fills_gpu(router.target)) return false;
+  const std::int64_t columns = windowed == 0 ? product.n : product.m;
+  if (columns == 1) return true;
+  return columns <= small_side(router.dtype()) &&
+         window_overlap(router.routed(), router.input(windowed)) >= tuning::least_window_overlap;
+}
+
 /// Why a product is better as `sum(a * b)` in a kernel; empty if it is not.
 std::string_view reason_to_write_out(Router& router) {
   const Shape& shape = router.shape();
@@ -67,21 +88,58 @@ std::string_view reason_to_write_out(Router& router) {
   if (std::min(m, n) == 1 && product.fills_gpu(router.target) &&
       is_computed(router.routed(), router.input(n == 1 ? 0 : 1)))
     return "a matrix that multiplies a vector is not stored";
+  if (is_quicker_from_windows(router, product)) return "overlapping windows are not stored";
   return product.reason_for_kernel(router);
+}
+
+/// The axes of `(m, k, n)`. Those that were merged to make a matrix of windows come apart again,
+/// since a tile must see them. A wrong guess costs only speed: any factors give the same sum.
+std::array<Shape, 3> product_axes(const Router& router) {
+  const Shape& shape = router.shape();
+  std::array axes{Shape{shape[-2]}, Shape{router.routed().shape(router.input(0))[-1]},
+                  Shape{shape[-1]}};
+  const int windowed = windowed_operand(router);
+  if (windowed == none) return axes;
+  std::size_t rank = shape.size() + 1;
+  for (Shape* merged : {&axes[1], &axes[windowed == 0 ? 0 : 2]}) {
+    const Shape apart = axes_before_reshape(router.routed(), router.input(windowed), (*merged)[0]);
+    rank += apart.size() - 1;
+    if (rank <= max_rank) *merged = apart;
+  }
+  return axes;
 }
 
 Array written_out(Router& router, std::string_view why) {
   const DType dtype = widened(router.dtype());
-  const int last = static_cast<int>(router.shape().size()) - 1;
-  const Array products = with_unit_axes(cast(router.operand(0), dtype), last + 1) *
-                         with_unit_axes(cast(router.operand(1), dtype), last - 1);
+  const auto [rows, inner, columns] = product_axes(router);
+  const int batch_rank = static_cast<int>(router.shape().size()) - 2;
+  // An operand on all those axes, of which it lacks the columns or the rows.
+  const auto spread = [&](int i, const std::array<Shape, 3>& groups) {
+    const Array x = cast(router.operand(i), dtype);
+    Shape shape = axes_between(x.shape(), 0, batch_rank);
+    for (const Shape& group : groups) {
+      for (const std::int64_t extent : group) shape.push_back(extent);
+    }
+    return reshaped(x, shape);
+  };
+  const auto ones = [](Shape shape) {
+    for (int axis = 0; axis < std::ssize(shape); ++axis) shape.set(axis, 1);
+    return shape;
+  };
+  const Array a = spread(0, {rows, inner, ones(columns)});
+  const Array b = spread(1, {ones(rows), inner, columns});
+  const int first = batch_rank + static_cast<int>(rows.size());
+  const auto result = [&](const Array& sums) {
+    return cast(reshaped(sums, router.shape()), router.dtype());
+  };
+  if (a.shape(first) == 1) return result(a * b);
+  AxisMask axes = 0;
+  for (int axis = first; axis < first + std::ssize(inner); ++axis) axes |= axis_bit(axis);
+  if (const auto sums = sum_in_parts(router, Op::multiply, a, b, axes)) return result(*sums);
+  const Array products = a * b;
   Shape shape = products.shape();
-  const bool has_sum = shape[last] > 1;
-  shape.set(last, 1);
-  const Array sums =
-      has_sum ? router.add(Reduce{Combiner::sum, axis_bit(last)}, dtype, shape, {products}, why)
-              : products;
-  return cast(reshaped(sums, router.shape()), router.dtype());
+  for (int axis = first; has_axis(axes, axis); ++axis) shape.set(axis, 1);
+  return result(router.add(Reduce{Combiner::sum, axes}, dtype, shape, {products}, why));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // A kernel has one set of rows. These routes rewrite a reduction whose rows are not those of the
-// work around it, so that the large array between them need not be stored. One more gives the
-// library the sums that are large matrix products.
+// work around it, so that the large array between them need not be stored. Sums of products may go
+// to the library, or be cut into parts.
 #include "graph/kinds/reduce.hpp"
 
 #include <algorithm>
@@ -10,6 +10,7 @@
 
 #include "graph/gradient/pullback.hpp"
 #include "graph/kinds/contraction.hpp"
+#include "graph/kinds/long_sums.hpp"
 #include "graph/ops/reduction.hpp"
 #include "graph/partition/cut.hpp"
 #include "graph/passes/route.hpp"
@@ -186,6 +187,19 @@ std::optional<Array> as_library_product(Router& router, const Reduce& sum) {
   return restored(reshaped(result, reordered(router.shape(), order)), order);
 }
 
+std::optional<Array> as_long_sums(Router& router, const Reduce& sum) {
+  const RoutedTerm product = router.routed()[router.input(0)];
+  const auto* map = std::get_if<Map>(&product.operation.kind);
+  if (!adds(sum.combiner) || !router.has(may_fuse) || product.is_stored() || map == nullptr ||
+      (map->op != Op::multiply && map->op != Op::chain) || !is_inexact(router.dtype()) ||
+      is_half(router.dtype()))
+    return {};
+  const auto operand = [&](int i) {
+    return with_rank(router.array_of(product.inputs[i]), product.operation.rank());
+  };
+  return sum_in_parts(router, map->op, operand(0), operand(1), sum.axes);
+}
+
 }  // namespace
 
 TermId Reduce::route(Router& router) const {
@@ -195,6 +209,8 @@ TermId Reduce::route(Router& router) const {
   }
   if (const std::optional<Array> product = as_library_product(router, *this))
     return router.term_of(from_sum(router, *this, *product));
+  if (const std::optional<Array> total = as_long_sums(router, *this))
+    return router.term_of(from_sum(router, *this, *total));
 
   // The rest is for the output of a scan or a transform that is reduced along other axes.
   const RoutedTerm input = router.routed()[router.input(0)];

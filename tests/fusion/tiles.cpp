@@ -95,6 +95,47 @@ TEST_CASE("windows over an image take padding and other work into their tiles") 
         "window(x.astype('int8'), 7, 0).max(2)");
 }
 
+TEST_CASE("matmul, einsum and tensordot read windows from tiles") {
+  ON_EACH_BACKEND();
+  TileCheck check;
+  const Array x = check.input("x", {TileCheck::enough(3001)}), bank = check.input("bank", {101, 3});
+  const Array windows = lz::sliding_window(x, 101);
+  check(lz::matmul(windows, bank(Slice{}, 0)), "window(x, 101) @ bank[:, 0]");
+  check(lz::matmul(bank.T(), windows.T()), "bank.T @ window(x, 101).T");
+  check(lz::matmul(windows * bank(Slice{}, 1), bank.astype(lz::float64)),
+        "(window(x, 101) * bank[:, 1]) @ bank.astype(float)");
+
+  const Array image = check.input("image", {TileCheck::enough(53), 77});
+  check(lz::tensordot(square_windows(image, 9), check.input("h", {9, 9})),
+        "np.tensordot(window(image, (9, 9)), h)");
+  const Array planes = check.input("planes", {TileCheck::enough(2), 8, 20, 31});
+  const Array patches = lz::sliding_window(lz::sliding_window(planes, 3, 1, 2), 4, 1, 3);
+  check(lz::einsum("nchwij,ocij->nohw", {patches, check.input("w", {5, 8, 3, 4})}),
+        "np.einsum('nchwij,ocij->nohw', window(planes, (3, 4), (2, 3)), w)");
+}
+
+TEST_CASE("a few long sums of products run in tiles, with any remainder") {
+  ON_EACH_BACKEND();
+  const auto [rest, dtype] =
+      GENERATE(table<int, lz::DType>({{0, lz::float32}, {1, lz::complex64}, {255, lz::float64}}));
+  const std::int64_t length = 256 * (is_emulated() ? 70 : 700) + rest;
+  TileCheck check;
+  const Array a = check.input("a", {length, 5}, dtype), b = check.input("b", {length, 11}, dtype);
+  check(lz::matmul(lz::adjoint(a), b), "a.conj().T @ b");
+  const Array x = check.input("x", {2, length + 23}, dtype), y = check.input("y", {length});
+  check(lz::sum(lz::sliding_window(x, 24) * y(Slice{}, newaxis), 1),
+        "(window(x, 24, 1) * y[:, None]).sum(1)");
+  check(lz::mean(lz::sliding_window(x(1), length) * y, 1), "(window(x[1], len(y)) * y).mean(1)",
+        {.ulps = 2, .any_zero = true});
+  const Array lagged = lz::sliding_window(x(0), 24);
+  check(lz::matmul(lagged.T(), lagged), "window(x[0], 24).T @ window(x[0], 24)");
+  check(lz::sum(lz::sliding_window(x, 24) * x(Slice{}, Slice{23, {}}, newaxis), {0, 1}),
+        "(window(x, 24, 1) * x[:, 23:, None]).sum((0, 1))");
+  const Array image = check.input("image", {length / 100 + 4, 104}, dtype);
+  check(lz::tensordot(image(Slice{4, {}}, Slice{4, {}}), square_windows(image, 5)),
+        "np.tensordot(image[4:, 4:], window(image, (5, 5)))");
+}
+
 TEST_CASE("flipped and dilated windows run in tiles") {
   ON_EACH_BACKEND();
   TileCheck check;

@@ -319,6 +319,44 @@ TEST_CASE("the CPU stores a padding that many taps read, and a GPU puts it in a 
   plan_of(filter(stored({1 << 24}), stored({64})), {kernel});
 }
 
+TEST_CASE("a few long sums of products are cut into parts") {
+  ON_PLANNED_H100();
+  const auto first_route = [](const Array& x) { return lz::explain({x}).steps[0].route; };
+  const auto gram = [&](std::int64_t length, std::int64_t side, lz::DType dtype = lz::float32) {
+    return first_route(
+        lz::matmul(stored({length, side}, dtype).T(), stored({length, side}, dtype)));
+  };
+  CHECK(mentions(gram(1000003, 20), "inputs in tiles"));
+  CHECK(mentions(gram(16384, 64), "cut into parts"));
+  CHECK(mentions(gram(16383, 64), "cuBLAS"));
+  CHECK(mentions(gram(1000000, 65), "cuBLAS"));
+  CHECK(mentions(gram(1000000, 20, lz::float16), "cuBLAS"));
+
+  const Array y = stored({1000000});
+  const auto lags = [&](std::int64_t count) {
+    return first_route(lz::sum(lz::sliding_window(stored({999999 + count}), 1000000) * y, 1));
+  };
+  CHECK(mentions(lags(30000), "cut into parts"));
+  CHECK_FALSE(mentions(lags(40000), "cut into parts"));
+  // Each element of a stored matrix is read once, so tiles have nothing to save.
+  CHECK(mentions(first_route(lz::sum(stored({20, 1000000}) * y, 1)), "rows streamed"));
+}
+
+TEST_CASE("windows are copied for the library only if many columns read them") {
+  ON_PLANNED_H100();
+  const auto bank = [](std::int64_t hop, std::int64_t columns) {
+    return lz::matmul(lz::sliding_window(stored({4000000}), 200, hop), stored({200, columns}));
+  };
+  CHECK(mentions(route_of_one_kernel(bank(1, 64)), "inputs in tiles"));
+  plan_of(bank(1, 65), {kernel, StepKind::gemm});
+  plan_of(bank(20, 32), {kernel});
+  plan_of(bank(50, 32), {kernel, StepKind::gemm});
+  plan_of(bank(50, 1), {kernel});
+  const Array patches =
+      lz::sliding_window(lz::sliding_window(stored({999, 999}), 15, 1, 0), 15, 1, 1);
+  CHECK(mentions(route_of_one_kernel(lz::tensordot(patches, stored({15, 15}))), "inputs in tiles"));
+}
+
 TEST_CASE("a product takes the work after it, where that saves a pass") {
   ON_PLANNED_H100();
   constexpr StepKind gemm = StepKind::gemm;

@@ -96,6 +96,7 @@ void plan_each_form() {
   takes(lz::abs2(lz::fft(stored({4096, 64}, lz::complex128))), "fused with its neighbours");
   takes(nearest_centres(4, 64, lz::float32), "rows streamed");
   takes(moving_filter(9, lz::float32), "inputs in tiles");
+  takes(lz::matmul(stored({100003, 6}).T(), stored({100003, 5})), "cut into parts");
   takes(lz::top_k(stored({4096, 256}), 4).indices, "sorted on chip");
   lz::Array u = stored({4096, 4096}, lz::float64);
   for (int step = 0; step < 10; ++step)

@@ -1,0 +1,71 @@
+#include "graph/kinds/windowed.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace lazuli::graph {
+namespace {
+
+/// The views and maps that lead down from an operand to memory. At a map it follows the first input
+/// that is not broadcast.
+std::vector<TermId> path_down(const RoutedProgram& program, TermId id) {
+  std::vector<TermId> path;
+  while (std::ssize(path) < tuning::route_search_steps && !program[id].is_stored()) {
+    const RoutedTerm& term = program[id];
+    const auto next = std::ranges::find_if(term.inputs, [&](TermId input) {
+      return term.operation.is_view() ||
+             (term.operation.is<kind::Map>() && program[input].size() == term.size());
+    });
+    if (next == term.inputs.end()) break;
+    path.push_back(std::exchange(id, *next));
+  }
+  return path;
+}
+
+/// For two axes that walk along the same axis of the input: their pairs, over the places they
+/// reach.
+double overlap_of_axes(const kind::Strided& view, const Shape& shape, int first, int second) {
+  const auto reach = [&](int axis) { return std::abs(view.steps[axis]) * (shape[axis] - 1); };
+  const auto spacing = std::max<std::int64_t>(std::gcd(view.steps[first], view.steps[second]), 1);
+  const std::int64_t places = (reach(first) + reach(second)) / spacing + 1;
+  return static_cast<double>(shape[first] * shape[second]) / static_cast<double>(places);
+}
+
+}  // namespace
+
+double window_overlap(const RoutedProgram& program, TermId operand) {
+  double overlap = 1;
+  for (const TermId id : path_down(program, operand)) {
+    const auto* strided = std::get_if<kind::Strided>(&program[id].operation.kind);
+    for (int i = 0; strided != nullptr && i < program[id].operation.rank(); ++i) {
+      for (int j = 0; j < i; ++j) {
+        if (strided->source[i] != no_axis && strided->source[i] == strided->source[j])
+          overlap *= overlap_of_axes(*strided, program.shape(id), i, j);
+      }
+    }
+  }
+  return overlap;
+}
+
+Shape axes_before_reshape(const RoutedProgram& program, TermId operand, std::int64_t extent) {
+  for (const TermId id : path_down(program, operand)) {
+    if (!program[id].operation.is<kind::Reshape>()) continue;
+    const Shape &after = program.shape(id), &before = program.shape(program[id].inputs[0]);
+    const PerAxis strides_after = dense_strides(after), strides_before = dense_strides(before);
+    for (int axis = 0; axis < std::ssize(after); ++axis) {
+      if (after[axis] != extent) continue;
+      Shape axes;
+      for (int part = 0; part < std::ssize(before); ++part) {
+        const std::int64_t step = strides_before[part] / strides_after[axis];
+        if (before[part] > 1 && step >= 1 && step < extent) axes.push_back(before[part]);
+      }
+      if (axes.size() > 1 && element_count(axes) == extent) return axes;
+    }
+  }
+  return {extent};
+}
+
+}  // namespace lazuli::graph
