@@ -150,10 +150,11 @@ class RadixSorter {
                                                   pointer(count, "earlier", earlier)})));
     add(count.finish("radix sort: count", rows_ * parts_, digits), bytes(pass.items), 0);
 
-    scan.body.run(Expr("lz_scan_counts")
+    const bool are_few = parts_ <= tuning::most_serial_radix_parts;
+    scan.body.run(Expr(are_few ? "lz_scan_few_counts" : "lz_scan_counts")
                       .call({pointer(scan, "counts", counts), pointer(scan, "totals", totals),
                              scan.number("parts", parts_)}));
-    add(scan.finish("radix sort: scan", rows_ * gpu::warp, digits), 0, 0);
+    add(scan.finish("radix sort: scan", are_few ? rows_ : rows_ * gpu::warp, digits), 0, 0);
 
     const Exprs arrays{pointer(move, "items", pass.items),
                        pointer(move, "items_out", pass.items_out),

@@ -85,6 +85,19 @@ LZ_FUNCTION void lz_scan_counts(Count* counts, Count* totals, unsigned parts) {
   if (threadIdx.x % 32 == 0) totals[line] = earlier;
 }
 
+// The same for few parts, with a thread for each digit of each row.
+template <class Count>
+LZ_FUNCTION void lz_scan_few_counts(Count* counts, Count* totals, unsigned parts) {
+  const lz_i64 line = (lz_i64)blockIdx.x * 256 + threadIdx.x;
+  Count sum = 0;
+  for (unsigned part = 0; part < parts; ++part) {
+    const Count count = counts[line * parts + part];
+    counts[line * parts + part] = sum;
+    sum += count;
+  }
+  totals[line] = sum;
+}
+
 // The lanes of the warp that have this lane's digit.
 LZ_FUNCTION unsigned lz_lanes_with(unsigned digit) {
   unsigned lanes = ~0u;
