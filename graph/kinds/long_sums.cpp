@@ -74,8 +74,7 @@ std::optional<Array> sum_in_parts(Router& router, Op product, const Array& a, co
                                    products.dtype(), with_extent(products.shape(), last + 1, 1),
                                    {products}, "a few long sums are cut into parts");
   router.store(router.term_of(partial), Reason::outside_row);
-  const Array total =
-      reshaped(reduce(Combiner::sum, partial.reshape({-1, results}), axis_bit(0)), shape);
+  Array total = reshaped(reduce(Combiner::sum, partial.reshape({-1, results}), axis_bit(0)), shape);
 
   const std::int64_t left = line % span;
   if (left == 0) return total;
