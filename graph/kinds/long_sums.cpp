@@ -74,10 +74,11 @@ std::optional<Array> sum_in_parts(Router& router, Op product, const Array& a, co
                                    products.dtype(), with_extent(products.shape(), last + 1, 1),
                                    {products}, "a few long sums are cut into parts");
   router.store(router.term_of(partial), Reason::outside_row);
-  Array total = reshaped(reduce(Combiner::sum, partial.reshape({-1, results}), axis_bit(0)), shape);
+  const Array total =
+      reshaped(reduce(Combiner::sum, partial.reshape({-1, results}), axis_bit(0)), shape);
 
   const std::int64_t left = line % span;
-  if (left == 0) return total;
+  if (left == 0) return {total};
   const auto left_over = [&](const Array& x) { return sliced(x, last, line - left, left); };
   const Array rest = reduce(Combiner::sum, apply(product, left_over(a), left_over(b)), axes);
   // It gets tiles only in a kernel of its own.
