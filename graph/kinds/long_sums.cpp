@@ -25,8 +25,7 @@ bool is_reused(const RoutedProgram& program, TermId id, std::int64_t products) {
 Array stacked_parts(const Array& x, AxisMask axes, std::int64_t span) {
   const int last = std::bit_width(axes) - 1;
   const std::int64_t parts = x.shape(last) / span;
-  const Shape split =
-      with_extent(with_extent(with_unit_axes(x, last).shape(), last, parts), last + 1, span);
+  const Shape split = spliced(x.shape(), last, 1, {parts, span});
   std::vector<int> order;
   for (const bool is_summed : {true, false}) {
     for (int axis = 0; axis <= x.ndim(); ++axis) {

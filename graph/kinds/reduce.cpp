@@ -142,21 +142,15 @@ Array unrolled_mean(const Array& x, int axis) {
   return is_complex(x.dtype()) ? make_complex(of_part(real(x)), of_part(imag(x))) : of_part(x);
 }
 
-/// Whether a copy of a term would be no larger than what it is a view of, as a window's would.
-bool is_compact(const RoutedProgram& program, TermId id) {
-  TermId source = id;
-  while (program[source].operation.is_view()) source = program[source].inputs[0];
-  return program[id].size() <= program[source].size();
-}
-
 /// `sum(a[:, :, None] * b, 1)` as the matrix product that it is, if the library would be quicker.
 std::optional<Array> as_library_product(Router& router, const Reduce& sum) {
   const RoutedTerm product = router.routed()[router.input(0)];
   const Operation& operation = product.operation;
   if (!adds(sum.combiner) || !router.has(may_fuse) || product.is_stored() ||
       !is_inexact(operation.dtype) || !operation.is<Map>() ||
-      operation.as<Map>().op != Op::multiply || !is_compact(router.routed(), product.inputs[0]) ||
-      !is_compact(router.routed(), product.inputs[1]))
+      operation.as<Map>().op != Op::multiply ||
+      repeats_elements(router.routed(), product.inputs[0]) ||
+      repeats_elements(router.routed(), product.inputs[1]))
     return {};
   const auto operand = [&](int i) {
     const Array x = router.array_of(product.inputs[i]);
