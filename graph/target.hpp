@@ -164,10 +164,14 @@ inline constexpr std::int64_t sub_batch_granule = 16;
 
 /// A sum of this many elements of a cheap broadcast, such as x, y, z and w, becomes additions.
 inline constexpr std::int64_t most_unrolled_terms = 4;
+/// So does the first pass of a separable filter. With 9 taps of float32, two kernels are as quick.
+inline constexpr std::int64_t most_unrolled_taps = 7;
 /// A sum over a slice is taken in halves, so that its lengths share plans. Shorter slices make few
 /// plans anyway, and longer ones would notice that the overlap is read twice.
 inline constexpr std::int64_t shortest_halved_slice = 17, longest_halved_slice = 1 << 18;
 inline constexpr std::size_t most_halved_operations = 24;
+/// The gradient of windows that overlap up to this many times, as 5 x 5 do, is a stencil.
+inline constexpr std::int64_t most_stencil_overlap = 25;
 /// A fold's groups are multiples of this many rows. Fewer would hardly shrink what is stored.
 inline constexpr std::int64_t fewest_folded_rows = 16;
 /// Longer groups than this save no further time.
@@ -180,8 +184,11 @@ inline constexpr std::int64_t most_fold_groups = 4096;
 // Products.
 
 /// cuBLAS works in large tiles, and wastes much of its time on small matrices. A batch of matrices
-/// with sides up to this many bytes, or many rows times one such, is a sum of products in a kernel.
-inline constexpr std::int64_t small_side_bytes = 256;
+/// with sides up to these, or many rows times one such, is a sum of products in a kernel. The two
+/// take about as long there, which is sooner where cuBLAS has tensor cores.
+struct SmallSides {
+  std::int64_t half = 32, tf32 = 64, float32 = 96, float64 = 40, complex64 = 56, complex128 = 32;
+};
 /// A call of cuBLAS takes the host about 13 microseconds, and keeps a loop out of a CUDA graph. In
 /// less time a kernel gets through this many multiply-adds of float32, which is 400 x 400 x 400, or
 /// far fewer where there are too few results for tiles. One of float64 counts as 4.
@@ -189,11 +196,9 @@ inline constexpr double quick_tiled_terms = 1 << 26, quick_untiled_terms = 1 << 
 inline constexpr double float64_product_cost = 4;
 /// But a kernel must be compiled, which pays only in a program with this many products.
 inline constexpr int fewest_repeated_products = 4;
-/// cuBLAS multiplies half types on tensor cores, and so catches up much sooner.
-inline constexpr std::int64_t small_half_side_bytes = 16;
-/// With an inner extent up to a quarter of that, a product of any size is bound by writing its
-/// result, which a kernel does as fast and fusion may save.
-inline constexpr std::int64_t short_inner_share = 4;
+/// With an inner extent up to half of a small side, or a quarter in half types, a product of any
+/// size is bound by writing its result, which a kernel does as fast and fusion may save.
+inline constexpr std::int64_t short_inner_share = 2, short_half_inner_share = 4;
 /// A product that is only reduced is never stored if its inner extent is up to this long. Past it,
 /// the library's quicker arithmetic makes up for a store and a load. It does so sooner in float64,
 /// where it has tensor cores.
@@ -201,22 +206,25 @@ inline constexpr std::int64_t longest_reduced_float32 = 256, longest_reduced_flo
 /// A large matrix times so few columns is bound by reading it, and cuBLAS takes two to four times
 /// as long. It is as slow where both sides are this short and the inner extent is long.
 inline constexpr std::int64_t few_columns_bytes = 32, short_sides_bytes = 64;
-/// Sums of products are cut into parts if they are this long, and a multiprocessor has no more than
-/// this many. With 4 results that gains nothing, and with 12000 it halves the time.
-inline constexpr std::int64_t shortest_parted_sum = 16384, parted_results_per_processor = 256;
+/// Sums of products are cut into parts if they are this long, and there are no more than this many
+/// for each multiprocessor, and for each term of one. At each limit they take about as long whole.
+inline constexpr std::int64_t shortest_parted_sum = 1024, parted_results_per_processor = 384,
+                              parted_results_per_term = 4;
 /// The sums of parts to aim for. With a third as many, a product of 64 x 64 results takes half as
 /// long again, since its parts are then too long to add in plain arithmetic.
 inline constexpr std::int64_t partial_sums_per_processor = 20480;
 /// A sum over several axes has a part for each line along the last, if that is this long. A line is
 /// cut further only where this many parts of it are wanted.
-inline constexpr std::int64_t shortest_part = 64, fewest_parts = 8;
-/// Windows that overlap this many times are read from tiles, and not copied for the library, by as
-/// many columns as a small matrix has. Patches of 64 x 3 x 3 take as long either way at 64 columns.
-inline constexpr double least_window_overlap = 8;
+inline constexpr std::int64_t shortest_part = 16, fewest_parts = 8;
 /// The shortest side of a sum of broadcast products that is worth a call to the library.
 inline constexpr std::int64_t shortest_library_side = 8;
 /// On the CPU, a call for each matrix takes as long as this many multiply-adds in a kernel.
 inline constexpr double fewest_cpu_library_terms = 4096;
+
+/// cuBLAS shares out the inner extent of a half-precision product only if all rows are whole
+/// vectors. Otherwise 25 x 200001 x 25 takes it 30 ms. That matters with fewer results than one
+/// tile has for each multiprocessor.
+inline constexpr std::int64_t half_tile_results = std::int64_t{128} * 128;
 
 /// Split-K. Up to 32 columns cuBLAS gives a block 128 rows, which leaves multiprocessors idle. With
 /// the inner extent in parts, it is twice as fast as a tiled kernel at 32.
@@ -434,6 +442,8 @@ inline constexpr std::int64_t tiled_plain_terms = 256;
 inline constexpr std::int64_t tiled_whole_terms = 64;
 /// Windows that skip more elements than this share too few of them within a block.
 inline constexpr std::int64_t tiled_most_dilation = 64;
+/// Windows that start further apart than this are also tried as the rows of a plain matrix.
+inline constexpr int tiled_sure_step = 8;
 /// A thread's registers for its results, and again for its share of the tiles on their way in.
 inline constexpr int tiled_state_words = 64;
 /// With all those results in use, a thread still fits in this many, and 384 threads run at once.
@@ -575,6 +585,11 @@ inline constexpr std::int64_t most_cpu_selected = 64, longest_cpu_ranked_row = 6
 /// A scatter's table leaves room for six blocks at a time on a multiprocessor of an H100. Registers
 /// may allow fewer, and twelve in all make whole waves of two, three, four or six.
 inline constexpr int scatter_table_bytes = 32 << 10, scatter_blocks_per_processor = 12;
+/// A larger base is cut into tables, each of which costs a pass over the values. Atomic updates in
+/// global memory take as long as passes with this many operations in all.
+inline constexpr std::int64_t most_scatter_operations = 80;
+/// Such a table is added to the base in whole lines, so it pays with a value for this many slots.
+inline constexpr std::int64_t large_table_slots_per_value = 4;
 /// A block takes this many values for each slot of its table, so that clearing and adding the table
 /// costs little. One that only caches the base has at most 1024 slots.
 inline constexpr int values_per_scatter_slot = 4, most_scatter_cache_slots = 1024;
@@ -595,6 +610,8 @@ inline constexpr int cpu_tasks_per_thread = 4;
 /// A reduction's independent states along a row: two vectors of float32. Shorter rows would leave
 /// lanes idle, and are vectorised across. A power of two.
 inline constexpr int cpu_lanes = 16;
+/// Rows that are only reduced take this many elements to make up for merging those states.
+inline constexpr int cpu_shortest_reduced_row = 3 * cpu_lanes;
 /// Sliding windows up to this long spend much of their time merging lanes, so go across too.
 inline constexpr std::int64_t cpu_longest_window = 512;
 /// With fewer lanes, a call that copies a padded row costs more than loading them one by one.

@@ -9,6 +9,11 @@
 namespace lazuli::codegen::cpu {
 namespace {
 
+bool only_reduces(const Kernel& kernel) {
+  return std::ranges::all_of(
+      kernel.stores, [&](const Store& store) { return kernel.row_in(store.axes) == outer_axis; });
+}
+
 /// Whether the rows are short and each starts one element after the last, as a filter's do.
 bool are_sliding_windows(const Kernel& kernel, std::int64_t length) {
   if (length > tuning::cpu_longest_window || longest_run(kernel, outer_axis) < length) return false;
@@ -19,10 +24,7 @@ bool are_sliding_windows(const Kernel& kernel, std::int64_t length) {
     if (stride > 1) return false;
     slides |= stride == 1 && kernel.varies_along_row(id);
   }
-  const auto is_per_row = [&](const Store& store) {
-    return kernel.row_in(store.axes) == outer_axis;
-  };
-  return slides && std::ranges::all_of(kernel.stores, is_per_row);
+  return slides && only_reduces(kernel);
 }
 
 }  // namespace
@@ -32,7 +34,8 @@ Scheduled::Scheduled(Kernel its_kernel, const graph::Target& target)
   const std::vector<AxisId> rows = kernel.rows();
   const std::int64_t length = rows.empty() ? 1 : kernel.extent_in_launch(rows[0]);
   const std::int64_t outer = kernel.extent_in_launch(outer_axis);
-  const bool is_short = length < tuning::cpu_lanes;
+  const bool is_short =
+      length < (only_reduces(kernel) ? tuning::cpu_shortest_reduced_row : tuning::cpu_lanes);
   schedule.loops = order_row_loops(kernel, true);
   schedule.span = length;
   schedule.lanes_across = rows.empty() || (outer > 1 && is_short) || rows_are_strided(kernel) ||

@@ -12,7 +12,8 @@ namespace {
 
 class ReuseFinder {
  public:
-  explicit ReuseFinder(const LoopNest& nest) : nest_(nest), kernel_(nest.kernel) {}
+  ReuseFinder(const LoopNest& nest, int longest_step)
+      : nest_(nest), kernel_(nest.kernel), longest_step_(longest_step) {}
 
   std::optional<Reuse> run() {
     ValueIds elements;
@@ -22,6 +23,7 @@ class ReuseFinder {
 
     Reuse reuse;
     const auto ends_search = [&](ValueId id) {
+      classify_mask(id);
       if (sides_.contains(id) && std::ranges::count(reuse.values, id, &ReusedValue::value) == 0)
         reuse.values.push_back({id, sides_.at(id)});
       return sides_.contains(id) || kernel_[id].is<Field>();
@@ -58,7 +60,7 @@ class ReuseFinder {
       const std::int64_t unit = std::gcd(of_outer, of_row) * (of_outer < 0 ? -1 : 1);
       const std::int64_t step = of_outer / unit, dilation = of_row / unit;
       const bool overlaps = std::abs(dilation) == 1
-                                ? step < std::min<std::int64_t>(kernel_.extent(row), INT32_MAX)
+                                ? step < kernel_.extent(row) && step <= longest_step_
                                 : step == 1 && std::abs(dilation) <= tuning::tiled_most_dilation;
       const TileSide side{outer, row, static_cast<int>(step), static_cast<int>(dilation)};
       if (!overlaps || side != found.value_or(side)) return {};
@@ -91,6 +93,19 @@ class ReuseFinder {
     return sides;
   }
 
+  static bool is_window(const TileSide& side) { return side.window != none; }
+
+  /// A padding that is not part of a reused value may still be tested once for each place that a
+  /// window covers. The gradient of a filter has one, around its products.
+  void classify_mask(ValueId id) {
+    if (!kernel_[id].is<Map>() || kernel_[id].type != boolean || sides_.contains(id)) return;
+    const ValueIds parts = kernel_.needs({&id, 1});
+    const auto is_data = [this](ValueId part) { return kernel_[part].is<Load, Field>(); };
+    if (std::ranges::any_of(parts, is_data)) return;
+    const std::vector<TileSide> sides = sides_of(id, parts);
+    if (!sides.empty() && std::ranges::all_of(sides, is_window)) sides_[id] = sides;
+  }
+
   void classify(ValueId id) {
     const Value& value = kernel_[id];
     if (!value.is<Load, Map>()) return;
@@ -108,7 +123,6 @@ class ReuseFinder {
       return;
     }
     const AxisSet outer = kernel_.axes_with(Axis::Role::outer);
-    const auto is_window = [](const TileSide& side) { return side.window != none; };
     const bool varies_with_all = (value.axes & outer) == outer && value.axes != outer;
     if (varies_with_all && std::ranges::none_of(sides, is_window)) return;
     const auto stride = [&](const TileSide& side) {
@@ -125,12 +139,13 @@ class ReuseFinder {
 
   const LoopNest& nest_;
   const Kernel& kernel_;
+  int longest_step_;
   std::map<ValueId, std::vector<TileSide>> sides_;  // of each reused value
 };
 
 }  // namespace
 
-std::optional<Reuse> find_reuse(const LoopNest& nest) {
+std::optional<Reuse> find_reuse(const LoopNest& nest, int longest_step) {
   const Kernel& kernel = nest.kernel;
   const AxisSet outer = kernel.axes_with(Axis::Role::outer);
   const auto is_per_row = [&](const Store& store) {
@@ -144,7 +159,7 @@ std::optional<Reuse> find_reuse(const LoopNest& nest) {
       !std::ranges::all_of(kernel.stores, is_per_row) ||
       std::ranges::any_of(kernel.live(), is_other_work))
     return {};
-  return ReuseFinder(nest).run();
+  return ReuseFinder(nest, longest_step).run();
 }
 
 }  // namespace lazuli::codegen

@@ -28,6 +28,8 @@ struct TileSide {
 struct ReusedValue {
   ValueId value;
   std::vector<TileSide> sides;  ///< in the order of the memory that it comes from, slowest first
+
+  bool operator==(const ReusedValue&) const = default;
 };
 
 struct Reuse {
@@ -37,7 +39,8 @@ struct Reuse {
 };
 
 /// For a kernel that only reduces, all along one row. There is no answer for any other, or where
-/// a large array is read just once in an order that a tile would not help.
-std::optional<Reuse> find_reuse(const LoopNest& nest);
+/// a large array is read just once in an order that a tile would not help. Windows that start
+/// more than `longest_step` apart are not seen to overlap.
+std::optional<Reuse> find_reuse(const LoopNest& nest, int longest_step);
 
 }  // namespace lazuli::codegen

@@ -59,9 +59,13 @@ std::vector<bool> has_many_products(const Program& program) {
 
 }  // namespace
 
-std::int64_t small_side(DType dtype) {
-  return (is_half(dtype) ? tuning::small_half_side_bytes : tuning::small_side_bytes) /
-         static_cast<std::int64_t>(itemsize(dtype));
+std::int64_t small_side(const Router& router) {
+  constexpr tuning::SmallSides sides;
+  const DType dtype = router.dtype();
+  if (is_half(dtype)) return sides.half;
+  if (real_type(dtype) == float64) return is_complex(dtype) ? sides.complex128 : sides.float64;
+  if (router.has(may_use_tf32)) return is_complex(dtype) ? sides.tf32 / 2 : sides.tf32;
+  return is_complex(dtype) ? sides.complex64 : sides.float32;
 }
 
 double Contraction::terms() const {
@@ -76,9 +80,9 @@ std::string_view Contraction::reason_for_kernel(Router& router) const {
   const bool is_repeated = router.analysis(has_many_products)[router.id()];
   if (!is_repeated && !fills_gpu(router.target)) return "";
   const DType dtype = router.dtype();
-  const std::int64_t small = small_side(dtype);
+  const std::int64_t small = small_side(router);
   if (k <= small && std::min(m, n) <= small) return "small matrices are multiplied in a kernel";
-  if (k * tuning::short_inner_share <= small)
+  if (k * (is_half(dtype) ? tuning::short_half_inner_share : tuning::short_inner_share) <= small)
     return "a few products for each result are added in a kernel";
   const bool fills_tiles = batch * m * n * tuning::tiled_most_slices >=
                            std::int64_t{tuning::tiled_fewest_threads} * router.target.processors;
@@ -90,6 +94,9 @@ std::string_view Contraction::reason_for_kernel(Router& router) const {
   if (std::min(m, n) == 1 && terms() * static_cast<double>(itemsize(dtype)) <=
                                  0.5 * static_cast<double>(router.target.cache_bytes))
     return "a vector times a matrix that stays in cache is quicker in a kernel";
+  if (std::min(m, n) > 1 && suits_parts(router.target, batch * m * n, k) &&
+      (m * n <= small * small || std::min(m, n) < tuning::shortest_library_side))
+    return "the library is slow at a few long sums";
   // The library multiplies half types and TF32 on tensor cores, several times as fast.
   if (is_half(dtype) || router.has(may_use_tf32)) return "";
   const auto bytes = [&](std::int64_t side) {
@@ -98,8 +105,6 @@ std::string_view Contraction::reason_for_kernel(Router& router) const {
   if (std::min(m, n) > 1 && ((fills_tiles && bytes(std::min(m, n)) <= tuning::few_columns_bytes) ||
                              bytes(std::max(m, n)) <= tuning::short_sides_bytes))
     return "a product with few columns is bound by memory";
-  if (std::min(m, n) > 1 && m * n <= small * small && suits_parts(router.target, batch * m * n, k))
-    return "the library is slow at a few long sums";
   const std::int64_t longest = real_type(dtype) == float32 ? tuning::longest_reduced_float32
                                                            : tuning::longest_reduced_float64;
   const bool outgrows_cache =

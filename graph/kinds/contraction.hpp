@@ -23,7 +23,8 @@ struct Contraction {
   bool suits_library(Router& router) const;
 };
 
-/// The longest side of a matrix on which cuBLAS's large tiles would be mostly wasted.
-std::int64_t small_side(DType dtype);
+/// The longest side of a matrix, of the current term's type, on which cuBLAS's large tiles would be
+/// mostly wasted.
+std::int64_t small_side(const Router& router);
 
 }  // namespace lazuli::graph

@@ -11,8 +11,10 @@
 #include "graph/kinds/long_sums.hpp"
 #include "graph/kinds/windowed.hpp"
 #include "graph/ops/checks.hpp"
+#include "graph/ops/spectrum.hpp"
 #include "graph/partition/cut.hpp"
 #include "graph/passes/route.hpp"
+#include "graph/plan/estimates.hpp"
 #include "graph/plan/operands.hpp"
 #include "lazuli/linalg.hpp"
 
@@ -51,6 +53,37 @@ Array split_k(Router& router, std::int64_t parts) {
   return reduce(Combiner::sum, products, axis_bit(0)).reshape({m, n});
 }
 
+constexpr std::int64_t halves_in_vector = gpu::vector_bytes / 2;
+
+/// Whether the library would leave a few long sums of a half type to a few of its blocks.
+bool needs_whole_vectors(const Router& router, const Contraction& product) {
+  const auto [batch, m, n, k] = product;
+  return router.target.half_gemm && is_half(router.dtype()) && router.has(may_fuse) &&
+         (m | n | k) % halves_in_vector != 0 && std::min(m, n) > 1 &&
+         k >= tuning::shortest_parted_sum && k > std::max(m, n) &&
+         product.fills_gpu(router.target) &&
+         batch * m * n < tuning::half_tile_results * router.target.processors &&
+         !repeats_elements(router.routed(), router.input(0)) &&
+         !repeats_elements(router.routed(), router.input(1));
+}
+
+/// The product of copies whose sides are padded with zeros.
+Array in_whole_vectors(Router& router) {
+  const int rows = static_cast<int>(router.shape().size()) - 2, columns = rows + 1;
+  const auto whole = [](std::int64_t extent) {
+    return extent + (-extent & (halves_in_vector - 1));
+  };
+  const auto padded = [&](const Array& x) {
+    return resized(resized(x, rows, whole(x.shape(rows))), columns, whole(x.shape(columns)));
+  };
+  const Array a = padded(router.operand(0)), b = padded(router.operand(1));
+  const Array product =
+      router.add(Gemm{}, router.dtype(), with_extent(a.shape(), columns, b.shape(columns)), {a, b},
+                 "the sides are padded to whole vectors");
+  return sliced(sliced(product, rows, 0, router.shape()[rows]), columns, 0,
+                router.shape()[columns]);
+}
+
 /// Whether a kernel would compute an operand only to store it for the library.
 bool is_computed(const RoutedProgram& program, TermId id) {
   while (!program[id].is_stored() && program[id].operation.is_view()) id = program[id].inputs[0];
@@ -65,40 +98,28 @@ int windowed_operand(const Router& router) {
   return none;
 }
 
-/// The library needs a copy of each window. That pays where many columns then read it, or where
-/// the windows share little.
-bool is_quicker_from_windows(const Router& router, const Contraction& product) {
-  const int windowed = windowed_operand(router);
-  if (windowed == none || !product.fills_gpu(router.target)) return false;
-  const std::int64_t columns = windowed == 0 ? product.n : product.m;
-  if (columns == 1) return true;
-  return columns <= small_side(router.dtype()) &&
-         window_overlap(router.routed(), router.input(windowed)) >= tuning::least_window_overlap;
-}
-
 /// Why a product is better as `sum(a * b)` in a kernel; empty if it is not.
-std::string_view reason_to_write_out(Router& router) {
-  const Shape& shape = router.shape();
-  const std::int64_t m = shape[-2], n = shape[-1];
-  const Contraction product{element_count(shape) / (m * n), m, n,
-                            router.routed().shape(router.input(0))[-1]};
-  if (!router.target.gpu || !router.has(may_fuse) || shape.size() == max_rank ||
+std::string_view reason_to_write_out(Router& router, const Contraction& product, int windowed) {
+  if (!router.target.gpu || !router.has(may_fuse) || router.shape().size() == max_rank ||
       product.terms() > static_cast<double>(max_elements))
     return "";
-  if (std::min(m, n) == 1 && product.fills_gpu(router.target) &&
-      is_computed(router.routed(), router.input(n == 1 ? 0 : 1)))
-    return "a matrix that multiplies a vector is not stored";
-  if (is_quicker_from_windows(router, product)) return "overlapping windows are not stored";
+  if (product.fills_gpu(router.target)) {
+    const std::int64_t m = product.m, n = product.n;
+    if (std::min(m, n) == 1 && is_computed(router.routed(), router.input(n == 1 ? 0 : 1)))
+      return "a matrix that multiplies a vector is not stored";
+    // The library needs a copy of each window, which pays only where many columns then read it.
+    if (windowed != none && (windowed == 0 ? n : m) <= small_side(router))
+      return "overlapping windows are not stored";
+  }
   return product.reason_for_kernel(router);
 }
 
 /// The axes of `(m, k, n)`. Those that were merged to make a matrix of windows come apart again,
 /// since a tile must see them. A wrong guess costs only speed: any factors give the same sum.
-std::array<Shape, 3> product_axes(const Router& router) {
+std::array<Shape, 3> product_axes(const Router& router, int windowed) {
   const Shape& shape = router.shape();
   std::array axes{Shape{shape[-2]}, Shape{router.routed().shape(router.input(0))[-1]},
                   Shape{shape[-1]}};
-  const int windowed = windowed_operand(router);
   if (windowed == none) return axes;
   std::size_t rank = shape.size() + 1;
   for (Shape* merged : {&axes[1], &axes[windowed == 0 ? 0 : 2]}) {
@@ -109,9 +130,9 @@ std::array<Shape, 3> product_axes(const Router& router) {
   return axes;
 }
 
-Array written_out(Router& router, std::string_view why) {
+Array written_out(Router& router, int windowed, std::string_view why) {
   const DType dtype = widened(router.dtype());
-  const auto [rows, inner, columns] = product_axes(router);
+  const auto [rows, inner, columns] = product_axes(router, windowed);
   const int batch_rank = static_cast<int>(router.shape().size()) - 2;
   // An operand on all those axes, of which it lacks the columns or the rows.
   const auto spread = [&](int i, const std::array<Shape, 3>& groups) {
@@ -145,8 +166,13 @@ Array written_out(Router& router, std::string_view why) {
 }  // namespace
 
 TermId Gemm::route(Router& router) {
-  if (const std::string_view why = reason_to_write_out(router); !why.empty())
-    return router.term_of(written_out(router, why));
+  const Shape& shape = router.shape();
+  const Contraction product{element_count(shape) / (shape[-2] * shape[-1]), shape[-2], shape[-1],
+                            router.routed().shape(router.input(0))[-1]};
+  const int windowed = windowed_operand(router);
+  if (const std::string_view why = reason_to_write_out(router, product, windowed); !why.empty())
+    return router.term_of(written_out(router, windowed, why));
+  if (needs_whole_vectors(router, product)) return router.term_of(in_whole_vectors(router));
   if (const std::int64_t parts = split_k_parts(router); parts > 1)
     return router.term_of(split_k(router, parts));
   if (!is_half(router.dtype()) || router.target.half_gemm) return keep(router);

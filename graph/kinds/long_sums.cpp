@@ -40,6 +40,7 @@ Array stacked_parts(const Array& x, AxisMask axes, std::int64_t span) {
 bool suits_parts(const Target& target, std::int64_t results, std::int64_t length) {
   return target.gpu && length >= tuning::shortest_parted_sum &&
          results <= tuning::parted_results_per_processor * target.processors &&
+         results <= tuning::parted_results_per_term * length &&
          results * length >= tuning::tiled_terms_per_processor * target.processors;
 }
 

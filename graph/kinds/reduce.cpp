@@ -11,6 +11,7 @@
 #include "graph/gradient/pullback.hpp"
 #include "graph/kinds/contraction.hpp"
 #include "graph/kinds/long_sums.hpp"
+#include "graph/kinds/windowed.hpp"
 #include "graph/ops/reduction.hpp"
 #include "graph/partition/cut.hpp"
 #include "graph/passes/route.hpp"
@@ -113,12 +114,16 @@ bool is_cheap_broadcast(const RoutedProgram& program, TermId id) {
 }
 
 /// The sum over x, y and z in the distances between all pairs of points would, as a phase, make the
-/// kernel's rows 3 long, and a later sum over the points could not join it.
+/// kernel's rows 3 long, and a later sum over the points could not join it. Nor could the
+/// second pass of a separable filter join the first, but it can do additions as it fills its tile.
 bool is_better_unrolled(const Router& router, const Reduce& sum) {
   if (!router.has(may_fuse) || !adds(sum.combiner) || is_half(router.dtype()) ||
       !std::has_single_bit(sum.axes) || router.is_output())
     return false;
   const std::int64_t count = extent_of(router.routed().shape(router.input(0)), sum.axes);
+  if (router.target.gpu && sum.combiner == Combiner::sum && count <= tuning::most_unrolled_taps &&
+      is_first_of_two_filters(router))
+    return true;
   return count <= tuning::most_unrolled_terms &&
          is_cheap_broadcast(router.routed(), router.input(0));
 }

@@ -1,13 +1,16 @@
 // The derivative of a view puts each element back where it was read, and adds those that meet.
+#include <algorithm>
 #include <numeric>
 
 #include "graph/gradient/pullback.hpp"
 #include "graph/kinds/views.hpp"
+#include "graph/kinds/windowed.hpp"
 #include "graph/ops/overlap_add.hpp"
 #include "graph/ops/spectrum.hpp"
 #include "lazuli/creation.hpp"
 
-namespace lazuli::graph::kind {
+namespace lazuli::graph {
+namespace kind {
 namespace {
 
 /// `x` with `step - 1` zeros between its elements along the last axis.
@@ -19,18 +22,30 @@ Array spread_out(const Array& x, std::int64_t step) {
   return update(filled(shape, 0, type_of(x), device_of(x)), x, {}, steps);
 }
 
-/// Adds up two axes of `x` that walk one input axis with positive steps. The first then has the
-/// sums, with the step that this gives, and the second has one element.
+/// What `overlap_added` would add, with the terms of each sum along the last axis.
+Array overlap_terms(const Array& frames, std::int64_t hop) {
+  const Array terms = hops_that_meet(frames, hop);
+  const int time = frames.ndim() - 2;
+  const Array signal = reshaped(terms, spliced(terms.shape(), time, 2, {terms.shape(time) * hop}));
+  return sliced(signal, time, 0, (frames.shape(time) - 1) * hop + frames.shape(-1));
+}
+
+/// Brings together two axes of `x` that walk one input axis with positive steps. The first then
+/// has the places that they reach, with the step that this gives. The second has the elements that
+/// meet at each place or, if it `adds`, their sum.
 std::int64_t merge_windows(Array& x, int first, std::int64_t first_step, int second,
-                           std::int64_t second_step) {
+                           std::int64_t second_step, bool adds) {
   const std::int64_t unit = std::gcd(first_step, second_step);
   const bool is_window_first =
       std::pair(first_step, x.shape(first)) < std::pair(second_step, x.shape(second));
   Array frames = moveaxis(moveaxis(x, second, -1), first, -2);
   if (is_window_first) rebind(frames, swapaxes(frames, -1, -2));
   const auto [step, hop] = std::minmax(first_step, second_step);
-  const Array sums = overlap_added(spread_out(frames, step / unit), hop / unit);
-  rebind(x, with_unit_axes(moveaxis(cast(sums, type_of(x)), -1, first), second));
+  rebind(frames, spread_out(frames, step / unit));
+  const Array met =
+      adds ? with_unit_axes(cast(overlap_added(frames, hop / unit), type_of(x)), x.ndim() - 1)
+           : overlap_terms(frames, hop / unit);
+  rebind(x, moveaxis(moveaxis(met, -2, first), -1, second));
   return unit;
 }
 
@@ -66,6 +81,10 @@ void Strided::pull_back(const Pullback& at) const {
     if (source[axis] == no_axis) walked.set(axis, 1);
   }
   Array g = summed_to(at.cotangent(), walked);
+  // Sums along one axis after another would store arrays several times as large as the input.
+  const bool is_one_sum = window_axes(at.term) > 1 && g.ndim() < max_rank &&
+                          g.size() / tuning::most_stencil_overlap > input.size();
+  AxisMask taps = 0;
   PerAxis start = at.term.values, step;
   step.fill(1);
   std::vector<int> walker(static_cast<std::size_t>(input.ndim()), none);
@@ -77,9 +96,16 @@ void Strided::pull_back(const Pullback& at) const {
       start[from] += steps[axis] * (walked[axis] - 1);
     }
     const std::int64_t own = std::abs(steps[axis]);
-    step[from] = walker[from] == none ? own : merge_windows(g, walker[from], step[from], axis, own);
-    if (walker[from] == none) walker[from] = axis;
+    if (walker[from] == none) {
+      walker[from] = axis;
+      step[from] = own;
+    } else {
+      step[from] = merge_windows(g, walker[from], step[from], axis, own, !is_one_sum);
+      taps |= axis_bit(axis);
+    }
   }
+  if (is_one_sum)
+    rebind(g, cast(reduce(Combiner::sum, cast(g, widened(type_of(g))), taps), type_of(g)));
   Slicing back;
   for (const int axis : walker) back.add_axis(axis == none ? 1 : g.shape(axis), axis);
   at.add(0, update(zeros_like(input), strided(g, back), start, step));
@@ -108,4 +134,29 @@ void Extend::pull_back(const Pullback& at) const {
          sliced(once, axis, 0, extent) + pad(mirrored, (2 * extent - repeat) / 2, {.axes = axis}));
 }
 
-}  // namespace lazuli::graph::kind
+}  // namespace kind
+
+std::optional<Term> joined_windows(const Program& program, const Term& outer) {
+  if (window_axes(outer) == 0 || window_axes(program[outer.inputs[0]]) == 0) return {};
+  Term joined = outer;
+  auto& view = std::get<kind::Strided>(joined.operation.kind);
+  while (window_axes(program[joined.inputs[0]]) > 0) {
+    const Term& inner = program[joined.inputs[0]];
+    const auto& windows = inner.operation.as<kind::Strided>();
+    Values start = inner.values;
+    for (int axis = 0; axis < inner.operation.rank(); ++axis) {
+      if (windows.source[axis] != no_axis)
+        start[windows.source[axis]] += joined.values[axis] * windows.steps[axis];
+    }
+    for (int axis = 0; axis < outer.operation.rank(); ++axis) {
+      if (view.source[axis] == no_axis) continue;
+      view.steps[axis] *= windows.steps[view.source[axis]];
+      view.source[axis] = windows.source[view.source[axis]];
+    }
+    joined.values = start;
+    joined.inputs = inner.inputs;
+  }
+  return joined;
+}
+
+}  // namespace lazuli::graph

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "graph/passes/route.hpp"
+
 namespace lazuli::graph {
 namespace {
 
@@ -34,7 +36,53 @@ double overlap_of_axes(const kind::Strided& view, const Shape& shape, int first,
   return static_cast<double>(shape[first] * shape[second]) / static_cast<double>(places);
 }
 
+/// Whether a term is a little work on windows of an array in memory. A padding does not count as
+/// little, since outside a tile it is tested at each tap.
+bool is_plain_filter(const RoutedProgram& program, TermId id) {
+  bool has_windows = false;
+  for (const TermId part : path_down(program, id)) {
+    const Operation& operation = program[part].operation;
+    if (operation.is<kind::Extend>() || (has_windows && !operation.is_view())) return false;
+    has_windows |= window_axes(program[part]) > 0;
+    if (has_windows && program[program[part].inputs[0]].is_stored())
+      return program[id].arithmetic <= tuning::cheap_lookup;
+  }
+  return false;
+}
+
+/// Whether all that reads the current term is a reduction over its windows, with work for tiles.
+bool is_only_filtered(const Router& router) {
+  bool has_windows = false;
+  TermId id = router.id();
+  for (int steps = 0; steps < tuning::route_search_steps; ++steps) {
+    const Term& term = router.written[id];
+    if (term.is_output() || router.readers(id).size() != 1) return false;
+    has_windows |= window_axes(term) > 0;
+    id = router.readers(id)[0];
+    const Operation& reader = router.written[id].operation;
+    if (!reader.is_view() && !reader.is<kind::Map>()) {
+      return has_windows && reader.is<kind::Reduce>() &&
+             term.size() >= tuning::tiled_terms_per_processor * router.target.processors;
+    }
+  }
+  return false;
+}
+
 }  // namespace
+
+int window_axes(const Term& term) {
+  const auto* view = std::get_if<kind::Strided>(&term.operation.kind);
+  int count = 0;
+  for (int axis = 0; view != nullptr && axis < term.operation.rank(); ++axis) {
+    const auto* const own = view->source.begin() + axis;
+    count += *own != no_axis && std::find(view->source.begin(), own, *own) != own ? 1 : 0;
+  }
+  return count;
+}
+
+bool is_first_of_two_filters(const Router& router) {
+  return is_plain_filter(router.routed(), router.input(0)) && is_only_filtered(router);
+}
 
 double window_overlap(const RoutedProgram& program, TermId operand) {
   double overlap = 1;

@@ -1,5 +1,4 @@
-// What a product's route needs to know of an operand that is made of sliding windows: a view of
-// them, or elementwise work on one.
+// What routes need to know of sliding windows: a view of them, or elementwise work on one.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +6,13 @@
 #include "graph/ir/program.hpp"
 
 namespace lazuli::graph {
+
+/// How many axes of a term walk an input axis that an earlier one does: 2 for square windows.
+int window_axes(const Term& term);
+
+/// Whether the current term is the first pass of a separable filter: it reduces unpadded windows
+/// of an array in memory, and is read only by a reduction over windows of its own.
+bool is_first_of_two_filters(const Router& router);
 
 /// How many times an operand has an element, through windows that overlap. A broadcast does not
 /// count.

@@ -102,18 +102,27 @@ IndexId IndexTable::sum(const IndexExpr::Parts& parts, std::int64_t constant) {
 std::pair<IndexId, IndexId> IndexTable::split(IndexId index, std::int64_t divisor) {
   const IndexExpr flat = as_sum(index);
   if (flat.parts.empty()) return {sum({}, flat.number / divisor), sum({}, flat.number % divisor)};
-  IndexExpr::Parts whole;
-  IndexExpr::Parts rest;
-  for (const auto& [id, factor] : flat.parts) {
-    if (factor % divisor == 0) {
-      whole.emplace_back(id, factor / divisor);
-    } else {
-      rest.emplace_back(id, factor);
+  // Splits each factor that is within `slack` of a multiple of the divisor.
+  const auto split_factors = [&](std::int64_t slack) {
+    IndexExpr::Parts whole;
+    IndexExpr::Parts rest;
+    for (const auto& [id, factor] : flat.parts) {
+      const std::int64_t times = (factor + (factor < 0 ? -slack : slack)) / divisor;
+      const std::int64_t taken = std::abs(factor - times * divisor) <= slack ? times : 0;
+      whole.emplace_back(id, taken);
+      rest.emplace_back(id, factor - taken * divisor);
     }
+    return std::pair(sum(whole), sum(rest, flat.number));
+  };
+  const auto exact = split_factors(0);
+  const auto is_remainder = [&](IndexId id) {
+    return !exprs_[id].has_start && is_always_within(id, divisor);
+  };
+  if (!is_remainder(exact.second)) {
+    // A diagonal of a flattened matrix steps by one more or one less than a row.
+    if (const auto skewed = split_factors(1); is_remainder(skewed.second)) return skewed;
   }
-  const IndexId remainder = sum(rest, flat.number);
-  if (exprs_[remainder].low < 0) return {0, index};
-  return {sum(whole), remainder};
+  return exprs_[exact.second].low < 0 ? std::pair(0, index) : exact;
 }
 
 IndexId IndexTable::divide(IndexId index, std::int64_t divisor) {

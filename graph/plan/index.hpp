@@ -2,8 +2,8 @@
 //
 // Equal expressions have equal ids, so a value read twice at one place is computed once. There are
 // few simplifications. Sums are kept flat. `n * (i / n) + i % n` becomes `i`, which is how a
-// reshape and its inverse cancel. Two rolls by constants make one, and a border that is never
-// reached goes.
+// reshape and its inverse cancel. `(n + 1) * i / n` is `i` on a diagonal. Two rolls by constants
+// make one, and a border that is never reached goes.
 #pragma once
 
 #include <cstdint>

@@ -78,6 +78,56 @@ TEST_CASE("filters of any length, step and type run in tiles") {
   }
 }
 
+TEST_CASE("windows that start far apart run in tiles, with any remainder of their taps") {
+  ON_EACH_BACKEND();
+  const auto [taps, step, dtype] = GENERATE(table<int, int, lz::DType>({{127, 8, lz::float32},
+                                                                        {255, 16, lz::float64},
+                                                                        {61, 4, lz::complex64},
+                                                                        {403, 160, lz::float32}}));
+  TileCheck check;
+  const Array x = check.input("x", {TileCheck::enough(700) * step}, dtype);
+  const Array windows = lz::sliding_window(x, taps, step),
+              bank = check.input("bank", {taps, 24}, dtype);
+  const std::string python = text("window(x, ", taps, ")[::", step, "]");
+  check(lz::matmul(windows, bank(Slice{}, 0)), python + " @ bank[:, 0]");
+  check(lz::matmul(windows, bank), python + " @ bank");
+}
+
+TEST_CASE("a window with several long axes runs in tiles a line at a time") {
+  ON_EACH_BACKEND();
+  TileCheck check;
+  const Array x = check.input("x", {TileCheck::enough(6) + 2, 30, 47});
+  const Array cubes =
+      lz::sliding_window(lz::sliding_window(lz::sliding_window(x, 3, 1, 0), 17, 1, 1), 18, 1, 2);
+  const Array h = check.input("h", {3, 17, 18});
+  check(lz::sum(cubes * h, {3, 4, 5}), "np.tensordot(window(x, h.shape), h, 3)");
+  check(lz::argmax(cubes * h, {3, 4, 5}),
+        "(window(x, h.shape) * h).reshape(-1, 14, 30, h.size).argmax(3)");
+}
+
+TEST_CASE("the gradient of a filter by its input is a convolution in tiles") {
+  ON_EACH_BACKEND();
+  TileCheck check;
+  const auto by_input = [](const Array& x, const std::function<Array(const Array&)>& filter,
+                           const Array& weights) {
+    return lz::grad([&](const lz::Arrays& in) { return lz::sum(filter(in[0]) * weights); }, {x})[0];
+  };
+  const Array g = check.input("g", {TileCheck::enough(3001)}), h = check.input("h", {99});
+  check(by_input(
+            lz::zeros({g.size() + 98}),
+            [&](const Array& x) { return lz::sum(lz::sliding_window(x, 99) * h, 1); }, g),
+        "np.convolve(g, h)");
+  const Array image = check.input("image", {TileCheck::enough(53), 77}),
+              k = check.input("k", {7, 7});
+  check(by_input(
+            lz::zeros({image.shape(0) + 6, 83}),
+            [&](const Array& x) {
+              return lz::sum(square_windows(x, 7) * k, {2, 3});
+            },
+            image),
+        "np.tensordot(window(np.pad(image, 6), (7, 7)), k[::-1, ::-1])");
+}
+
 TEST_CASE("windows over an image take padding and other work into their tiles") {
   ON_EACH_BACKEND();
   TileCheck check;
@@ -150,18 +200,19 @@ TEST_CASE("flipped and dilated windows run in tiles") {
         "(window(x, 31)[:, ::3] * h[:11]).sum(1)");
 }
 
-TEST_CASE("each pass of a separable filter is tiled") {
+TEST_CASE("a separable filter is tiled, in one pass or in two") {
   ON_EACH_BACKEND();
+  const int taps = GENERATE(7, 9);
   TileCheck check;
   const Array x = check.input("x", {TileCheck::enough(53), 91});
-  const Array h = check.input("h", {7});
+  const Array h = check.input("h", {taps});
   const Array blurred = [&] {
-    const Array along_rows = lz::sum(lz::sliding_window(x, 7, 1, 1) * h, 2);
-    return lz::sum(lz::sliding_window(along_rows, 7, 1, 0) * h, 2);
+    const Array along_rows = lz::sum(lz::sliding_window(x, taps, 1, 1) * h, 2);
+    return lz::sum(lz::sliding_window(along_rows, taps, 1, 0) * h, 2);
   }();
   for (const lz::Step& step : lz::explain({blurred}).steps)
     CHECK(step.route.starts_with("inputs in tiles") == plans_for_gpu());
-  check(blurred, "(window(x, (7, 7)) * np.outer(h, h)).sum((2, 3))");
+  check(blurred, "(window(x, 2 * h.shape) * np.outer(h, h)).sum((2, 3))");
 }
 
 TEST_CASE("a window down the columns of a narrow matrix is not taken for one along its rows") {
@@ -269,6 +320,18 @@ TEST_CASE("a long sum in tiles does not drift") {
   const Array tenths = lz::copy(lz::full({60000}, 0.1F));
   const double exact = 60000 * double{0.1F};
   CHECK(lz::max(lz::abs(lz::sum(weights * tenths, 1) - exact)).item<double>() < 3e-6 * exact);
+}
+
+TEST_CASE("a long product of a half type is right at odd extents") {
+  ON_EACH_BACKEND();
+  const auto [m, n] = GENERATE(table<int, int>({{5, 21}, {41, 50}}));
+  const Array a = lz::sign(sample({2, m, 2001})),
+              b = lz::sign(sample({2, n, 2001}, lz::float32, 2));
+  const Array wide = lz::copy(lz::swapaxes(b, 1, 2));
+  // Whole numbers up to 2048 are exact in float16.
+  CHECK(
+      lz::array_equal(lz::matmul(a.astype(lz::float16), lz::swapaxes(b.astype(lz::float16), 1, 2)),
+                      lz::matmul(a, wide)));
 }
 
 TEST_CASE("a product is the same whichever way it is written or routed") {

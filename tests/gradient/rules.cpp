@@ -75,6 +75,7 @@ TEST_CASE("the derivatives of views and updates") {
                 sliding_window(a, 5, 3),
                 sliding_window(a, 12),
                 sliding_window(sliding_window(a, 2, 1, 0), 3, 4, 1),
+                sliding_window(flip(sliding_window(a, 4), 2), 3, 2, 1),
                 tile(a, {2, 1})};
       },
       {x});

@@ -63,7 +63,8 @@ TEST_CASE("scatters of every type, by every route", "[gpu][sweep]") {
       for (const Combine combine : {Combine::replace, Combine::add, Combine::min, Combine::max}) {
         check_scatters({{combine, dtype, 100, 1000001},
                         {combine, dtype, 1500, 1000001},
-                        {combine, dtype, 70000, 1000001},
+                        {combine, dtype, 60000, 1500001},
+                        {combine, dtype, 250000, 1000001},
                         {combine, dtype, 100000, 300, "(5,)"}});
       }
       check_scatters({{Combine::multiply, dtype, 30, 40, "(2,)"}});

@@ -238,20 +238,24 @@ TEST_CASE("a product is routed by its sizes, whichever way it was written") {
     return lz::matmul(stored({count, side, side}, dtype), stored({count, side, side}, dtype));
   };
   CHECK(mentions(route_of_one_kernel(batch(100000, 4)), "inputs in tiles"));
-  CHECK(mentions(route_of_one_kernel(batch(5000, 64)), "small matrices"));
-  plan_of(batch(5000, 65), {StepKind::gemm});
-  plan_of(batch(5000, 33, lz::float64), {StepKind::gemm});
+  CHECK(mentions(route_of_one_kernel(batch(5000, 96)), "small matrices"));
+  plan_of(batch(5000, 97), {StepKind::gemm});
+  for (const auto& [dtype, side] :
+       {std::pair{lz::float16, 32}, {lz::float64, 40}, {lz::complex64, 56}, {lz::complex128, 32}}) {
+    plan_of(batch(5000, side, dtype), {kernel});
+    plan_of(batch(5000, side + 1, dtype), {StepKind::gemm});
+  }
   plan_of(batch(10, 4), {StepKind::gemm});
-  plan_of(lz::exp(lz::matmul(stored({4000, 16}), stored({16, 4000}))), {kernel});
-  plan_of(lz::matmul(stored({4000, 17}), stored({17, 4000})), {StepKind::gemm});
+  plan_of(lz::exp(lz::matmul(stored({4000, 48}), stored({48, 4000}))), {kernel});
+  plan_of(lz::matmul(stored({4000, 49}), stored({49, 4000})), {StepKind::gemm});
   plan_of(lz::matmul(lz::exp(stored({4000, 4000})), stored({4000})), {kernel});
   plan_of(lz::matmul(stored({4000, 4000}), stored({4000})), {StepKind::gemm});
 
   const auto written_out = [](std::int64_t inner) {
     return lz::sum(stored({1000, inner, 1}) * stored({inner, 1000}), 1);
   };
-  CHECK(mentions(route_of_one_kernel(written_out(16)), "inputs in tiles"));
-  plan_of(written_out(17), {StepKind::gemm});
+  CHECK(mentions(route_of_one_kernel(written_out(48)), "inputs in tiles"));
+  plan_of(written_out(49), {StepKind::gemm});
 }
 
 TEST_CASE("the products of a loop are kernels, unless each outlasts a call of the library") {
@@ -327,19 +331,48 @@ TEST_CASE("a few long sums of products are cut into parts") {
         lz::matmul(stored({length, side}, dtype).T(), stored({length, side}, dtype)));
   };
   CHECK(mentions(gram(1000003, 20), "inputs in tiles"));
-  CHECK(mentions(gram(16384, 64), "cut into parts"));
-  CHECK(mentions(gram(16383, 64), "cuBLAS"));
-  CHECK(mentions(gram(1000000, 65), "cuBLAS"));
-  CHECK(mentions(gram(1000000, 20, lz::float16), "cuBLAS"));
+  CHECK(mentions(gram(1024, 64), "cut into parts"));
+  CHECK(mentions(gram(1023, 64), "cuBLAS"));
+  CHECK(mentions(gram(1024, 65), "cuBLAS"));
+  CHECK(mentions(gram(1000000, 96), "cut into parts"));
+  CHECK(mentions(gram(1000000, 97), "cuBLAS"));
+  CHECK(mentions(gram(1000000, 32, lz::float16), "cut into parts"));
+  CHECK(mentions(gram(1000000, 40, lz::float16), "cuBLAS"));
 
   const Array y = stored({1000000});
   const auto lags = [&](std::int64_t count) {
     return first_route(lz::sum(lz::sliding_window(stored({999999 + count}), 1000000) * y, 1));
   };
-  CHECK(mentions(lags(30000), "cut into parts"));
-  CHECK_FALSE(mentions(lags(40000), "cut into parts"));
+  CHECK(mentions(lags(50000), "cut into parts"));
+  CHECK_FALSE(mentions(lags(51000), "cut into parts"));
   // Each element of a stored matrix is read once, so tiles have nothing to save.
   CHECK(mentions(first_route(lz::sum(stored({20, 1000000}) * y, 1)), "rows streamed"));
+}
+
+TEST_CASE("a long product of a half type is padded to whole vectors for the library") {
+  ON_PLANNED_H100();
+  const auto product = [](std::int64_t side, std::int64_t inner) {
+    return lz::matmul(stored({side, inner}, lz::float16), stored({inner, side}, lz::float16));
+  };
+  const Steps padded = {kernel, kernel, StepKind::gemm, kernel};
+  CHECK(mentions(plan_of(product(90, 200000), padded)[2].route, "padded to whole vectors"));
+  plan_of(product(96, 200000), {StepKind::gemm});
+  plan_of(product(90, 1023), {StepKind::gemm});
+  plan_of(product(1501, 200000), {StepKind::gemm});
+}
+
+TEST_CASE("a separable filter of a few taps is one kernel, unless it is padded") {
+  ON_PLANNED_H100();
+  const auto blur = [](const Array& image, std::int64_t size) {
+    const Array taps = stored({size});
+    const Array along_rows = lz::sum(lz::sliding_window(image, size, 1, 1) * taps, 2);
+    return lz::sum(lz::sliding_window(along_rows, size, 1, 0) * taps, 2);
+  };
+  const Array image = stored({3000, 2000});
+  CHECK(mentions(route_of_one_kernel(blur(image, 7)), "inputs in tiles"));
+  plan_of(blur(image, 8), {kernel, kernel});
+  plan_of(blur(lz::pad(image, 3, {.mode = lz::PadMode::reflect}), 7), {kernel, kernel});
+  plan_of(blur(lz::exp(image), 7), {kernel, kernel});
 }
 
 TEST_CASE("windows are copied for the library only if many columns read them") {
@@ -347,10 +380,10 @@ TEST_CASE("windows are copied for the library only if many columns read them") {
   const auto bank = [](std::int64_t hop, std::int64_t columns) {
     return lz::matmul(lz::sliding_window(stored({4000000}), 200, hop), stored({200, columns}));
   };
-  CHECK(mentions(route_of_one_kernel(bank(1, 64)), "inputs in tiles"));
-  plan_of(bank(1, 65), {kernel, StepKind::gemm});
+  CHECK(mentions(route_of_one_kernel(bank(1, 96)), "inputs in tiles"));
+  plan_of(bank(1, 97), {kernel, StepKind::gemm});
   plan_of(bank(20, 32), {kernel});
-  plan_of(bank(50, 32), {kernel, StepKind::gemm});
+  plan_of(bank(150, 32), {kernel});
   plan_of(bank(50, 1), {kernel});
   const Array patches =
       lz::sliding_window(lz::sliding_window(stored({999, 999}), 15, 1, 0), 15, 1, 1);

@@ -13,6 +13,27 @@ TEST_CASE("the delta of a mean over 2^30 paths stores no path") {
   CHECK(explain({value, delta[0]}).peak_bytes < 1 << 20);
 }
 
+TEST_CASE("the gradient of a filter by its input runs in tiles, and stores no window") {
+  ON_PLANNED_H100();
+  for (const Shape& taps : {Shape{9}, Shape{300}, Shape{6, 6}, Shape{15, 15}, Shape{3, 4, 5}}) {
+    const int rank = static_cast<int>(taps.size());
+    const Array x = stored(rank == 1   ? Shape{1 << 22}
+                           : rank == 2 ? Shape{2000, 2000}
+                                       : Shape{160, 160, 160});
+    const auto energy = [&](const Arrays& in) {
+      Array windows = in[0];
+      for (int axis = 0; axis < rank; ++axis)
+        windows = sliding_window(windows, taps[axis], 1, axis);
+      const Axes along_taps = rank == 1 ? Axes{1} : rank == 2 ? Axes{2, 3} : Axes{3, 4, 5};
+      return sum(square(sum(windows * stored(taps), along_taps)));
+    };
+    const Report report = explain(grad(energy, {x}));
+    CAPTURE(report);
+    CHECK(report.steps.size() == 2);
+    CHECK(mentions(report.steps.back().route, "inputs in tiles"));
+  }
+}
+
 TEST_CASE("a loop of n turns keeps about twice the square root of n states") {
   ON_PLANNED_H100();
   const Array x = stored({1 << 20});

@@ -54,6 +54,17 @@ TEST_CASE("a scatter takes fewer blocks so that each can have a table") {
   CHECK(mentions(route(500000), "through a cache"));
 }
 
+TEST_CASE("a large base is cut into tables while that beats atomic updates") {
+  ON_PLANNED_H100();
+  const auto route = [](std::int64_t values, std::int64_t bins) {
+    return lz::explain({lz::bincount(stored({values}, lz::int32), bins)}).steps.at(1).route;
+  };
+  for (const std::int64_t bins : {8193, 65536, 300000})
+    CHECK(mentions(route(20000000, bins), "through a table"));
+  CHECK(mentions(route(20000000, 1000000), "through a cache"));
+  CHECK(mentions(route(500000, 65536), "through a cache"));
+}
+
 TEST_CASE("a few values go into a large array with no pass over it") {
   ON_PLANNED_H100();
   Array table = stored({1 << 20, 64});

@@ -9,10 +9,31 @@
 namespace lazuli::codegen::cuda {
 namespace {
 
+/// A table that leaves room for no other block on its multiprocessor, if there are values enough.
+bool choose_large_table(const Workload& work, const Pointer& base, ScatteredSchedule& schedule) {
+  const auto room = static_cast<std::int64_t>(work.target.shared_bytes / itemsize(base.type));
+  const std::int64_t parts = ceil_div(base.count, room), slots = ceil_div(base.count, parts);
+  const std::int64_t most_parts = std::clamp<std::int64_t>(
+      tuning::most_scatter_operations / work.operations, 1, work.target.processors);
+  if (parts > most_parts ||
+      slots > tuning::large_table_slots_per_value * (work.outer / work.target.processors))
+    return false;
+  schedule.table = ScatteredSchedule::Table::whole;
+  // Bases of about the same size share a kernel.
+  schedule.slots =
+      static_cast<int>(std::min(ceil_div(slots, gpu::most_threads) * gpu::most_threads, room));
+  schedule.parts = static_cast<int>(parts);
+  schedule.block_threads = gpu::most_threads;
+  const std::int64_t step = std::int64_t{schedule.threads()} * schedule.layout.size();
+  schedule.span = ceil_div(work.outer, work.target.processors / parts * step) * step;
+  return true;
+}
+
 void choose_scatter_table(const Workload& work, ScatteredSchedule& schedule) {
   using Table = ScatteredSchedule::Table;
   const Pointer& base = work.kernel.pointers[work.kernel.stores[0].pointer];
   const int room = tuning::scatter_table_bytes / bytes_of(base.type);
+  if (base.count > room && choose_large_table(work, base, schedule)) return;
   const std::int64_t step = schedule.span;
   const std::int64_t blocks =
       std::int64_t{work.target.processors} * tuning::scatter_blocks_per_processor;
@@ -54,7 +75,7 @@ std::optional<ScatteredSchedule> choose_scattered(const Workload& work) {
     const int width = moves_rows ? 1 : work.vector_width(outer_axis, true);
     schedule.layout = {work.groups_in_flight(width), width};
   }
-  schedule.span = std::int64_t{ScatteredSchedule::threads()} * schedule.layout.size();
+  schedule.span = std::int64_t{schedule.threads()} * schedule.layout.size();
   if (store.scatter != graph::ScatterOp::replace) choose_scatter_table(work, schedule);
   return schedule;
 }
@@ -66,7 +87,7 @@ std::string ScatteredSchedule::name() const {
 
 std::string ScatteredSchedule::describe(const Kernel& /*kernel*/) const {
   return text(span, " values a block, ", layout.describe(), " a thread, ", slots, " slots, ",
-              copies, " copies");
+              copies, " copies", parts > 1 ? text(", ", parts, " parts") : "");
 }
 
 void ScatteredSchedule::verify(const Kernel& kernel) {
@@ -85,7 +106,7 @@ GeneratedKernel ScatteredSchedule::emit(const Kernel& kernel) const {
   Expr target = op;
   Exprs members{printer.pointer(store.pointer)};
   if (table != Table::absent) {
-    target = table == Table::whole ? Expr("lz_scatter_table").of(op, slots, copies)
+    target = table == Table::whole ? Expr("lz_scatter_table").of(op, slots, copies, parts)
                                    : Expr("lz_scatter_cache").of(op, slots);
     const int slot_bytes = bytes_of(base.type) * copies + (table == Table::cache ? 4 : 0);
     members = {braces(members),
@@ -95,7 +116,7 @@ GeneratedKernel ScatteredSchedule::emit(const Kernel& kernel) const {
   if (table != Table::absent) out.run(target.member("clear")());
 
   const Expr length = printer.extent("span", span), end = printer.end(outer_axis);
-  const Expr begin = out.let(index, "begin", builder.block_index() * length);
+  const Expr begin = out.let(index, "begin", builder.block_index() / parts * length);
   const Loop steps = out.loop(index, "next", begin, least(begin + length, end),
                               threads() * layout.size(), "LZ_ROLLED");
   const auto place = [&](Block& /*block*/, const Expr& group) {
@@ -112,7 +133,7 @@ GeneratedKernel ScatteredSchedule::emit(const Kernel& kernel) const {
                        {{{store.address, store.value}, take, true}});
   });
   if (table != Table::absent) out.run(target.member("flush")());
-  return builder.finish({span}, threads());
+  return builder.finish({span, parts}, threads());
 }
 
 }  // namespace lazuli::codegen::cuda

@@ -2,7 +2,8 @@
 //
 // Atomic updates of one address take turns, and those in global memory are slow. So where there are
 // many values, a block first combines its own in shared memory: in a copy of the whole base if that
-// is small, and otherwise in a cache, which the commonest addresses are the likeliest to get into.
+// fits a few blocks, and otherwise in a cache, which the commonest addresses are the likeliest to
+// get into.
 #pragma once
 
 #include <optional>
@@ -21,8 +22,12 @@ struct ScatteredSchedule {
   Table table = Table::absent;
   int slots = 0;
   int copies = 1;  ///< of a whole table: lanes use different ones, and so different banks
+  /// A base too large for one table is cut into parts. So many blocks then take the same values,
+  /// and each keeps those of its own part.
+  int parts = 1;
+  int block_threads = tuning::block_threads;
 
-  static int threads() { return tuning::block_threads; }
+  int threads() const { return block_threads; }
   std::string name() const;
   std::string describe(const Kernel& kernel) const;
   static void verify(const Kernel& kernel);

@@ -57,7 +57,7 @@ std::string TiledSchedule::describe(const Kernel& kernel) const {
   for (AxisId axis = 0; axis < std::ssize(shares); ++axis) {
     const Share& share = shares[axis];
     words += text("\n  ", kernel.axes[axis].name, ": ", share.threads, " threads of ", share.each,
-                  axis == chunked ? " a chunk" : "",
+                  (partly_held() & set_of(axis)) != 0 ? " a chunk" : "",
                   (across & set_of(axis)) != 0 ? ", reduced across" : "",
                   share.unrolled > 1 ? text(", unrolled by ", share.unrolled) : "");
   }
@@ -71,11 +71,11 @@ std::string TiledSchedule::describe(const Kernel& kernel) const {
 
 void TiledSchedule::verify(const Kernel& kernel) const {
   for (const AxisId axis : row) {
-    LAZULI_CHECK(
-        axis == chunked || (shares[axis].each == kernel.extent(axis) && shares[axis].threads == 1),
-        "a tile does not hold all of ", kernel.axes[axis].name);
+    LAZULI_CHECK((partly_held() & set_of(axis)) != 0 ||
+                     (shares[axis].each == kernel.extent(axis) && shares[axis].threads == 1),
+                 "a tile does not hold all of ", kernel.axes[axis].name);
   }
-  LAZULI_CHECK(chunked == none || (chunked == row[0] && loops.size() == 1),
+  LAZULI_CHECK(chunked == none || (chunked == row[std::popcount(stepped)] && loops.size() == 1),
                "a chunk is read twice");
   LAZULI_CHECK(across == 0 || chunked == none || shares[chunked].threads == 1,
                "a result is reduced again before it is whole");

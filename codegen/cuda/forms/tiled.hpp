@@ -41,6 +41,15 @@ struct TiledSchedule {
     std::vector<int> lengths{}, strides{};  ///< of each side; strides include padding
     int cells = 1, padded_cells = 1;
     int width = 1;  ///< the cells that one load brings in
+    /// Windows that start 32 cells apart would all be in one bank of shared memory. So along the
+    /// last side, `gap` cells are left out after every `period`.
+    int period = 1, gap = 0;
+
+    /// Where a cell of the last side lies.
+    template <class Number>
+    Number spaced(const Number& cell) const {
+      return gap == 0 ? cell : cell + cell / period * gap;
+    }
 
     int cells_per_thread(int threads) const {
       return static_cast<int>(ceil_div(cells, std::int64_t{threads} * width)) * width;
@@ -49,9 +58,12 @@ struct TiledSchedule {
 
   std::vector<AxisId> outer, row;  ///< slowest first
   std::vector<Share> shares;       ///< by axis
-  /// A row axis too long for a tile, or `none`. It is `row[0]`, and goes by chunks of its share.
-  /// That share's threads each reduce their own part, and their states are merged at the end.
+  /// A row axis too long for a tile, or `none`. It goes by chunks of its share. That share's
+  /// threads each reduce their own part, and their states are merged at the end.
   AxisId chunked = none;
+  /// The row axes before that one. They go one coordinate at a time, as the lines of a 300 x 300
+  /// window do.
+  AxisSet stepped = 0;
   /// The last outer axes, if a second reduction runs across them, and the boxes that a block takes.
   AxisSet across = 0;
   std::int64_t turns = 1;
@@ -66,6 +78,8 @@ struct TiledSchedule {
 
   /// The outer axes that no reduction runs across.
   AxisSet kept() const;
+  /// The row axes of which a tile holds only a part.
+  AxisSet partly_held() const { return chunked == none ? 0 : stepped | set_of(chunked); }
   /// The coordinates that a thread has of some axes.
   int each_of(AxisSet axes) const;
   int results_per_thread() const { return each_of(kept() | across); }

@@ -80,6 +80,7 @@ class TileSearch {
       fill_work_.push_back(instructions(kernel_, kernel_.needs({&value, 1})));
       widest_loads_.push_back(widest_load(kernel_, value, sides));
       for (const TileSide& side : sides) windows_ |= side.window == none ? 0 : set_of(side.axis);
+      if (!sides.empty() && sides.back().step % 2 == 0) hopping_ |= set_of(sides.back().axis);
       if (sides.empty() || sides.back().window != none) continue;
       int& lanes = vector_lanes_[sides.back().axis];
       lanes = std::max(lanes, gpu::vector_bytes / bytes_of(kernel_[value].type));
@@ -108,6 +109,9 @@ class TileSearch {
     return best_;
   }
 
+  /// The estimate for what `run` gave.
+  double least_time() const { return least_; }
+
  private:
   /// What a result takes in shared memory and, where it is reduced again, in instructions.
   void count_results() {
@@ -135,11 +139,16 @@ class TileSearch {
       if (kernel_.extent(*longest) > 4 * kernel_.extent(row[0]))
         std::rotate(row.begin(), longest, longest + 1);
     }
-    const std::int64_t extent = kernel_.extent(row[0]);
-    const std::int64_t rest = length / extent;
-    if (trial_.loops.size() > 1 || rest > tuning::tiled_plain_terms) return;
-    trial_.chunked = row[0];
+    if (trial_.loops.size() > 1) return;
     for (const AxisId axis : row) trial_.shares[axis].each = static_cast<int>(kernel_.extent(axis));
+    auto chunked = row.begin();
+    std::int64_t rest = length / kernel_.extent(*chunked);
+    for (; rest > tuning::tiled_plain_terms; rest /= kernel_.extent(*++chunked)) {
+      trial_.stepped |= set_of(*chunked);
+      trial_.shares[*chunked] = {};
+    }
+    trial_.chunked = *chunked;
+    const std::int64_t extent = kernel_.extent(*chunked);
     for (const int slices : {1, 4, tuning::tiled_most_slices, tuning::tiled_scarce_slices}) {
       if (slices > 1 && trial_.across != 0) return;
       if (slices > tuning::tiled_most_slices &&
@@ -151,10 +160,17 @@ class TileSearch {
             each * rest > tuning::tiled_plain_terms || slices * each / 4 >= extent;
         const bool is_too_short = each * rest < 8 && 4 * each * rest <= tuning::tiled_plain_terms;
         if (is_too_long || is_too_short) continue;
-        trial_.shares[row[0]] = {slices, each, each};
+        trial_.shares[*chunked] = {slices, each, each};
         try_boxes(std::ssize(trial_.outer) - 1, slices);
       }
     }
+  }
+
+  bool is_likely_share(AxisId axis, int each) const {
+    if (each == kernel_.extent(axis) || each <= 2 || each == 4 || each == 8) return true;
+    // Threads read from different banks if they start an odd number of vectors apart.
+    if ((hopping_ & set_of(axis)) != 0 && each < 8) return true;
+    return each == 12 && (windows_ & set_of(axis)) != 0;
   }
 
   /// Tries each share of the outer axis at `position`, and of those before it.
@@ -166,9 +182,7 @@ class TileSearch {
     const bool is_window = (windows_ & set_of(axis)) != 0;
     const int room = tuning::block_threads / threads;
     for (int each = 1; each <= std::min<std::int64_t>(extent, 12); ++each) {
-      if (!(each == extent || each == 1 || each == 2 || each % 4 == 0) ||
-          (each == 12 && !is_window))
-        continue;
+      if (!is_likely_share(axis, each)) continue;
       const auto to_cover = static_cast<int>(std::min<std::int64_t>(ceil_div(extent, each), room));
       for (int wanted = is_slowest ? std::max(room / 2, 1) : 1;; wanted *= 2) {
         const int count = std::min(wanted, to_cover);
@@ -232,14 +246,44 @@ class TileSearch {
               ? share.length()
               : side.step * (share.length() - 1) +
                     std::abs(side.dilation) * (trial_.shares[side.window].length() - 1) + 1;
+      const bool is_last = i + 1 == rank;
+      if (is_last) {
+        // Chunks and passes are powers of two, so each lies within a period or starts with one.
+        tile.period = side.step & -side.step;
+        tile.gap = tile.period > vector && side.dilation == 1 ? vector : 0;
+      }
+      const int extent = is_last ? tile.spaced(length - 1) + 1 : length;
       tile.lengths[i] = length;
       tile.strides[i] = stride;
       // A tile that cannot fit need not be counted exactly.
       tile.cells =
           static_cast<int>(std::min<std::int64_t>(std::int64_t{tile.cells} * length, 1 << 20));
       tile.padded_cells =
-          static_cast<int>(std::min<std::int64_t>(std::int64_t{stride} * length, 1 << 20));
+          static_cast<int>(std::min<std::int64_t>(std::int64_t{stride} * extent, 1 << 20));
     }
+  }
+
+  /// A thread's results share the reads of a window only while they keep, in registers, the taps
+  /// that lie between their starts. With 8 results that are 50 samples apart, that would be 350.
+  bool would_spill(AxisId axis) const {
+    for (std::size_t i = 0; i < trial_.tiles.size(); ++i) {
+      for (const TileSide& side : trial_.tiles[i].sides) {
+        if (side.window != axis || side.step == 1) continue;
+        const int kept =
+            std::min(side.step * (trial_.shares[side.axis].each - 1), trial_.shares[axis].each);
+        if (kept * words_of(kernel_[trial_.reused[i]].type) > tuning::tiled_state_words)
+          return true;
+      }
+    }
+    return false;
+  }
+
+  /// Where results share no reads, unrolling gains only vector reads.
+  int longest_useful_pass(AxisId axis) const {
+    const bool has_window = std::ranges::any_of(trial_.tiles, [&](const Tile& tile) {
+      return std::ranges::count(tile.sides, axis, &TileSide::window) != 0;
+    });
+    return has_window && !would_spill(axis) ? INT32_MAX : 4;
   }
 
   /// Unrolls the row's loops from the innermost out, as far as the compiler can bear.
@@ -247,14 +291,11 @@ class TileSearch {
     auto room = static_cast<int>(tuning::tiled_unrolled_instructions / instructions_a_turn);
     for (auto axis = trial_.row.rbegin(); axis != trial_.row.rend(); ++axis) {
       Share& share = trial_.shares[*axis];
-      const bool is_whole = share.each <= room && *axis != trial_.chunked;
-      const bool has_window = std::ranges::any_of(trial_.tiles, [&](const Tile& tile) {
-        return std::ranges::count(tile.sides, *axis, &TileSide::window) != 0;
-      });
-      // Without a window, unrolling gains only vector reads.
-      const int useful = std::clamp(room, 1, has_window ? share.each : std::min(share.each, 4));
-      share.unrolled =
-          is_whole ? share.each : static_cast<int>(std::bit_floor(static_cast<unsigned>(useful)));
+      const int useful = std::min(share.each, longest_useful_pass(*axis));
+      const bool is_whole = share.each <= room && *axis != trial_.chunked && !would_spill(*axis);
+      share.unrolled = is_whole ? share.each
+                                : static_cast<int>(std::bit_floor(
+                                      static_cast<unsigned>(std::clamp(room, 1, useful))));
       room = is_whole ? room / share.each : 0;
     }
   }
@@ -271,7 +312,9 @@ class TileSearch {
       for (auto other = trial_.outer.rbegin(); other != trial_.outer.rend() && *other != axis;
            ++other)
         faster *= trial_.shares[*other].threads;
-      const int bytes = share.run * tile.sides[i].step * tile.strides[i] * item_bytes;
+      const int step = tile.sides[i].step;
+      const int stride = i + 1 == tile.sides.size() ? tile.spaced(step) : step * tile.strides[i];
+      const int bytes = share.run * stride * item_bytes;
       for (int lane = 0; lane < gpu::warp; ++lane)
         pieces[lane] += lane / faster % share.threads * bytes;
     }
@@ -354,8 +397,7 @@ class TileSearch {
     const int threads = trial_.threads();
     const double turn = trial_.results_per_thread() * state_words_ + thread_cost(along_row_);
     choose_unrolling(turn);
-    const auto chunks = static_cast<double>(
-        trial_.chunked == none ? 1 : trial_.boxes(kernel_, set_of(trial_.chunked)));
+    const auto chunks = static_cast<double>(trial_.boxes(kernel_, trial_.partly_held()));
     Budget box{(turn * trial_.each_of(row) + tuning::tiled_barrier_cost) * threads * chunks};
     for (std::size_t i = 0; i < trial_.tiles.size(); ++i) {
       Tile& tile = trial_.tiles[i];
@@ -371,7 +413,7 @@ class TileSearch {
       box.shared_bytes +=
           static_cast<int>(graph::round_up(static_cast<std::size_t>(tile.padded_cells) * bytes));
       box.staged_words += tile.cells_per_thread(threads) * words_of(value.type);
-      const double fills = value.varies(trial_.chunked) ? chunks
+      const double fills = (value.axes & trial_.partly_held()) != 0 ? chunks
                            : (value.axes & trial_.across) != 0
                                ? 1
                                : 1.0 / static_cast<double>(trial_.turns);
@@ -448,6 +490,7 @@ class TileSearch {
   const Kernel& kernel_;
   const graph::Target& target_;
   AxisSet windows_ = 0;  // the outer axes along which windows slide
+  AxisSet hopping_ = 0;  // those where they slide through memory by an even step
   int state_words_ = 0;  // of one result
   bool takes_position_ = false, gathers_ = false;
   std::vector<double> fill_work_;  // the instructions for one cell of each tile
@@ -469,8 +512,17 @@ std::optional<TiledSchedule> choose_tiled(const LoopNest& nest, const graph::Tar
   const double terms = static_cast<double>(kernel.extent_of(kernel.axes_with(Axis::Role::outer))) *
                        static_cast<double>(kernel.extent_of(kernel.axes_with(Axis::Role::row)));
   if (terms < 1.0 * tuning::tiled_terms_per_processor * target.processors) return {};
-  const std::optional<Reuse> reuse = find_reuse(nest);
-  return reuse ? TileSearch(nest, *reuse, target).run() : std::nullopt;
+  const std::optional<Reuse> reuse = find_reuse(nest, INT32_MAX);
+  if (!reuse) return {};
+  TileSearch search(nest, *reuse, target);
+  std::optional<TiledSchedule> best = search.run();
+
+  // A chunk of windows that start far apart has gaps. It may do better as rows of a plain matrix.
+  const std::optional<Reuse> as_rows = find_reuse(nest, tuning::tiled_sure_step);
+  if (!as_rows || as_rows->values == reuse->values) return best;
+  TileSearch other(nest, *as_rows, target);
+  std::optional<TiledSchedule> plain = other.run();
+  return other.least_time() < search.least_time() ? plain : best;
 }
 
 }  // namespace lazuli::codegen::cuda

@@ -57,18 +57,21 @@ template <class T>
 struct lz_scatter_max : lz_scatter_extreme<T, true> {};
 
 // Only slots that have changed reach the base, so those past its end never do.
-template <class Op, int slots, int copies>
+template <class Op, int slots, int copies, int parts>
 struct lz_scatter_table {
   typedef typename Op::T T;
   Op op;
   unsigned char* shared;
 
+  static LZ_FUNCTION int first() { return blockIdx.x % parts * slots; }
   LZ_FUNCTION void clear() const {
     for (int i = threadIdx.x; i < slots * copies; i += blockDim.x) ((T*)shared)[i] = Op::identity;
     __syncthreads();
   }
   LZ_FUNCTION void put(int at, T value) const {
-    Op::put_shared((T*)shared + at * copies + threadIdx.x % copies, value);
+    const unsigned slot = at - first();
+    if (parts == 1 || slot < slots)
+      Op::put_shared((T*)shared + slot * copies + threadIdx.x % copies, value);
   }
   LZ_FUNCTION void flush() const {
     __syncthreads();
@@ -76,7 +79,7 @@ struct lz_scatter_table {
       T all = Op::identity;
       LZ_UNROLLED(copy, copies)
       all = Op::merge(all, ((T*)shared)[at * copies + (copy + threadIdx.x) % copies]);
-      if (all != Op::identity) op.put(at, all);
+      if (all != Op::identity) op.put(first() + at, all);
     }
   }
 };

@@ -103,7 +103,9 @@ void Box::for_each_cell(Block& out, const Tile& tile, bool is_unrolled,
                         ? 0
                         : let_int(loop.body, "side", i == 0 ? rest : rest % tile.lengths[i]);
     rest = rest / tile.lengths[i];
-    cell.offset = cell.offset + cell.local[i] * tile.strides[i];
+    const bool is_last = i + 1 == tile.sides.size();
+    cell.offset =
+        cell.offset + (is_last ? tile.spaced(cell.local[i]) : cell.local[i] * tile.strides[i]);
   }
   if (tile.cells == tile.padded_cells) cell.offset = unpadded;
   visit(loop.body, cell);
@@ -122,8 +124,10 @@ Expr offset_in(const TiledSchedule::Tile& tile, const Place& local) {
   Expr offset = 0;
   for (std::size_t i = 0; i < tile.sides.size(); ++i) {
     const auto [axis, window, step, dilation] = tile.sides[i];
-    offset =
-        offset + (along(local, axis) * step + along(local, window) * dilation) * tile.strides[i];
+    const Expr taps = along(local, window) * dilation;
+    offset = offset + (i + 1 == tile.sides.size()
+                           ? along(local, axis) * tile.spaced(step) + tile.spaced(taps)
+                           : (along(local, axis) * step + taps) * tile.strides[i]);
   }
   return offset;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "codegen/cuda/phases/fused_sums.hpp"
 
@@ -26,9 +27,9 @@ std::vector<std::size_t> TiledInputs::tiles_that(Changes changes) const {
   std::vector<std::size_t> found;
   for (std::size_t i = 0; i < tiles_.size(); ++i) {
     const Value& value = kernel_[schedule_.reused[i]];
-    const Changes own = value.varies(schedule_.chunked)        ? Changes::by_chunk
-                        : (value.axes & schedule_.across) != 0 ? Changes::by_box
-                                                               : Changes::never;
+    const Changes own = (value.axes & schedule_.partly_held()) != 0 ? Changes::by_chunk
+                        : (value.axes & schedule_.across) != 0      ? Changes::by_box
+                                                                    : Changes::never;
     if (own == changes) found.push_back(i);
   }
   return found;
@@ -180,9 +181,13 @@ void TiledInputs::walk_row(Block& out, const ValueIds& phases, std::size_t level
   if (box_.overhangs(axis)) {
     const Expr left = printer_.end(axis) - box_.origin[axis] - along(cursor.base, axis);
     const Expr count = box_.let_int(out, "count", cast(int_type(), least(left, own.each)));
-    const Expr whole = box_.let_int(out, "whole", select(count < 0, 0, count & -own.unrolled));
-    roll(0, whole, own.unrolled);
-    if (own.unrolled > 1) roll(whole, count, 1);
+    // The row's end goes in ever shorter passes, since single taps would share no reads.
+    Expr done = 0;
+    for (int pass = own.unrolled;; pass = std::max(pass / 4, 1)) {
+      const Expr whole = box_.let_int(out, "whole", select(count < 0, 0, count & -pass));
+      roll(std::exchange(done, whole), whole, pass);
+      if (pass == 1) break;
+    }
     return;
   }
   const int whole = own.each / own.unrolled * own.unrolled;
@@ -203,6 +208,18 @@ void TiledInputs::walk_tiles(Block& out, const ValueIds& phases) {
   walk_row(out, phases, 0, moved(out, origin, start));
 }
 
+Block& TiledInputs::open_stepped_loops(Block& out) {
+  Block* body = &out;
+  for (const AxisId axis : schedule_.row) {
+    if (axis == schedule_.chunked) break;
+    const Loop loop = body->loop(printer_.index_type(), printer_.new_name("line"), 0,
+                                 printer_.end(axis), 1, "LZ_ROLLED");
+    box_.origin[axis] = loop.index;
+    body = &loop.body;
+  }
+  return *body;
+}
+
 /// In a long row, each chunk is reduced in plain arithmetic, and then joins a total that loses
 /// less.
 void TiledInputs::reduce_by_chunks(Block& out) {
@@ -214,11 +231,12 @@ void TiledInputs::reduce_by_chunks(Block& out) {
     states_[id] = declare_states(out, box_.accumulator(id, has_totals));
   const StatesByPhase totals = states_;
   const bool prefetch = schedule_.prefetches;
+  Block& line = open_stepped_loops(out);
   box_.origin[axis] = 0;
-  if (prefetch) load(out, Changes::by_chunk);
+  if (prefetch) load(line, Changes::by_chunk);
 
   const Expr end = printer_.end(axis);
-  const Loop chunks = out.loop(printer_.index_type(), "chunk", 0, end, length, "LZ_ROLLED");
+  const Loop chunks = line.loop(printer_.index_type(), "chunk", 0, end, length, "LZ_ROLLED");
   box_.origin[axis] = chunks.index;
   if (!prefetch) load(chunks.body, Changes::by_chunk);
   store(chunks.body, Changes::by_chunk);

@@ -37,6 +37,7 @@ class TiledInputs {
   Cursor moved(Block& out, Cursor cursor, const Place& by);
   void walk_row(Block& out, const ValueIds& phases, std::size_t level, const Cursor& cursor);
   void walk_tiles(Block& out, const ValueIds& phases);
+  Block& open_stepped_loops(Block& out);
   void reduce_by_chunks(Block& out);
 
   Box& box_;
