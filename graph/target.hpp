@@ -213,9 +213,16 @@ inline constexpr std::int64_t shortest_parted_sum = 1024, parted_results_per_pro
 /// The sums of parts to aim for. With a third as many, a product of 64 x 64 results takes half as
 /// long again, since its parts are then too long to add in plain arithmetic.
 inline constexpr std::int64_t partial_sums_per_processor = 20480;
+/// In float32 there may be more, up to half as many as an operand has elements. That halves the
+/// time of 75 x 600001 x 75; float64 gains nothing.
+inline constexpr std::int64_t partial_sums_share = 2;
 /// A sum over several axes has a part for each line along the last, if that is this long. A line is
 /// cut further only where this many parts of it are wanted.
 inline constexpr std::int64_t shortest_part = 16, fewest_parts = 8;
+/// Overlapping windows are read from tiles, and not copied for the library, by as many columns as a
+/// small matrix has, and by three times as many if they overlap this many times.
+inline constexpr double dense_window_overlap = 32;
+inline constexpr std::int64_t dense_window_factor = 3;
 /// The shortest side of a sum of broadcast products that is worth a call to the library.
 inline constexpr std::int64_t shortest_library_side = 8;
 /// On the CPU, a call for each matrix takes as long as this many multiply-adds in a kernel.
@@ -225,6 +232,8 @@ inline constexpr double fewest_cpu_library_terms = 4096;
 /// vectors. Otherwise 25 x 200001 x 25 takes it 30 ms. That matters with fewer results than one
 /// tile has for each multiprocessor.
 inline constexpr std::int64_t half_tile_results = std::int64_t{128} * 128;
+/// With sides up to this long, a kernel takes less time than copies with whole vectors do.
+inline constexpr std::int64_t unpadded_half_side = 48;
 
 /// Split-K. Up to 32 columns cuBLAS gives a block 128 rows, which leaves multiprocessors idle. With
 /// the inner extent in parts, it is twice as fast as a tiled kernel at 32.

@@ -98,6 +98,13 @@ int windowed_operand(const Router& router) {
   return none;
 }
 
+/// The library needs a copy of each window, which pays only where many columns then read it.
+bool is_quicker_from_windows(const Router& router, int windowed, std::int64_t columns) {
+  const double overlap = window_overlap(router.routed(), router.input(windowed));
+  return columns <= small_side(router) *
+                        (overlap < tuning::dense_window_overlap ? 1 : tuning::dense_window_factor);
+}
+
 /// Why a product is better as `sum(a * b)` in a kernel; empty if it is not.
 std::string_view reason_to_write_out(Router& router, const Contraction& product, int windowed) {
   if (!router.target.gpu || !router.has(may_fuse) || router.shape().size() == max_rank ||
@@ -107,10 +114,13 @@ std::string_view reason_to_write_out(Router& router, const Contraction& product,
     const std::int64_t m = product.m, n = product.n;
     if (std::min(m, n) == 1 && is_computed(router.routed(), router.input(n == 1 ? 0 : 1)))
       return "a matrix that multiplies a vector is not stored";
-    // The library needs a copy of each window, which pays only where many columns then read it.
-    if (windowed != none && (windowed == 0 ? n : m) <= small_side(router))
+    if (windowed != none && is_quicker_from_windows(router, windowed, windowed == 0 ? n : m))
       return "overlapping windows are not stored";
   }
+  if (needs_whole_vectors(router, product) &&
+      product.m * product.n <= tuning::unpadded_half_side * tuning::unpadded_half_side &&
+      suits_parts(router.target, product.batch * product.m * product.n, product.k))
+    return "the library is slow at a few long sums";
   return product.reason_for_kernel(router);
 }
 

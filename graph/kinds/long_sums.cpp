@@ -4,6 +4,7 @@
 #include <bit>
 #include <vector>
 
+#include "graph/base/dtypes.hpp"
 #include "graph/ops/apply.hpp"
 #include "graph/passes/route.hpp"
 #include "graph/plan/estimates.hpp"
@@ -11,13 +12,14 @@
 namespace lazuli::graph {
 namespace {
 
-/// Whether an operand is, or is a view of, an array that is much smaller than all the products.
-bool is_reused(const RoutedProgram& program, TermId id, std::int64_t products) {
-  while (program[id].size() * tuning::least_reuse > products) {
-    if (program[id].is_stored() || !program[id].operation.is_view()) return false;
+/// The elements of an operand, where those that a view repeats count once.
+std::int64_t distinct_elements(const RoutedProgram& program, TermId id) {
+  std::int64_t count = program[id].size();
+  while (!program[id].is_stored() && program[id].operation.is_view()) {
     id = program[id].inputs[0];
+    count = std::min(count, program[id].size());
   }
-  return true;
+  return count;
 }
 
 /// Cuts the last of `axes` into parts of `span`, and drops what is left over. The new axis and the
@@ -56,14 +58,16 @@ std::optional<Array> sum_in_parts(Router& router, Op product, const Array& a, co
   const std::int64_t results = element_count(shape), length = extent_of(a.shape(), axes);
   // Each line along the last summed axis is at least one part.
   const std::int64_t line = a.shape(last), lines = results * (length / line);
-  const std::int64_t wanted = tuning::partial_sums_per_processor * router.target.processors;
-  if (!suits_parts(router.target, results, length) || line < tuning::shortest_part ||
-      lines > 2 * wanted)
-    return {};
+  if (!suits_parts(router.target, results, length) || line < tuning::shortest_part) return {};
+  std::int64_t wanted = tuning::partial_sums_per_processor * router.target.processors;
   for (const Array* x : {&a, &b}) {
     const TermId id = router.term_of(*x);
-    if (!is_reused(router.routed(), id, results * length)) return {};
+    const std::int64_t elements = distinct_elements(router.routed(), id);
+    if (elements * tuning::least_reuse > results * length) return {};
+    if (real_type(x->dtype()) == float32)
+      wanted = std::max(wanted, elements / tuning::partial_sums_share);
   }
+  if (lines > 2 * wanted) return {};
 
   constexpr std::int64_t unit = tuning::tiled_plain_terms;
   // What is left over of each line adds up, so lines are cut only if they are far too few.

@@ -324,7 +324,7 @@ TEST_CASE("a long sum in tiles does not drift") {
 
 TEST_CASE("a long product of a half type is right at odd extents") {
   ON_EACH_BACKEND();
-  const auto [m, n] = GENERATE(table<int, int>({{5, 21}, {41, 50}}));
+  const auto [m, n] = GENERATE(table<int, int>({{5, 21}, {51, 60}}));
   const Array a = lz::sign(sample({2, m, 2001})),
               b = lz::sign(sample({2, n, 2001}, lz::float32, 2));
   const Array wide = lz::copy(lz::swapaxes(b, 1, 2));

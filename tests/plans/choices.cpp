@@ -356,6 +356,8 @@ TEST_CASE("a long product of a half type is padded to whole vectors for the libr
   };
   const Steps padded = {kernel, kernel, StepKind::gemm, kernel};
   CHECK(mentions(plan_of(product(90, 200000), padded)[2].route, "padded to whole vectors"));
+  plan_of(product(49, 200000), padded);
+  CHECK(mentions(lz::explain({product(47, 200000)}).steps[0].route, "cut into parts"));
   plan_of(product(96, 200000), {StepKind::gemm});
   plan_of(product(90, 1023), {StepKind::gemm});
   plan_of(product(1501, 200000), {StepKind::gemm});
@@ -380,9 +382,10 @@ TEST_CASE("windows are copied for the library only if many columns read them") {
   const auto bank = [](std::int64_t hop, std::int64_t columns) {
     return lz::matmul(lz::sliding_window(stored({4000000}), 200, hop), stored({200, columns}));
   };
-  CHECK(mentions(route_of_one_kernel(bank(1, 96)), "inputs in tiles"));
-  plan_of(bank(1, 97), {kernel, StepKind::gemm});
-  plan_of(bank(20, 32), {kernel});
+  CHECK(mentions(route_of_one_kernel(bank(1, 288)), "inputs in tiles"));
+  plan_of(bank(1, 289), {kernel, StepKind::gemm});
+  plan_of(bank(20, 96), {kernel});
+  plan_of(bank(20, 97), {kernel, StepKind::gemm});
   plan_of(bank(150, 32), {kernel});
   plan_of(bank(50, 1), {kernel});
   const Array patches =
