@@ -82,8 +82,7 @@ void Strided::pull_back(const Pullback& at) const {
   }
   Array g = summed_to(at.cotangent(), walked);
   // Sums along one axis after another would store arrays several times as large as the input.
-  const bool is_one_sum = window_axes(at.term) > 1 && g.ndim() < max_rank &&
-                          g.size() / tuning::most_stencil_overlap > input.size();
+  const bool is_one_sum = window_axes(at.term) > 1 && g.ndim() < max_rank;
   AxisMask taps = 0;
   PerAxis start = at.term.values, step;
   step.fill(1);
@@ -156,6 +155,9 @@ std::optional<Term> joined_windows(const Program& program, const Term& outer) {
     joined.values = start;
     joined.inputs = inner.inputs;
   }
+  const bool is_stencil =
+      outer.size() / tuning::most_stencil_overlap <= program[joined.inputs[0]].size();
+  if (is_stencil || outer.operation.rank() == max_rank) return {};
   return joined;
 }
 

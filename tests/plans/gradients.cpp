@@ -34,6 +34,20 @@ TEST_CASE("the gradient of a filter by its input runs in tiles, and stores no wi
   }
 }
 
+TEST_CASE("the gradient of a small filter moves little more than its image") {
+  ON_PLANNED_H100();
+  const Array x = stored({2000, 2000});
+  for (const std::int64_t side : {3, 4, 5}) {
+    const auto energy = [&](const Arrays& in) {
+      const Array windows = sliding_window(sliding_window(in[0], side, 1, 0), side, 1, 1);
+      return sum(square(sum(windows * stored({side, side}), {2, 3})));
+    };
+    const Report report = explain(grad(energy, {x}));
+    CAPTURE(side, report);
+    CHECK(report.peak_bytes < 3 * x.size() * sizeof(float));
+  }
+}
+
 TEST_CASE("a loop of n turns keeps about twice the square root of n states") {
   ON_PLANNED_H100();
   const Array x = stored({1 << 20});
