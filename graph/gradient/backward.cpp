@@ -54,7 +54,7 @@ void Backward::add(TermId id, const Array& part) {
 }
 
 void Backward::pull_back(TermId id, const Collector& collect) {
-  const std::optional<Term> joined = joined_windows(program_, program_[id]);
+  const std::optional<Term> joined = joined_windows(program_, id);
   const Term& term = joined ? *joined : program_[id];
   const auto is_taken = [&](TermId input, const Array& part) {
     return collect && input < input_count_ && collect(input, term, part);

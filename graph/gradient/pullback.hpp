@@ -55,9 +55,10 @@ Array shifted(const Array& x, int axis, std::int64_t by, double fill = 0);
 /// The cotangent of `x`, from that of `gather(x, indices, axis)`.
 Array gathered_back(const Array& cotangent, const Array& indices, int axis, std::int64_t extent);
 
-/// If `outer` is windows of windows that overlap many times, one view that does for them all, so
-/// that their cotangent goes back in one sum. It is fit only for `pull_back`.
-std::optional<Term> joined_windows(const Program& program, const Term& outer);
+/// If a term is windows of windows, one view that does for them all, so that their cotangent goes
+/// back in one sum. That pays where the sum gets tiles: for a linear filter of many taps that steps
+/// by 1. The view is fit only for `pull_back`.
+std::optional<Term> joined_windows(const Program& program, TermId id);
 
 /// Throws the `ArgumentError` for an operation with no rule.
 [[noreturn]] void refuse_gradient(std::string_view operation);

@@ -135,8 +135,27 @@ void Extend::pull_back(const Pullback& at) const {
 
 }  // namespace kind
 
-std::optional<Term> joined_windows(const Program& program, const Term& outer) {
-  if (window_axes(outer) == 0 || window_axes(program[outer.inputs[0]]) == 0) return {};
+namespace {
+
+/// Whether a term is only multiplied or summed, so that its cotangent does not read it again.
+bool is_only_weighted(const Program& program, TermId id) {
+  return std::ranges::all_of(program.terms, [id](const Term& term) {
+    if (std::ranges::count(term.inputs, id) == 0) return true;
+    if (const auto* map = std::get_if<kind::Map>(&term.operation.kind))
+      return map->op == Op::multiply || map->op == Op::scale || map->op == Op::cast;
+    const auto* reduction = std::get_if<kind::Reduce>(&term.operation.kind);
+    return reduction == nullptr || reduction->combiner == Combiner::sum ||
+           reduction->combiner == Combiner::mean;
+  });
+}
+
+}  // namespace
+
+std::optional<Term> joined_windows(const Program& program, TermId id) {
+  const Term& outer = program[id];
+  if (window_axes(outer) == 0 || window_axes(program[outer.inputs[0]]) == 0 ||
+      !is_only_weighted(program, id))
+    return {};
   Term joined = outer;
   auto& view = std::get<kind::Strided>(joined.operation.kind);
   while (window_axes(program[joined.inputs[0]]) > 0) {
@@ -157,7 +176,9 @@ std::optional<Term> joined_windows(const Program& program, const Term& outer) {
   }
   const bool is_stencil =
       outer.size() / tuning::most_stencil_overlap <= program[joined.inputs[0]].size();
-  if (is_stencil || outer.operation.rank() == max_rank) return {};
+  const bool hops =
+      std::ranges::any_of(view.steps, [](std::int64_t by) { return std::abs(by) > 1; });
+  if (is_stencil || hops || outer.operation.rank() == max_rank) return {};
   return joined;
 }
 
